@@ -1,0 +1,35 @@
+"""Builds imgpipe. `scons -h` lists the options; the helpers are in site_scons/."""
+
+import os
+
+import libraries
+import product
+import testing
+import toolchain
+from SCons.Script import ARGUMENTS, BoolVariable, Default, EnumVariable, Environment, Exit, Help, SetOption, Variables
+
+options = Variables(None, ARGUMENTS)
+options.AddVariables(
+    ("build_dir", "where everything built goes", "build"),
+    EnumVariable("cuda", "the GPU path; `emulated` runs it on the CPU, for tests", "auto", toolchain.CUDA_MODES),
+    ("cuda_arch", "compute capabilities, such as 86,90", "all"),
+    ("without", f"optional libraries to leave out, of {','.join(libraries.OPTIONAL)}", ""),
+    EnumVariable("sanitize", "`address` includes undefined behaviour", "no", ("no", "address", "thread")),
+    BoolVariable("werror", "treat warnings as errors", False),
+    ("cache_dir", "a folder in which builds share their object files", os.environ.get("IMGPIPE_BUILD_CACHE", "")),
+)
+
+env = Environment(variables=options, ENV=os.environ, tools=["gcc", "g++", "gnulink", "ar", "compilation_db"])
+Help(options.GenerateHelpText(env))
+if options.UnknownVariables():
+    Exit(f"unknown option {', '.join(options.UnknownVariables())}; `scons -h` lists them")
+SetOption("num_jobs", len(os.sched_getaffinity(0)))
+
+toolchain.configure(env)
+libraries.configure(env)
+
+built = product.declare(env)
+testing.declare(env, built)
+
+env.Alias("compile_commands", env.CompilationDatabase("$build_dir/compile_commands.json"))
+Default(built.command)

@@ -1,0 +1,98 @@
+// Launching one kernel over a batch of images of mixed sizes.
+#pragma once
+
+#include "pipeline/operation.h"
+
+#include <cuda_runtime.h>
+
+constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
+constexpr int WARP = 32;
+
+// Which blocks of a one-dimensional grid belong to which image: a prefix sum of the images' tile counts. A kernel takes
+// it as a `const __grid_constant__` parameter, so it needs no upload and is searched in the constant cache.
+struct TileMap {
+    int count;
+    uint32_t first[IP_MAX_BATCH + 1];
+
+    __host__ __device__ uint32_t total() const {
+        return first[count];
+    }
+};
+
+struct Tile {
+    int image;
+    uint32_t index; // within the image
+};
+
+// `tiles_of(i)` is the number of blocks for image i, and may be 0.
+template <typename TilesOf>
+TileMap map_tiles(int count, TilesOf tiles_of) {
+    TileMap map;
+    map.count = count;
+    map.first[0] = 0;
+    for (int i = 0; i < count; i++)
+        map.first[i + 1] = map.first[i] + static_cast<uint32_t>(tiles_of(i));
+    return map;
+}
+
+__device__ __forceinline__ Tile find_tile(const TileMap &map, uint32_t block) {
+    int low = 0, high = map.count;
+    while (high - low > 1) {
+        int middle = (low + high) / 2;
+        if (map.first[middle] <= block)
+            low = middle;
+        else
+            high = middle;
+    }
+    return {low, block - map.first[low]};
+}
+
+struct Grid {
+    uint32_t blocks;
+    dim3 threads;
+    size_t shared_bytes = 0; // dynamic; up to 64 KiB works on every supported GPU
+};
+
+// Stands for the <<<>>> syntax, which the host compiler cannot read when it builds the kernels for the emulator.
+template <typename... Parameters, typename... Arguments>
+void enqueue(void (*kernel)(Parameters...), Grid grid, void *stream, const Arguments &...arguments) {
+    if (grid.blocks == 0)
+        return;
+#ifdef __CUDACC__
+    // Always the same value, because other threads launch this kernel at the same time.
+    if (grid.shared_bytes > 48 << 10)
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 << 10);
+    kernel<<<grid.blocks, grid.threads, grid.shared_bytes, static_cast<cudaStream_t>(stream)>>>(arguments...);
+#else
+    (void)stream;
+    emulator::run_grid(grid.blocks, grid.threads, grid.shared_bytes, [&] { kernel(arguments...); });
+#endif
+}
+
+template <typename T>
+__device__ __forceinline__ T *dynamic_shared() {
+#ifdef __CUDACC__
+    extern __shared__ uint4 dynamic_shared_memory[];
+    return reinterpret_cast<T *>(dynamic_shared_memory);
+#else
+    return static_cast<T *>(emulator::dynamic_shared());
+#endif
+}
+
+template <int Value>
+struct Constant {
+    static constexpr int value = Value;
+};
+
+// Calls `body(Constant<channels>())`, so that a launcher can name the kernel for that channel count.
+template <typename Body>
+void with_channels(int channels, Body body) {
+    if (channels == 1)
+        body(Constant<1>());
+    else if (channels == 2)
+        body(Constant<2>());
+    else if (channels == 3)
+        body(Constant<3>());
+    else
+        body(Constant<4>());
+}

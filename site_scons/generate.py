@@ -1,0 +1,46 @@
+"""C files that list what the folders hold, so that a new stage needs no edit elsewhere."""
+
+from pathlib import Path
+from typing import Any
+
+from SCons.Script import Action
+
+
+def _write(target: list[Any], source: list[Any], env: Any) -> None:
+    Path(target[0].abspath).write_text(source[0].read())
+
+
+def _object_from(env: Any, name: str, lines: list[str]) -> Any:
+    text = env.Value("\n".join(lines) + "\n")
+    return env.Object(env.Command(f"$build_dir/generated/{name}", text, Action(_write, "generate $TARGET")))
+
+
+def stage_registry(env: Any) -> Any:
+    symbols = [f"ip_stage_{path.parent.name}" for path in sorted(Path("filters").glob("*/stage.c"))]
+    return _object_from(
+        env,
+        "stages.c",
+        [
+            '#include "pipeline/stage.h"',
+            *(f"extern const ip_stage {symbol};" for symbol in symbols),
+            f"const ip_stage *const ip_stages[] = {{{''.join(f'&{symbol}, ' for symbol in symbols)}NULL}};",
+            f"const size_t ip_stage_count = {len(symbols)};",
+        ],
+    )
+
+
+def naive_registry(env: Any) -> Any:
+    names = [path.stem for path in sorted(Path("tests/naive").glob("*.c"))]
+    return _object_from(
+        env,
+        "naive.c",
+        [
+            '#include "support/naive.h"',
+            "#include <string.h>",
+            *(f"naive_function naive_{name};" for name in names),
+            "naive_function *naive_for(const char *stage_name) {",
+            *(f'    if (strcmp(stage_name, "{name}") == 0) return naive_{name};' for name in names),
+            "    return NULL;",
+            "}",
+        ],
+    )

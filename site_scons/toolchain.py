@@ -1,0 +1,115 @@
+"""Compilers, their flags, and how a source file becomes object files."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from SCons.Script import Action, Builder, Exit
+from SCons.Tool import CScanner, SourceFileScanner
+
+CUDA_MODES = ("auto", "yes", "no", "emulated")
+TURING = 75
+# Turing to Blackwell. Code for one of these also runs on later minor versions of its generation.
+ARCHITECTURES = (75, 80, 86, 90, 100, 110, 120)
+X86_LEVELS = {"baseline": [], "v3": ["-march=x86-64-v3"], "v4": ["-march=x86-64-v4", "-mprefer-vector-width=512"]}
+SANITIZERS = {"address": "-fsanitize=address,undefined", "thread": "-fsanitize=thread"}
+
+
+def configure(env: Any) -> None:
+    for tool in ("CC", "CXX", "AR"):
+        env[tool] = os.environ.get(tool, env[tool])
+    env["build_dir"] = env.Dir(env["build_dir"])
+    env.SConsignFile(env["build_dir"].File(".sconsign").abspath)
+    if env["cache_dir"]:
+        env.CacheDir(env["cache_dir"])
+    env["MACHINE"] = _output_of(env["CC"], "-dumpmachine").split("-")[0]
+    env.Append(
+        CPPPATH=["#src", "#src/include", "#filters", "#kernels"],
+        CPPDEFINES=["_GNU_SOURCE"],
+        # Contracted floating point would round differently on each instruction set.
+        CCFLAGS=["-fPIC", "-fno-semantic-interposition", "-ffp-contract=off", "-g1", "-Wall", "-Wextra", "-Wshadow"],
+        CFLAGS=["-std=c11", "-O3", "-fopenmp", "-Wstrict-prototypes", "-Wmissing-prototypes", "-Wvla"],
+        CXXFLAGS=["-std=c++17", "-O1"],
+        LINKFLAGS=["-fopenmp", "-pthread", "-Wl,--as-needed"],
+        LIBS=["m"],
+    )
+    if env["werror"]:
+        env.Append(CCFLAGS=["-Werror"])
+    if env["sanitize"] != "no":
+        flags = [SANITIZERS[env["sanitize"]], "-fno-sanitize-recover=all"]
+        env.Append(CCFLAGS=[*flags, "-O1", "-fno-omit-frame-pointer"], LINKFLAGS=flags)
+    env.Replace(CCCOMSTR="cc $TARGET", CXXCOMSTR="c++ $TARGET", LINKCOMSTR="link $TARGET", ARCOMSTR="ar $TARGET")
+    env.Replace(RANLIBCOM="", ARFLAGS="rcs")
+    _configure_cuda(env)
+
+
+def compile_all(env: Any, sources: list[Path], folder: str = "objects") -> list[Any]:
+    """Object files for C, C++ and CUDA sources. A cpu.c or *_cpu.c gives one for each instruction set."""
+    objects = []
+    for source in sources:
+        target = f"$build_dir/{folder}/{source}"
+        if source.suffix == ".cu":
+            objects += env.CudaObject(f"{target}.o", str(source))
+        elif source.name == "cpu.c" or source.name.endswith("_cpu.c"):
+            levels = X86_LEVELS if env["MACHINE"] == "x86_64" else {"baseline": []}
+            for level, flags in levels.items():
+                level_flags = [*env["CFLAGS"], *flags, f"-DIP_ISA_SUFFIX={level}"]
+                objects += env.Object(f"{target}.{level}.o", str(source), CFLAGS=level_flags)
+        else:
+            objects += env.Object(f"{target}.o", str(source))
+    return objects
+
+
+def _output_of(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def _configure_cuda(env: Any) -> None:
+    nvcc = shutil.which(os.environ.get("NVCC", "nvcc")) or shutil.which("/usr/local/cuda/bin/nvcc")
+    if env["cuda"] == "yes" and not nvcc:
+        Exit("cuda=yes, but nvcc was not found; put it on PATH or set NVCC")
+    if env["cuda"] == "no" or (env["cuda"] == "auto" and not nvcc):
+        print(f"Building for the CPU only: {'cuda=no' if env['cuda'] == 'no' else 'nvcc was not found'}.")
+        env["cuda"] = "no"
+        return
+
+    env.Append(CPPDEFINES=["IP_WITH_CUDA"])
+    for suffix in (".cu", ".cuh"):
+        SourceFileScanner.add_scanner(suffix, CScanner)
+    if env["cuda"] == "emulated":
+        env.Append(CPPPATH=["#tests/emulator"], CPPDEFINES=["IP_EMULATED_GPU"], LIBS=["stdc++"])
+        command = "$CXX -x c++ -c $CXXFLAGS $CCFLAGS -fno-strict-aliasing -Wno-unknown-pragmas"
+    else:
+        env["cuda"] = "yes"
+        _use_nvcc(env, str(nvcc))
+        command = "$NVCC -c $NVCCFLAGS"
+    action = Action(f"{command} $_CPPDEFFLAGS $_CPPINCFLAGS -o $TARGET $SOURCE", "cuda $TARGET")
+    env["BUILDERS"]["CudaObject"] = Builder(action=action, source_scanner=SourceFileScanner)
+
+
+def _use_nvcc(env: Any, nvcc: str) -> None:
+    known = {int(name.removeprefix("compute_")) for name in _output_of(nvcc, "--list-gpu-arch").split()}
+    if env["cuda_arch"] == "all":
+        chosen = [architecture for architecture in ARCHITECTURES if architecture in known]
+    else:
+        chosen = sorted(int(name.removeprefix("sm_")) for name in env["cuda_arch"].split(","))
+    if not chosen or chosen[0] < TURING or not known.issuperset(chosen):
+        Exit(f"cuda_arch must name some of {', '.join(str(name) for name in sorted(known) if name >= TURING)}")
+
+    env["NVCC"] = nvcc
+    env["NVCCFLAGS"] = [
+        *("-std=c++17", "-O3", "--fmad=false", "-Xfatbin=-compress-all"),
+        "-Xcompiler=-fPIC,-Wall,-Wextra,-ffp-contract=off",
+        *(f"-gencode=arch=compute_{architecture},code=sm_{architecture}" for architecture in chosen),
+        f"-gencode=arch=compute_{chosen[-1]},code=compute_{chosen[-1]}",
+        *(["-Werror=all-warnings", "-Xcompiler=-Werror"] if env["werror"] else []),
+    ]
+    toolkit = Path(nvcc).resolve().parent.parent
+    if toolkit != Path("/usr"):
+        env.Append(
+            CCFLAGS=["-isystem", str(toolkit / "include")], LIBPATH=[str(toolkit / "lib64"), str(toolkit / "lib")]
+        )
+    # Linked statically, the runtime lets the program start where there is no driver.
+    env.Append(LIBS=["cudart_static", "stdc++", "dl", "rt"])

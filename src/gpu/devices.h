@@ -1,0 +1,19 @@
+// The GPUs of this machine. These functions exist in every build, and start CUDA.
+#pragma once
+
+#include "core/error.h"
+
+IP_BEGIN_C
+
+typedef struct ip_gpu_description {
+    char name[256];
+    int major, minor; // compute capability
+    int multiprocessors;
+    size_t memory;
+} ip_gpu_description;
+
+// 0, with an IP_ERROR_DEVICE that says why, when none can be used.
+int ip_gpu_count(ip_error *error);
+bool ip_gpu_describe(int device, ip_gpu_description *description, ip_error *error);
+
+IP_END_C

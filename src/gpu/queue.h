@@ -1,0 +1,50 @@
+// A CUDA stream with the device memory and the pinned memory that its work may use. One thread uses it at a time.
+//
+// Calls that enqueue return nothing: the first CUDA error sticks, and ip_gpu_wait reports it.
+#pragma once
+
+#include "core/error.h"
+
+IP_BEGIN_C
+
+// Every piece taken is rounded up to this, and IP_READ_SLACK bytes after it may be read.
+enum { IP_GPU_ALIGNMENT = 256 };
+
+typedef struct ip_gpu_region {
+    uint8_t *base;
+    size_t capacity, used;
+} ip_gpu_region;
+
+typedef struct ip_gpu_queue {
+    int device;
+    int multiprocessors;
+    void *stream;
+    void *event;
+    ip_gpu_region device_memory, pinned_memory;
+    int first_failure;
+} ip_gpu_queue;
+
+// An upper bound of what some work takes from a queue, rounding included.
+typedef struct ip_gpu_need {
+    size_t device_bytes, pinned_bytes;
+} ip_gpu_need;
+
+// Makes `device` the calling thread's current one. Fails with IP_ERROR_DEVICE, saying why there is no usable GPU.
+bool ip_gpu_queue_open(ip_gpu_queue *queue, int device, ip_error *error);
+void ip_gpu_queue_close(ip_gpu_queue *queue);
+
+// Empties both regions and grows them to hold `need`. The stream must be idle. Fails with IP_ERROR_MEMORY.
+bool ip_gpu_reserve(ip_gpu_queue *queue, ip_gpu_need need, ip_error *error);
+
+// Uninitialised pieces of what was reserved. Taking more than that is a bug: it gives NULL and fails the next wait.
+void *ip_gpu_take(ip_gpu_queue *queue, size_t size);
+void *ip_gpu_take_pinned(ip_gpu_queue *queue, size_t size);
+
+void ip_gpu_copy_up(ip_gpu_queue *queue, void *device, const void *host, size_t size);
+void ip_gpu_copy_down(ip_gpu_queue *queue, void *host, const void *device, size_t size);
+void ip_gpu_fill(ip_gpu_queue *queue, void *device, int byte, size_t size);
+
+// Sleeps until the stream is idle. Fails with IP_ERROR_DEVICE.
+bool ip_gpu_wait(ip_gpu_queue *queue, ip_error *error);
+
+IP_END_C

@@ -1,0 +1,37 @@
+// Pipeline text, parsed. A pipeline never changes afterwards, so any number of threads may share it.
+#pragma once
+
+#include "pipeline/stage.h"
+
+IP_BEGIN_C
+
+enum { IP_MAX_STAGES = 256, IP_MAX_REPORTS = 16, IP_MAX_PIPELINE_TEXT = 64 << 10 };
+
+typedef struct ip_pipeline {
+    const char *text;
+    ip_stage_use *uses;
+    int use_count;
+    const ip_stage_use *reports[IP_MAX_REPORTS]; // the measuring stages, by report slot
+    int report_count;
+    bool to_srgb;
+    bool makes_floats;
+    ip_arena arena;
+} ip_pipeline;
+
+// Empty text is the pipeline that only converts. A usage error's message has several lines, which point at the
+// mistake, and is already safe to print.
+ip_pipeline *ip_pipeline_parse(const char *text, ip_error *error);
+void ip_pipeline_free(ip_pipeline *pipeline);
+
+// Every stage with every value, defaults included, so that two spellings of one pipeline give the same text.
+void ip_pipeline_spell_out(const ip_pipeline *pipeline, ip_text *text);
+
+const ip_stage *ip_find_stage(const char *name, size_t length);
+
+// `white`, `black`, `transparent`, `#rrggbb` or `#rrggbbaa`.
+bool ip_parse_color(const char *text, ip_color *color);
+
+// What a parameter accepts, for messages and the help: "a whole number from 0 to 1000".
+void ip_describe_parameter(const ip_parameter *parameter, ip_text *text);
+
+IP_END_C

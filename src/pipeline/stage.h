@@ -1,0 +1,117 @@
+// The stage descriptor. Each filters/NAME/stage.c defines `const ip_stage ip_stage_NAME`, and the build lists them in
+// ip_stages. The parser, the help, the reference page, the parity tests and the benchmark all read it.
+#pragma once
+
+#include "pipeline/operation.h"
+
+IP_BEGIN_C
+
+enum { IP_MAX_PARAMETERS = 8, IP_MAX_EXAMPLES = 6 };
+
+typedef enum ip_parameter_type {
+    IP_INTEGER,  // `integer`
+    IP_NUMBER,   // `number`
+    IP_INTEGERS, // `numbers`, `count`: whole numbers separated by /
+    IP_NUMBERS,  // `numbers`, `count`
+    IP_SIZE,     // `width`, `height`: WxH, or N, which sets both and `count` to 1
+    IP_COLOR,    // `color`
+    IP_WORD,     // only one of `words`
+    IP_TEXT,     // `text`, such as a file name
+} ip_parameter_type;
+
+typedef struct ip_parameter {
+    const char *name;
+    const char *summary;
+    ip_parameter_type type;
+    double minimum, maximum;  // of each number
+    int fewest, most;         // items of a list
+    const char *const *words; // NULL-terminated; beside any other type, these are accepted too
+    const char *fallback;     // the default, as a user would type it
+    bool required;
+    bool named_only; // the first parameter takes a value without `name=`, unless this is set
+} ip_parameter;
+
+typedef struct ip_value {
+    bool given; // typed by the user; otherwise it holds the fallback, or zeros
+    int word;   // the index in `words`, or -1
+    int integer;
+    double number;
+    const double *numbers;
+    int count;
+    int width, height;
+    ip_color color;
+    const char *text; // as typed, without quotes, for every type; NULL when there is no value
+} ip_value;
+
+// One mention of a stage in a pipeline.
+typedef struct ip_stage_use {
+    const struct ip_stage *stage;
+    ip_value values[IP_MAX_PARAMETERS]; // in the order of the stage's parameters
+    ip_bytes asset;                     // what `prepare` loaded or derived
+    const char *report_name;            // for a measuring stage: its name, or the value of `as=`
+    int report_slot;                    // its index among the measuring stages, or -1
+} ip_stage_use;
+
+// A measurement over some images that all had `channels` channels.
+typedef struct ip_measurement {
+    const uint64_t *words;
+    int channels;
+} ip_measurement;
+
+// How a measuring stage's result is shown. The parser gives such a stage an `as=NAME` parameter.
+typedef struct ip_reporter {
+    const ip_operation *operation;
+    void (*write_json)(ip_measurement measurement, ip_text *json);
+    // Lines for a person, at most `columns` wide: a chart or table, and the brief form for the closing summary.
+    void (*show)(ip_measurement measurement, int columns, ip_text *text);
+    void (*summarise)(ip_measurement measurement, ip_text *text); // optional
+    // Optional. Draws the whole run's totals for the file named by the stage's parameter `plot_parameter`.
+    bool (*plot)(const ip_measurement *totals, int count, ip_arena *arena, ip_image *picture, ip_error *error);
+    int plot_parameter;
+} ip_reporter;
+
+typedef enum ip_placement {
+    IP_ANYWHERE,
+    IP_IN_DECODER,  // first; the decoder converts to sRGB
+    IP_SETS_SAMPLE, // only a stage that sets the layout may follow
+    IP_SETS_LAYOUT, // last
+} ip_placement;
+
+typedef struct ip_planner ip_planner;
+
+typedef struct ip_stage {
+    const char *name;
+    const char *summary;     // one line, no full stop
+    const char *description; // the result, exactly, in a few sentences
+    const char *pattern;     // map, gather, stencil...
+    const char *equal_to;    // the library function that gives the same pixels, if any
+    ip_parameter parameters[IP_MAX_PARAMETERS];
+    const char *examples[IP_MAX_EXAMPLES]; // the first is pictured in the reference; tests and benchmarks run them all
+    ip_placement placement;
+    const ip_reporter *reporter;
+
+    // Optional, once for a pipeline: checks values against each other and loads `asset`. Fails with IP_ERROR_USAGE.
+    bool (*prepare)(ip_stage_use *use, ip_arena *arena, ip_error *error);
+
+    // Adds no, one or several steps for an image of the shape `source`. Pure. Fails with IP_ERROR_INPUT.
+    bool (*plan)(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error);
+} ip_stage;
+
+// In alphabetical order.
+extern const ip_stage *const ip_stages[];
+extern const size_t ip_stage_count;
+
+// Appends a step from the current shape to `target`, with `constants_size` zeroed bytes at `constants`. NULL, with
+// `error` set, when `target` is over the size limit or memory runs out.
+ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shape target, size_t constants_size,
+                     ip_error *error);
+
+// For a size that may not fit an int yet: call this before making a shape of it.
+bool ip_planner_check_size(const ip_planner *planner, int64_t width, int64_t height, ip_error *error);
+
+// The shape after the steps so far, --background, and memory that lives as long as the plan.
+ip_shape ip_planner_shape(const ip_planner *planner);
+ip_color ip_planner_background(const ip_planner *planner);
+ip_arena *ip_planner_arena(ip_planner *planner);
+
+IP_END_C

@@ -1,0 +1,38 @@
+// What is done to every image of a job, on either device. Read-only once made, so threads share it.
+#pragma once
+
+#include "codec/codec.h"
+#include "pipeline/plan.h"
+
+IP_BEGIN_C
+
+#define IP_DEFAULT_MAX_PIXELS 500000000ULL
+
+typedef struct ip_recipe {
+    const ip_pipeline *pipeline;
+    ip_encode_options encode; // each ip_work brings the format; a quality of 0 means that none was given
+    ip_metadata_policy metadata;
+    bool keep_orientation;
+    ip_color background;
+    uint64_t max_pixels;
+    ip_isa isa;
+    bool literal_plan; // no planner shortcuts, for tests
+    bool timed;        // fill ip_timings, which costs a little
+} ip_recipe;
+
+// The defaults of the command, with the best instruction set of this processor.
+ip_recipe ip_default_recipe(const ip_pipeline *pipeline);
+
+// What a plan depends on beside the recipe.
+typedef struct ip_plan_key {
+    ip_shape shape;
+    int orientation;
+    bool flatten; // the output format holds no alpha
+} ip_plan_key;
+
+ip_plan_key ip_plan_key_of(const ip_recipe *recipe, const ip_header *header, ip_format output_format);
+
+// Turns upright, runs the stages and flattens for the format.
+bool ip_recipe_plan(const ip_recipe *recipe, ip_plan_key key, ip_arena *arena, ip_plan *plan, ip_error *error);
+
+IP_END_C

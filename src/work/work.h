@@ -1,0 +1,31 @@
+// One image on its way from file bytes to file bytes.
+#pragma once
+
+#include "work/recipe.h"
+
+IP_BEGIN_C
+
+typedef enum ip_place { IP_RAN_NOWHERE, IP_RAN_ON_CPU, IP_RAN_ON_GPU } ip_place;
+
+typedef struct ip_ran {
+    ip_place decode, stages, encode;
+} ip_ran;
+
+typedef struct ip_work {
+    // The request.
+    size_t index;
+    ip_bytes input;
+    ip_format named_format;  // by the input's suffix
+    ip_format output_format; // IP_FORMAT_NONE: decode and measure only
+    bool replaces_input;     // keeps all metadata by default, and fails rather than lose frames or bit depth
+
+    // The result. What it points at lasts until the executor's next image or batch.
+    ip_error error; // IP_ERROR_NONE when all went well
+    ip_header header;
+    ip_shape shape;
+    ip_ran ran;
+    ip_measurement measurements[IP_MAX_REPORTS]; // by report slot
+    ip_encoded output;
+} ip_work;
+
+IP_END_C

@@ -1,0 +1,25 @@
+// The plain version of each stage, which shares no code with the shipped ones. Each tests/naive/NAME.c defines
+// `naive_function naive_NAME`; the build finds it, and the parity tests demand one for every stage.
+#pragma once
+
+#include "pipeline/stage.h"
+
+typedef struct naive_context {
+    const ip_stage_use *use;
+    ip_color background;
+    ip_arena *arena;
+    uint64_t *measurement; // zeroed; a measuring stage fills it in the layout of its operation
+} naive_context;
+
+// Returns the result, which may be `source` itself. An image without pixels means that the stage must refuse it.
+typedef ip_image naive_function(const ip_image *source, const naive_context *context);
+
+// NULL when there is none.
+naive_function *naive_for(const char *stage_name);
+
+ip_image naive_image(const naive_context *context, ip_shape shape);
+
+// A sample of an 8-bit interleaved image.
+static inline uint8_t *naive_at(const ip_image *image, int x, int y, int channel) {
+    return image->pixels + (size_t)y * image->stride + (size_t)x * (size_t)image->shape.channels + (size_t)channel;
+}
