@@ -1,0 +1,65 @@
+#include "codec/png/chunks.h"
+#include "codec/png/png.h"
+
+// What the chunks after IHDR add up to.
+typedef struct survey {
+    size_t image_data_bytes, inflated_metadata_bytes;
+    bool seen_image_data, transparent;
+    uint32_t frames;
+    bool still_is_a_frame;
+} survey;
+
+static void note_early_chunk(ip_png_chunk chunk, survey *found) {
+    if (ip_png_chunk_is(chunk, "tRNS"))
+        found->transparent = true;
+    else if (ip_png_chunk_is(chunk, "acTL") && chunk.content.size >= 4)
+        found->frames = ip_png_number(chunk.content.data);
+    else if (ip_png_chunk_is(chunk, "fcTL"))
+        found->still_is_a_frame = true;
+}
+
+static bool survey_chunks(ip_bytes file, ip_arena *arena, survey *found, ip_metadata *metadata, ip_error *error) {
+    size_t offset = IP_PNG_AFTER_IHDR;
+    for (ip_png_chunk chunk; ip_png_next_chunk(file, &offset, &chunk);) {
+        if (ip_png_chunk_is(chunk, "IEND"))
+            return found->seen_image_data || ip_fail(error, IP_ERROR_INPUT, "PNG is damaged: it has no image data");
+        if (ip_png_chunk_is(chunk, "IDAT")) {
+            found->seen_image_data = true;
+            found->image_data_bytes += chunk.content.size;
+            continue;
+        }
+        if (!found->seen_image_data)
+            note_early_chunk(chunk, found);
+        if (!ip_png_read_metadata(chunk, &found->inflated_metadata_bytes, arena, metadata, error))
+            return false;
+    }
+    return ip_fail(error, IP_ERROR_INPUT, "PNG is truncated: the file ends after %zu bytes, before its last chunk",
+                   file.size);
+}
+
+bool ip_png_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                        ip_error *error) {
+    *header = (ip_header){.format = IP_FORMAT_PNG, .metadata.orientation = 1};
+    ip_png_ihdr ihdr;
+    survey found = {0};
+    if (!ip_png_read_ihdr(file, &ihdr, error) || !ip_check_size(ihdr.width, ihdr.height, options->max_pixels, error) ||
+        !survey_chunks(file, arena, &found, &header->metadata, error))
+        return false;
+
+    size_t row_bytes = ip_divide_up((size_t)ihdr.width * (size_t)(ihdr.samples * ihdr.depth), 8);
+    if (row_bytes * ihdr.height / IP_PNG_BEST_RATIO > found.image_data_bytes)
+        return ip_fail(error, IP_ERROR_INPUT, "PNG is truncated: %zu bytes of image data cannot hold %ux%u pixels",
+                       found.image_data_bytes, ihdr.width, ihdr.height);
+
+    int channels = ihdr.color_type == IP_PNG_PALETTE ? 3 : ihdr.samples;
+    if (found.transparent && !ip_has_alpha(channels))
+        channels++;
+    header->shape = (ip_shape){.width = (int)ihdr.width, .height = (int)ihdr.height, .channels = channels};
+    if (ihdr.depth == 16)
+        header->notes |= IP_NOTE_REDUCED_DEPTH;
+    if (found.frames > (found.still_is_a_frame ? 1 : 0))
+        header->notes |= IP_NOTE_FIRST_FRAME;
+    // Either reader holds a few rows, and the fast one a copy of the image data without its chunk boundaries.
+    header->decoder_bytes = found.image_data_bytes + 16 * (size_t)ip_row_bytes(header->shape) + (1 << 20);
+    return true;
+}

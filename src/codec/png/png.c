@@ -1,0 +1,18 @@
+#include "codec/png/png.h"
+
+#include "codec/png/libpng.h"
+
+bool ip_png_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,
+                   ip_error *error) {
+    (void)options;
+    if (!ip_libpng_decode(file, arena, image, error))
+        return false;
+    header->shape.channels = image->shape.channels;
+    return true;
+}
+
+bool ip_png_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                   ip_arena *arena, ip_encoded *file, ip_error *error) {
+    return ip_libpng_encode(image, ip_max(options->png_level, 1), arena, &file->body, error) &&
+           ip_png_frame(image->shape, metadata, arena, file, error);
+}
