@@ -79,7 +79,9 @@ def _configure_cuda(env: Any) -> None:
     for suffix in (".cu", ".cuh"):
         SourceFileScanner.add_scanner(suffix, CScanner)
     if env["cuda"] == "emulated":
-        env.Append(CPPPATH=["#tests/emulator"], CPPDEFINES=["IP_EMULATED_GPU"], LIBS=["stdc++"])
+        env.Append(
+            CPPPATH=["#tests/emulator"], CPPDEFINES=["IP_EMULATED_GPU", ("IP_OLDEST_GPU", TURING)], LIBS=["stdc++"]
+        )
         command = "$CXX -x c++ -c $CXXFLAGS $CCFLAGS -fno-strict-aliasing -Wno-unknown-pragmas"
     else:
         env["cuda"] = "yes"
@@ -99,6 +101,7 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
         Exit(f"cuda_arch must name some of {', '.join(str(name) for name in sorted(known) if name >= TURING)}")
 
     env["NVCC"] = nvcc
+    env.Append(CPPDEFINES=[("IP_OLDEST_GPU", chosen[0])])
     env["NVCCFLAGS"] = [
         *("-std=c++17", "-O3", "--fmad=false", "-Xfatbin=-compress-all"),
         "-Xcompiler=-fPIC,-Wall,-Wextra,-ffp-contract=off",

@@ -16,4 +16,7 @@ typedef struct ip_gpu_description {
 int ip_gpu_count(ip_error *error);
 bool ip_gpu_describe(int device, ip_gpu_description *description, ip_error *error);
 
+// Fails with IP_ERROR_DEVICE when there is no such GPU, or it is older than the kernels of this build.
+bool ip_gpu_check_usable(int device, ip_error *error);
+
 IP_END_C

@@ -22,12 +22,19 @@ typedef struct ip_gpu_queue {
     void *event;
     ip_gpu_region device_memory, pinned_memory;
     int first_failure;
+    // Under IMGPIPE_GPU_CHECKED=1 every piece is an allocation of its own, so that memory checkers see its ends.
+    bool checked;
+    struct ip_gpu_piece *pieces;
 } ip_gpu_queue;
 
 // An upper bound of what some work takes from a queue, rounding included.
 typedef struct ip_gpu_need {
     size_t device_bytes, pinned_bytes;
 } ip_gpu_need;
+
+IP_SHARED size_t ip_gpu_rounded(size_t size) {
+    return ip_round_up(size, IP_GPU_ALIGNMENT);
+}
 
 // Makes `device` the calling thread's current one. Fails with IP_ERROR_DEVICE, saying why there is no usable GPU.
 bool ip_gpu_queue_open(ip_gpu_queue *queue, int device, ip_error *error);
@@ -36,6 +43,12 @@ void ip_gpu_queue_close(ip_gpu_queue *queue);
 // Empties both regions and grows them to hold `need`. The stream must be idle. Fails with IP_ERROR_MEMORY.
 bool ip_gpu_reserve(ip_gpu_queue *queue, ip_gpu_need need, ip_error *error);
 
+// The same for the device region alone.
+bool ip_gpu_reserve_device(ip_gpu_queue *queue, size_t size, ip_error *error);
+
+// Bytes of device memory that nobody has allocated.
+size_t ip_gpu_free_memory(void);
+
 // Uninitialised pieces of what was reserved. Taking more than that is a bug: it gives NULL and fails the next wait.
 void *ip_gpu_take(ip_gpu_queue *queue, size_t size);
 void *ip_gpu_take_pinned(ip_gpu_queue *queue, size_t size);
@@ -43,6 +56,9 @@ void *ip_gpu_take_pinned(ip_gpu_queue *queue, size_t size);
 void ip_gpu_copy_up(ip_gpu_queue *queue, void *device, const void *host, size_t size);
 void ip_gpu_copy_down(ip_gpu_queue *queue, void *host, const void *device, size_t size);
 void ip_gpu_fill(ip_gpu_queue *queue, void *device, int byte, size_t size);
+
+// Keeps a CUDA status for ip_gpu_wait, unless an earlier call failed.
+void ip_gpu_record(ip_gpu_queue *queue, int status);
 
 // Sleeps until the stream is idle. Fails with IP_ERROR_DEVICE.
 bool ip_gpu_wait(ip_gpu_queue *queue, ip_error *error);

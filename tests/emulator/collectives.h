@@ -1,0 +1,112 @@
+// Barriers, shuffles, votes and atomics. One block runs at a time on one host thread, so an atomic is a plain update.
+#pragma once
+
+inline void __syncthreads() {
+    emulator::meet_block(false);
+}
+
+inline int __syncthreads_count(int vote) {
+    return emulator::meet_block(vote != 0).yes;
+}
+
+inline int __syncthreads_or(int vote) {
+    return __syncthreads_count(vote) > 0;
+}
+
+inline int __syncthreads_and(int vote) {
+    return __syncthreads_count(vote == 0) == 0;
+}
+
+inline void __syncwarp(uint32_t mask = ~0U) {
+    emulator::meet_warp(mask, 0);
+}
+
+inline void __threadfence() {}
+inline void __threadfence_block() {}
+
+namespace emulator {
+
+template <typename T>
+Exchange exchange(uint32_t mask, T value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof value);
+    return meet_warp(mask, bits);
+}
+
+template <typename T>
+T shuffle(uint32_t mask, T value, int source, int width) {
+    Exchange all = exchange(mask, value);
+    int first = lane() / width * width;
+    if (source >= first && source < first + width) {
+        uint64_t bits = all.lanes >> source & 1 ? all.values[source] : 0xBAD0BAD0BAD0BAD0;
+        memcpy(&value, &bits, sizeof value);
+    }
+    return value;
+}
+
+template <typename T>
+uint32_t lanes_holding(uint32_t mask, T value, uint64_t (*wanted)(const Exchange &)) {
+    Exchange all = exchange(mask, value);
+    uint32_t lanes = 0;
+    for (int other = 0; other < 32; other++)
+        lanes |= static_cast<uint32_t>(all.values[other] == wanted(all)) << other;
+    return lanes & all.lanes;
+}
+
+} // namespace emulator
+
+template <typename T>
+T __shfl_sync(uint32_t mask, T value, int source, int width = 32) {
+    return emulator::shuffle(mask, value, emulator::lane() / width * width + (source & (width - 1)), width);
+}
+
+template <typename T>
+T __shfl_up_sync(uint32_t mask, T value, unsigned distance, int width = 32) {
+    return emulator::shuffle(mask, value, emulator::lane() - static_cast<int>(distance), width);
+}
+
+template <typename T>
+T __shfl_down_sync(uint32_t mask, T value, unsigned distance, int width = 32) {
+    return emulator::shuffle(mask, value, emulator::lane() + static_cast<int>(distance), width);
+}
+
+template <typename T>
+T __shfl_xor_sync(uint32_t mask, T value, int flipped, int width = 32) {
+    return emulator::shuffle(mask, value, emulator::lane() ^ flipped, width);
+}
+
+inline uint32_t __ballot_sync(uint32_t mask, int vote) {
+    return emulator::lanes_holding(mask, vote != 0, [](const emulator::Exchange &) { return uint64_t{1}; });
+}
+
+inline int __any_sync(uint32_t mask, int vote) {
+    return __ballot_sync(mask, vote) != 0;
+}
+
+inline int __all_sync(uint32_t mask, int vote) {
+    return __ballot_sync(mask, vote == 0) == 0;
+}
+
+template <typename T>
+uint32_t __match_any_sync(uint32_t mask, T value) {
+    return emulator::lanes_holding(mask, value,
+                                   [](const emulator::Exchange &all) { return all.values[emulator::lane()]; });
+}
+
+#define EMULATED_ATOMIC(name, result)                                                                                  \
+    template <typename T, typename Operand>                                                                            \
+    T name(T *address, Operand operand) {                                                                              \
+        T old = *address, value = static_cast<T>(operand);                                                             \
+        *address = result;                                                                                             \
+        return old;                                                                                                    \
+    }
+// clang-format off
+EMULATED_ATOMIC(atomicAdd, old + value)
+EMULATED_ATOMIC(atomicSub, old - value)
+EMULATED_ATOMIC(atomicOr, old | value)
+EMULATED_ATOMIC(atomicAnd, old & value)
+EMULATED_ATOMIC(atomicXor, old ^ value)
+EMULATED_ATOMIC(atomicMin, old < value ? old : value)
+EMULATED_ATOMIC(atomicMax, old > value ? old : value)
+EMULATED_ATOMIC(atomicExch, value)
+// clang-format on
