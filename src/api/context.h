@@ -1,0 +1,42 @@
+// What the files of the public API share.
+#pragma once
+
+#include "imgpipe.h"
+
+#include "gpu/apply.h"
+#include "work/recipe.h"
+
+#include <stdatomic.h>
+
+struct imgpipe_context {
+    ip_error error;
+    ip_arena arena; // working memory and results of the current call
+    atomic_bool cancelled;
+    ip_gpu_applier *gpu; // made on first use
+
+    // What the last call measured, if it applied a pipeline.
+    const ip_pipeline *applied;
+    bool applied_on_gpu;
+    ip_measurement measurements[IP_MAX_REPORTS];
+};
+
+// Forgets the last call's error and results. False for the NULL that imgpipe_context_new gives without memory.
+bool ip_api_begin(imgpipe_context *context);
+imgpipe_status ip_api_status(const imgpipe_context *context, bool succeeded);
+
+// The whole body of a public function: `work` is an expression that fills `context->error` when it is false.
+#define IP_API_CALL(context, work) ip_api_status(context, ip_api_begin(context) && (work))
+
+// Fails with a usage error when the caller passed NULL.
+#define ip_api_require(context, pointer)                                                                               \
+    ((pointer) || ip_fail(&(context)->error, IP_ERROR_USAGE, "%s must not be NULL", #pointer))
+
+// Zeroed memory, or a copy of a string, that lasts until the next call. NULL, with the error set, without memory.
+void *ip_api_take(imgpipe_context *context, size_t size);
+const char *ip_api_keep(imgpipe_context *context, const char *string);
+
+// The same for a text, which it frees.
+const char *ip_api_keep_text(imgpipe_context *context, ip_text *text);
+
+// The pipeline without stages for NULL.
+const ip_pipeline *ip_api_pipeline(const imgpipe_pipeline *pipeline);

@@ -1,0 +1,124 @@
+#include "api/options.h"
+
+#include "batch/machine.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_THREADS = 1024, LARGEST_STRUCT = 4096, BYTES_WORTH_A_THREAD = 256 << 10 };
+
+bool ip_api_copy_sized(void *known, size_t known_size, const void *given, const char *type, ip_error *error) {
+    memset(known, 0, known_size);
+    if (!given)
+        return true;
+    size_t size = *(const size_t *)given;
+    if (size < sizeof size || size > LARGEST_STRUCT || size % sizeof size)
+        return ip_fail(error, IP_ERROR_USAGE, "struct_size must be sizeof(%s)", type);
+    for (size_t i = known_size; i < size; i++)
+        if (((const uint8_t *)given)[i])
+            return ip_fail(error, IP_ERROR_USAGE, "this %s needs a later libimgpipe than " IMGPIPE_VERSION, type);
+    memcpy(known, given, ip_min_size(size, known_size));
+    return true;
+}
+
+static bool fail_value(const char *what, const char *value, const char *accepted, const char *meant, ip_error *error) {
+    ip_text text = {0};
+    ip_text_format(&text, "the %s must be %s, not '", what, accepted);
+    ip_text_add_printable(&text, value);
+    ip_text_add(&text, "'");
+    if (meant)
+        ip_text_format(&text, "; did you mean '%s'?", meant);
+    ip_set_error(error, IP_ERROR_USAGE, "%s", ip_text_string(&text));
+    ip_text_free(&text);
+    return false;
+}
+
+static bool check_range(const char *member, int value, int most, ip_error *error) {
+    return (value >= 0 && value <= most) ||
+           ip_fail(error, IP_ERROR_USAGE, "%s must be from 1 to %d, or 0 for the default", member, most);
+}
+
+static bool read_format(const char *name, ip_format *format, ip_error *error) {
+    static const char *const names[] = {"png", "jpeg", "webp", "tiff", "pnm", "npy", NULL};
+    *format = name ? ip_format_named(name) : IP_FORMAT_NONE;
+    if (!name)
+        return true;
+    if (*format == IP_FORMAT_NONE)
+        return fail_value("format", name, "png, jpeg, webp, tiff, pnm or npy", imgpipe_suggest(name, names), error);
+    return ip_format_check_writable(*format, error);
+}
+
+static bool read_encoding(const imgpipe_options *options, ip_recipe *recipe, ip_error *error) {
+    static const ip_subsampling subsamplings[] = {IP_SUBSAMPLING_420, IP_SUBSAMPLING_422, IP_SUBSAMPLING_444};
+    static const ip_metadata_policy policies[] = {IP_METADATA_DEFAULT, IP_METADATA_NONE, IP_METADATA_COLOR,
+                                                  IP_METADATA_ALL};
+    if (!check_range("quality", options->quality, 100, error) ||
+        !check_range("png_level", options->png_level, 9, error) ||
+        !check_range("subsampling", (int)options->subsampling, IMGPIPE_SUBSAMPLING_444, error) ||
+        !check_range("metadata", (int)options->metadata, IMGPIPE_METADATA_ALL, error))
+        return false;
+    recipe->metadata = policies[options->metadata];
+    recipe->encode.quality = options->quality;
+    recipe->encode.png_level = options->png_level;
+    recipe->encode.subsampling = subsamplings[options->subsampling];
+    recipe->encode.progressive = options->progressive;
+    recipe->encode.lossless = options->lossless;
+    recipe->encode.isa = recipe->isa;
+    return read_format(options->format, &recipe->encode.format, error);
+}
+
+bool ip_api_read_options(const imgpipe_options *given, const imgpipe_pipeline *pipeline, ip_api_settings *settings,
+                         ip_error *error) {
+    imgpipe_options options;
+    if (!ip_api_copy_sized(&options, sizeof options, given, "imgpipe_options", error) ||
+        !check_range("threads", options.threads, MOST_THREADS, error))
+        return false;
+    *settings = (ip_api_settings){ip_default_recipe(ip_api_pipeline(pipeline)), options.threads, options.to_srgb};
+    ip_recipe *recipe = &settings->recipe;
+    recipe->keep_orientation = options.keep_orientation;
+    if (options.max_pixels)
+        recipe->max_pixels = options.max_pixels;
+    if (options.background && !ip_parse_color(options.background, &recipe->background))
+        return fail_value("background", options.background, "white, black, transparent, #rrggbb or #rrggbbaa", NULL,
+                          error);
+    return ip_isa_choose(&recipe->isa, error) && read_encoding(&options, recipe, error);
+}
+
+int ip_api_threads_for(const ip_api_settings *settings, ip_shape shape) {
+    if (settings->threads)
+        return settings->threads;
+    size_t worthwhile = ip_image_bytes(shape) / BYTES_WORTH_A_THREAD;
+    return worthwhile < 2 ? 1 : (int)ip_min_size(worthwhile, (size_t)ip_default_threads());
+}
+
+static bool read_gpu_list(const char *list, ip_device_choice *choice) {
+    while (isdigit((unsigned char)*list) && choice->gpu_count < IP_MAX_GPUS) {
+        char *end;
+        long number = strtol(list, &end, 10);
+        if (number > INT16_MAX)
+            return false;
+        choice->gpus[choice->gpu_count++] = (int)number;
+        if (*end != ',')
+            return !*end;
+        list = end + 1;
+    }
+    return false;
+}
+
+bool ip_api_read_device(const char *text, ip_device_choice *choice, ip_error *error) {
+    static const char *const names[] = {
+        [IP_DEVICE_AUTO] = "auto", [IP_DEVICE_CPU] = "cpu", [IP_DEVICE_GPU] = "gpu", NULL};
+    *choice = (ip_device_choice){.mode = IP_DEVICE_AUTO, .local_rank = -1};
+    if (!text)
+        return true;
+    for (choice->mode = IP_DEVICE_AUTO; names[choice->mode]; choice->mode++)
+        if (strcmp(text, names[choice->mode]) == 0)
+            return true;
+    choice->mode = IP_DEVICE_GPU;
+    bool listed = strncmp(text, "gpu:", 4) == 0;
+    if (listed && read_gpu_list(text + 4, choice))
+        return true;
+    const char *meant = listed ? NULL : strncmp(text, "cuda", 4) == 0 ? "gpu" : imgpipe_suggest(text, names);
+    return fail_value("device", text, "auto, cpu, gpu or a list such as gpu:0,2", meant, error);
+}

@@ -1,0 +1,140 @@
+// The main command and `check`.
+#include "cli/progress.h"
+#include "cli/terminal.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static imgpipe_context *_Atomic running;
+
+// The first signal stops the job in good order. A later one ends the process, which --resume also survives; but not one
+// that follows at once, because `timeout` and the like send two.
+static void on_signal(int number) {
+    enum { PATIENCE_MS = 250 };
+    static atomic_llong first_ms;
+    (void)number;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    long long now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000, earlier_ms = 0;
+    if (!atomic_compare_exchange_strong(&first_ms, &earlier_ms, now_ms) && now_ms - earlier_ms > PATIENCE_MS)
+        _exit(EXIT_INTERRUPTED);
+    imgpipe_cancel(running); // NOLINT(bugprone-signal-handler): the header promises that it is safe here
+}
+
+static void cancel_on_signals(imgpipe_context *context) {
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    running = context;
+    for (size_t i = 0; i < sizeof stopping / sizeof stopping[0]; i++) {
+        struct sigaction before;
+        sigaction(stopping[i], NULL, &before);
+        if (stopping[i] != SIGHUP || before.sa_handler != SIG_IGN) // nohup ignores it
+            sigaction(stopping[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+    }
+    // A closed pipe or a file size limit then fails a write, and the job stops in good order.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+typedef struct display {
+    progress_bar bar;
+    bool lists_failures; // on standard output, as the result of `check`
+} display;
+
+static void on_file(void *user, const imgpipe_file *file) {
+    display *shown = user;
+    if (!file->error)
+        return;
+    erase_progress(&shown->bar);
+    if (shown->lists_failures)
+        print_line(stdout, "%s: %s", file->input, file->error);
+    else
+        complain("%s: %s", file->input, file->error);
+}
+
+static void on_progress(void *user, const imgpipe_progress *progress) {
+    draw_progress(&((display *)user)->bar, progress);
+}
+
+static bool is_dash(const char *name) {
+    return name && strcmp(name, "-") == 0;
+}
+
+static bool can_show_bar(const cli_request *request) {
+    const char *terminal = getenv("TERM");
+    bool rows_on_screen = isatty(STDOUT_FILENO) && is_dash(request->job.report);
+    return !request->quiet && !request->dry_run && !rows_on_screen && isatty(STDERR_FILENO) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static bool check_usage(const cli_request *request) {
+    bool no_input = request->operand_count == 0 && !request->job.files_from;
+    if (no_input) {
+        complain("no input: name files or folders, as in `imgpipe photos/ -o small/ -p resize:fit=800`; "
+                 "`imgpipe help` says more");
+        return false;
+    }
+    const char *first = request->operands[0];
+    bool maybe_command = request->command == COMMAND_RUN && first && !request->job.output && !request->pipeline &&
+                         !strpbrk(first, "./") && access(first, F_OK) != 0;
+    const char *meant = maybe_command ? imgpipe_suggest(first, command_names) : NULL;
+    if (meant) {
+        complain("there is no file or command '%s'; did you mean `imgpipe %s`?", first, meant);
+        return false;
+    }
+    if (is_dash(request->job.output) && isatty(STDOUT_FILENO) && !request->dry_run) {
+        complain("standard output is a terminal; send the picture to a file or a pipe");
+        return false;
+    }
+    return true;
+}
+
+static int conclude(imgpipe_context *context, const cli_request *request, imgpipe_status status,
+                    const imgpipe_summary *summary) {
+    int exit_status = status == IMGPIPE_OK ? EXIT_DONE : report_failure(context, status);
+    if (!summary || status == IMGPIPE_ERROR_USAGE)
+        return exit_status;
+    const imgpipe_progress *progress = summary->progress;
+    bool began = progress->done + progress->failed + progress->resumed > 0;
+    fflush(stdout);
+    if (!request->quiet && (status == IMGPIPE_OK || began))
+        print_summary(request, summary);
+    if (request->job.timings)
+        print_timings(summary);
+    if (status != IMGPIPE_OK && began && summary->resumable)
+        fputs("The same command with --resume finishes the job.\n", stderr);
+    return status == IMGPIPE_OK && progress->failed ? EXIT_SOME_FAILED : exit_status;
+}
+
+int run_job(imgpipe_context *context, const cli_request *request) {
+    if (!check_usage(request))
+        return EXIT_USAGE;
+    imgpipe_pipeline *pipeline = NULL;
+    imgpipe_status status = imgpipe_pipeline_parse(context, request->pipeline ? request->pipeline : "", &pipeline);
+    if (status != IMGPIPE_OK)
+        return report_failure(context, status);
+
+    bool checking = request->command == COMMAND_CHECK;
+    display shown = {.bar.enabled = can_show_bar(request), .lists_failures = checking && !is_dash(request->job.report)};
+    imgpipe_job job = request->job;
+    job.inputs = request->operands;
+    job.input_count = request->operand_count;
+    job.mode = request->dry_run ? IMGPIPE_DRY_RUN : IMGPIPE_RUN;
+    job.mode = checking ? IMGPIPE_CHECK : job.mode;
+    job.use_standard_streams = true;
+    job.terminal_columns = terminal_columns(STDOUT_FILENO);
+    job.on_file = on_file;
+    job.on_progress = shown.bar.enabled ? on_progress : NULL;
+    job.user = &shown;
+
+    const imgpipe_summary *summary;
+    cancel_on_signals(context);
+    status = imgpipe_run(context, pipeline, &job, &request->options, &summary);
+    running = NULL;
+    erase_progress(&shown.bar);
+    imgpipe_pipeline_free(pipeline);
+    return conclude(context, request, status, summary);
+}

@@ -1,0 +1,97 @@
+#include "cli/options.h"
+
+#include <string.h>
+
+#define AT(member) offsetof(cli_request, member)
+#define WORDS(...)                                                                                                     \
+    .words = (const char *const[]) {                                                                                   \
+        __VA_ARGS__, NULL                                                                                              \
+    }
+
+enum {
+    RUN = COMMAND_RUN,
+    JOBS = COMMAND_RUN | COMMAND_CHECK,
+    READERS = JOBS | COMMAND_COMPARE,
+    ALL = READERS | COMMAND_DEVICES | COMMAND_HELP,
+};
+
+const cli_option cli_options[] = {
+    {"output", 'o', "PATH", OPTION_PATH, AT(job.output), RUN, .heading = "What to do",
+     .help = "A folder if it ends in /, is one already or has no image suffix; otherwise a file. - is standard output, "
+             "and needs -f. Needed unless a stage measures."},
+    {"pipeline", 'p', "STAGES", OPTION_PIPELINE, AT(pipeline), RUN,
+     .help = "Stages separated by spaces, such as 'gray blur:3'. May be repeated."},
+    {"report", 0, "FILE", OPTION_PATH, AT(job.report), JOBS,
+     .help = "Write one line of JSON for each input. - is standard output, the default when a stage measures."},
+    {"files-from", 0, "FILE", OPTION_PATH, AT(job.files_from), JOBS,
+     .help = "Read the inputs' names from a list, one a line. - is standard input."},
+    {"null", '0', NULL, OPTION_FLAG, AT(job.null_separated), JOBS, .help = "That list separates names by NUL."},
+
+    {"format", 'f', "FORMAT", OPTION_TEXT, AT(options.format), RUN, .heading = "Formats",
+     WORDS("png", "jpeg", "webp", "tiff", "pnm", "npy"),
+     .help = "png, jpeg, webp, tiff, pnm or npy. Default: the output's suffix, or in a folder the input's format."},
+    {"quality", 'q', "N", OPTION_NUMBER, AT(options.quality), RUN, .most = 100,
+     .help = "JPEG and WebP quality, 1 to 100. Default: 90."},
+    {"subsampling", 0, "S", OPTION_CHOICE, AT(options.subsampling), RUN, WORDS("420", "422", "444"),
+     .help = "JPEG chroma: 420 (default), 422 or 444."},
+    {"progressive", 0, NULL, OPTION_FLAG, AT(options.progressive), RUN, .help = "Write progressive JPEG."},
+    {"lossless", 0, NULL, OPTION_FLAG, AT(options.lossless), RUN,
+     .help = "Write lossless WebP. A lossless WebP stays so anyway, unless -q is given."},
+    {"png-level", 0, "LEVEL", OPTION_NUMBER, AT(options.png_level), RUN, WORDS("fast"), .most = 9,
+     .help = "fast (default), or 1 to 9 through libpng; 6 to 9 are usually smaller."},
+    {"metadata", 0, "KEPT", OPTION_CHOICE, AT(options.metadata), RUN, WORDS("none", "color", "all"),
+     .first_choice = IMGPIPE_METADATA_NONE,
+     .help =
+         "color keeps the ICC profile and DPI; all adds EXIF and XMP; none. Default: color, but all where an output "
+         "replaces its input."},
+    {"no-orient", 0, NULL, OPTION_FLAG, AT(options.keep_orientation), READERS,
+     .help = "Leave the pixels as stored, and keep the orientation tag."},
+    {"background", 0, "COLOR", OPTION_TEXT, AT(options.background), RUN, WORDS("white", "black", "transparent"),
+     .help = "What alpha is flattened on: white (default), black, transparent, #rrggbb or #rrggbbaa."},
+
+    {"overwrite", 0, NULL, OPTION_FLAG, AT(job.overwrite), RUN, .heading = "Folders",
+     .help = "Allow replacing existing files, the inputs included."},
+    {"resume", 0, NULL, OPTION_FLAG, AT(job.resume), RUN,
+     .help = "Continue an interrupted job. After a finished one, do only new and failed inputs."},
+    {"dry-run", 0, NULL, OPTION_FLAG, AT(dry_run), RUN,
+     .help = "Show the inputs, the outputs and the plan, and write nothing."},
+    {"fail-fast", 0, NULL, OPTION_FLAG, AT(job.fail_fast), JOBS, .help = "Stop at the first input that fails."},
+    {"sync", 0, NULL, OPTION_FLAG, AT(job.sync), RUN, .help = "Flush every output to disk before it gets its name."},
+    {"keep-suffix", 0, NULL, OPTION_FLAG, AT(job.keep_suffix), RUN, .help = "Name the PNG of a.jpg a.jpg.png."},
+    {"shard", 0, "I/N", OPTION_TEXT, AT(job.shard), JOBS, WORDS("auto"),
+     .help = "Do only share I of N, counted from 0. auto reads the rank from Slurm or MPI."},
+
+    {"device", 'd', "DEVICE", OPTION_TEXT, AT(job.device), JOBS, .heading = "Resources", WORDS("auto", "cpu", "gpu"),
+     .help = "auto (default), cpu, gpu for all of them, or a list such as gpu:0,2. The files are the same on each."},
+    {"threads", 'j', "N", OPTION_NUMBER, AT(options.threads), READERS, .most = 1024,
+     .help = "CPU threads. Default: OMP_NUM_THREADS, else the cores that this process may use."},
+    {"memory", 0, "BYTES", OPTION_BYTES, AT(job.memory), JOBS,
+     .help = "Host memory for work in flight, such as 512M. Default: 4G, or half of what the process may use."},
+    {"max-pixels", 0, "N", OPTION_PIXELS, AT(options.max_pixels), READERS,
+     .help = "The largest image accepted, before and after any stage. Default: 500M."},
+
+    {"timings", 0, NULL, OPTION_FLAG, AT(job.timings), JOBS, .heading = "Messages",
+     .help = "Show the time by phase and stage."},
+    {"quiet", 0, NULL, OPTION_FLAG, AT(quiet), READERS, .help = "Show no progress and no summary."},
+    {"diff", 0, "PATH", OPTION_PATH, AT(diff), COMMAND_COMPARE,
+     .help = "With compare: draw the differences into this picture, or for two folders into this folder."},
+    {"json", 0, NULL, OPTION_FLAG, AT(json), COMMAND_HELP, .help = "With help: give all options and stages as JSON."},
+    {"help", 'h', NULL, OPTION_FLAG, AT(help), ALL, .help = "Show the usage, the options and the stages."},
+    {"version", 0, NULL, OPTION_FLAG, AT(version), ALL, .help = "Show the version."},
+    {0},
+};
+
+_Static_assert(sizeof cli_options / sizeof cli_options[0] <= MOST_OPTIONS, "raise MOST_OPTIONS");
+
+const cli_option *find_option(const char *spelling) {
+    if (spelling[0] != '-' || !spelling[1])
+        return NULL;
+    const char *name = spelling + 2;
+    size_t length = strcspn(name, "=");
+    for (const cli_option *option = cli_options; option->name; option++) {
+        bool same_name = strlen(option->name) == length && memcmp(option->name, name, length) == 0;
+        if (spelling[1] == '-' ? same_name : spelling[1] == option->letter)
+            return option;
+    }
+    return NULL;
+}
