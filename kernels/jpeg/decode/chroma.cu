@@ -1,0 +1,33 @@
+// Decodes the second and third component into planes, from which the luma step takes each pixel's neighbours.
+#include "jpeg/decode/samples.cuh"
+
+namespace jpeg_decode {
+namespace {
+
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    decode_jpeg_chroma(const Job *jobs, const __grid_constant__ TileMap map) {
+    Tile tile = find_tile(map, blockIdx.x);
+    const Job &job = jobs[tile.image];
+    if (!job.marked)
+        return;
+    int component = 1 + static_cast<int>(tile.index % 2);
+    BlockPlace place = place_of_thread(job.frame, component, tile.index / 2);
+    Samples samples = decode_samples(job, component, place);
+    if (!place.exists)
+        return;
+    Plane plane = job.chroma[component - 1];
+    uint8_t *corner = plane.samples + (size_t{place.y} * plane.stride + place.x) * IP_JPEG_BLOCK_SIDE;
+#pragma unroll
+    for (uint32_t row = 0; row < IP_JPEG_BLOCK_SIDE; row++)
+        *reinterpret_cast<uint2 *>(corner + size_t{row} * plane.stride) = samples.rows[row];
+}
+
+} // namespace
+
+void decode_chroma(const Batch &batch) {
+    TileMap map =
+        batch.tiles([](const Job &job) { return job.frame.color == IP_JPEG_GRAY ? 0 : 2 * tiles_of(job.frame, 1); });
+    enqueue(decode_jpeg_chroma, {map.total(), BLOCK_THREADS}, batch.stream, batch.device_jobs, map);
+}
+
+} // namespace jpeg_decode

@@ -1,0 +1,120 @@
+// The host's part: which files the GPU takes, the memory of each, and the order of the steps.
+#include "jpeg/decode/job.cuh"
+
+namespace jpeg_decode {
+namespace {
+
+// A wrong guess mostly falls into step within a few MCUs, so a piece should hold more than that.
+constexpr uint32_t MCUS_PER_PIECE = 5;
+constexpr uint32_t SMALLEST_PIECE_SHIFT = 11, LARGEST_PIECE_SHIFT = 14;
+constexpr uint32_t BITS_OF_FULL_BLOCK = 192;
+
+// Hands out consecutive parts of one allocation. With a base of 0 it only measures.
+struct Carver {
+    uintptr_t base;
+    size_t used = 0;
+
+    template <typename T>
+    void carve(T *&part, size_t count) {
+        part = reinterpret_cast<T *>(base + used); // NOLINT(performance-no-int-to-ptr)
+        used += ip_round_up(count * sizeof(T), IP_GPU_ALIGNMENT);
+    }
+};
+
+size_t scan_bytes(const ip_jpeg_frame &frame) {
+    return frame.file_size - frame.scan_offset;
+}
+
+size_t lay_out(Job &job, void *memory) {
+    const ip_jpeg_frame &frame = job.frame;
+    Carver carver = {reinterpret_cast<uintptr_t>(memory)};
+    carver.carve(job.tables, 1);
+    carver.carve(job.chunk_counts, chunk_count(frame));
+    carver.carve(job.words, ip_divide_up(scan_bytes(frame) + IP_STREAM_SLACK, sizeof(uint32_t)));
+    carver.carve(job.pieces, job.piece_room + 1);
+    carver.carve(job.first_pieces, frame.interval_count + 1);
+    carver.carve(job.block_sums, job.piece_room);
+    carver.carve(job.dc_sums, job.piece_room);
+    carver.carve(job.marks, ip_jpeg_block_count(&frame));
+    for (int i = 1; i < frame.component_count; i++) {
+        Plane &plane = job.chroma[i - 1];
+        plane.stride = frame.mcus_across * frame.components[i].across * IP_JPEG_BLOCK_SIDE;
+        size_t rows = size_t{frame.mcus_down} * frame.components[i].down * IP_JPEG_BLOCK_SIDE;
+        carver.carve(plane.samples, rows * plane.stride);
+    }
+    return carver.used;
+}
+
+Job plan_job(const ip_jpeg_frame &frame) {
+    Job job = {};
+    job.frame = frame;
+    job.order = ip_mcu_order_of(&frame);
+    size_t bits = 8 * scan_bytes(frame), wanted_bits = bits * MCUS_PER_PIECE / ip_jpeg_mcu_count(&frame);
+    job.piece_shift = SMALLEST_PIECE_SHIFT;
+    while (job.piece_shift < LARGEST_PIECE_SHIFT && size_t{1} << job.piece_shift < wanted_bits)
+        job.piece_shift++;
+    job.piece_room = static_cast<uint32_t>(ip_divide_up(bits, size_t{1} << job.piece_shift)) + frame.interval_count;
+    job.slow_to_settle = bits / ip_jpeg_block_count(&frame) >= BITS_OF_FULL_BLOCK;
+    job.end_marker = NO_MARKER;
+    return job;
+}
+
+struct Parsed {
+    Job job;
+    size_t scratch_bytes;
+};
+
+const void *accept_file(ip_bytes file, const ip_header *header, ip_arena *arena, ip_gpu_need *need) {
+    ip_jpeg_frame frame;
+    if (header->format != IP_FORMAT_JPEG || !ip_jpeg_parse_frame(file, &frame))
+        return nullptr;
+    ip_shape shape = {frame.width, frame.height, frame.component_count, IP_U8, IP_INTERLEAVED};
+    auto *parsed = static_cast<Parsed *>(ip_arena_take(arena, sizeof(Parsed)));
+    if (!parsed || !ip_same_shape(shape, header->shape))
+        return nullptr;
+    parsed->job = plan_job(frame);
+    parsed->scratch_bytes = lay_out(parsed->job, nullptr);
+    size_t job_bytes = ip_round_up(sizeof(Job), IP_GPU_ALIGNMENT);
+    *need = {parsed->scratch_bytes + job_bytes, job_bytes};
+    return parsed;
+}
+
+void run_steps(const Batch &batch) {
+    build_tables(batch);
+    count_bytes(batch);
+    unstuff(batch);
+    synchronise(batch);
+    sum_block_counts(batch);
+    mark_blocks(batch);
+    sum_dc_differences(batch);
+    decode_chroma(batch);
+    decode_luma(batch);
+}
+
+void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *images, int count) {
+    if (count == 0)
+        return;
+    size_t job_bytes = sizeof(Job) * count;
+    auto *jobs = static_cast<Job *>(ip_gpu_take_pinned(queue, job_bytes));
+    auto *device_jobs = static_cast<Job *>(ip_gpu_take(queue, job_bytes));
+    if (!jobs || !device_jobs)
+        return;
+    for (int i = 0; i < count; i++) {
+        const auto *parsed = static_cast<const Parsed *>(images[i].parsed);
+        void *scratch = ip_gpu_take(queue, parsed->scratch_bytes);
+        if (!scratch)
+            return;
+        jobs[i] = parsed->job;
+        jobs[i].file = images[i].device_file;
+        jobs[i].target = images[i].target;
+        jobs[i].outcome = images[i].outcome;
+        lay_out(jobs[i], scratch);
+    }
+    ip_gpu_copy_up(queue, device_jobs, jobs, job_bytes);
+    run_steps({jobs, device_jobs, count, queue->stream});
+}
+
+} // namespace
+} // namespace jpeg_decode
+
+const ip_gpu_decoder ip_gpu_jpeg_decoder = {jpeg_decode::accept_file, jpeg_decode::enqueue_batch};

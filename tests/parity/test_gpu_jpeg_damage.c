@@ -1,0 +1,129 @@
+// The GPU decodes an odd or damaged JPEG only where the CPU gives the same pixels without complaint, and leaves the
+// others to the CPU. So both devices reach the same verdict.
+#include "codec/jpeg/frame.h"
+#include "parity/gpu_jpeg_trials.h"
+#include "parity/jpeg_files.h"
+#include "support/test.h"
+
+#ifdef IP_EMULATED_GPU
+enum { MUTATIONS = 400, LONGEST_SIDE = 80 };
+#else
+enum { MUTATIONS = 12000, LONGEST_SIDE = 160 };
+#endif
+
+#define TEXT(literal) ((ip_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
+
+static ip_jpeg_frame frame_of(ip_bytes file) {
+    ip_jpeg_frame frame;
+    assert_true(ip_jpeg_parse_frame(file, &frame));
+    return frame;
+}
+
+static size_t offset_of(ip_bytes file, size_t from, ip_bytes wanted) {
+    const uint8_t *found = memmem(file.data + from, file.size - from, wanted.data, wanted.size);
+    assert_non_null(found);
+    return (size_t)(found - file.data);
+}
+
+typedef struct edit {
+    const char *name;
+    jpeg_path path;
+    size_t offset, removed;
+    ip_bytes inserted;
+} edit;
+
+static void each_irregularity_takes_its_path(void **state) {
+    (void)state;
+    jpeg_trials *trials = start_jpeg_trials();
+    test_random random = random_start();
+    jpeg_recipe recipe = {96, 64, CONTENT_NOISE, SAMPLING_420, 95, .restart_interval = 5};
+    ip_bytes file = make_jpeg(&random, &recipe, &trials->arena);
+    ip_jpeg_frame frame = frame_of(file);
+    size_t scan = frame.scan_offset, end = file.size - 2, size = offset_of(file, 0, TEXT("\xFF\xC0")) + 5;
+    size_t restart = offset_of(file, scan, TEXT("\xFF\xD1")), stuffed = offset_of(file, scan, TEXT("\xFF\x00"));
+    const edit edits[] = {
+        {"a second picture after the end", PATH_GPU, file.size, 0, file},
+        {"filler before the end marker", PATH_GPU, end, 0, TEXT("\xFF\xFF\xFF")},
+        {"filler before a restart marker", PATH_GPU, restart, 0, TEXT("\xFF")},
+        {"filler and a comment between segments", PATH_GPU, 2, 0, TEXT("\xFF\xFF\xFE\x00\x04\xFF\xD9")},
+        {"no end marker", PATH_CPU, end, 2, TEXT("")},
+        {"half an end marker", PATH_CPU, end + 1, 1, TEXT("")},
+        {"a comment after the scan", PATH_CPU, end, 0, TEXT("\xFF\xFE\x00\x02")},
+        {"a stray byte before the end marker", PATH_CPU, end, 0, TEXT("\x55")},
+        {"a stray byte before a restart marker", PATH_CPU, restart, 0, TEXT("\x55")},
+        {"a stray byte between segments", PATH_CPU, 2, 0, TEXT("\x55")},
+        {"a restart marker out of order", PATH_CPU, restart + 1, 1, TEXT("\xD2")},
+        {"a missing restart marker", PATH_CPU, restart, 2, TEXT("")},
+        {"a restart marker too many", PATH_CPU, end, 0, TEXT("\xFF\xD4")},
+        {"an empty first interval", PATH_CPU, scan, offset_of(file, scan, TEXT("\xFF\xD0")) - scan, TEXT("")},
+        {"filler before a stuffed byte", PATH_CPU, stuffed, 0, TEXT("\xFF")},
+        {"an invalid code", PATH_CPU, scan, 0, TEXT("\xFF\x00\xFF\x00")},
+        {"too few blocks", PATH_CPU, end - 100, 100, TEXT("")},
+        {"too many blocks", PATH_CPU, size + 2, 2, TEXT("\x00\x40")},
+        {"a size far beyond the data", PATH_CPU, size, 4, TEXT("\x10\x00\x10\x00")},
+        {"coefficients beyond 16 bits", PATH_CPU, frame.components[0].quantisers + 1, 4, TEXT("\xFF\xFF\xFF\xFF")},
+    };
+    for (size_t i = 0; i < IP_COUNT_OF(edits); i++) {
+        ip_bytes edited = splice_bytes(file, edits[i].offset, edits[i].removed, edits[i].inserted, &trials->arena);
+        add_jpeg_trial(trials, edited, edits[i].path, false, "%s", edits[i].name);
+        add_jpeg_trial(trials, file, PATH_GPU, false, "the file after that with %s", edits[i].name);
+    }
+    recipe.progressive = true;
+    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "progressive");
+    recipe = (jpeg_recipe){96, 64, CONTENT_NOISE, SAMPLING_411, .quality = 90};
+    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "4:1:1");
+    assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(edits) + 4);
+}
+
+// Raising the quantisers takes the blocks across the limit of libjpeg-turbo's 16-bit arithmetic.
+static void coefficients_around_the_limit(void **state) {
+    (void)state;
+    jpeg_trials *trials = start_jpeg_trials();
+    test_random random = random_start();
+    int count = test_rounds(MUTATIONS / 4);
+    for (int i = 0; i < count; i++) {
+        jpeg_recipe recipe = {8, 8, (test_content)(i % CONTENT_COUNT), SAMPLING_GRAY, .quality = 90};
+        ip_bytes file = make_jpeg(&random, &recipe, &trials->arena);
+        uint8_t *quantisers = (uint8_t *)file.data + frame_of(file).components[0].quantisers + 1;
+        int eighths = random_between(&random, 12, 64);
+        for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++)
+            quantisers[k] = (uint8_t)(quantisers[k] * eighths / 8);
+        add_jpeg_trial(trials, file, PATH_EITHER, false, "block %d times %d/8", i, eighths);
+    }
+    assert_in_range(finish_jpeg_trials(trials), count / 10, count - count / 10);
+}
+
+static void run_mutations(int count, bool in_scan) {
+    jpeg_trials *trials = start_jpeg_trials();
+    test_random random = random_start();
+    for (int i = 0; i < count; i++) {
+        jpeg_recipe recipe = random_jpeg_recipe(&random, LONGEST_SIDE);
+        ip_bytes file = make_jpeg(&random, &recipe, &trials->arena);
+        size_t scan = frame_of(file).scan_offset;
+        file = mutate_bytes(&random, file, in_scan ? scan : 0, in_scan ? file.size - 2 : scan, &trials->arena);
+        add_jpeg_trial(trials, file, PATH_EITHER, i % 4 == 0, "mutation %d", i);
+    }
+    int decoded = finish_jpeg_trials(trials);
+    print_message("the GPU decoded %d of %d (%.1f%%)\n", decoded, count, 100.0 * decoded / count);
+    assert_in_range(decoded, count / 20, count - count / 20);
+}
+
+static void mutations_of_the_entropy_coded_data(void **state) {
+    (void)state;
+    run_mutations(test_rounds(MUTATIONS * 2 / 3), true);
+}
+
+static void mutations_of_the_headers(void **state) {
+    (void)state;
+    run_mutations(test_rounds(MUTATIONS / 3), false);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_irregularity_takes_its_path),
+        cmocka_unit_test(coefficients_around_the_limit),
+        cmocka_unit_test(mutations_of_the_entropy_coded_data),
+        cmocka_unit_test(mutations_of_the_headers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
