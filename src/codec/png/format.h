@@ -12,6 +12,7 @@ enum {
     IP_PNG_CHUNK_HEAD = 8,      // length and type
     IP_PNG_CHUNK_OVERHEAD = 12, // those and the CRC
     IP_PNG_IHDR_BYTES = 13,
+    IP_PNG_IDAT = 0x49444154, // the type, read as a number
     IP_PNG_PHYS_BYTES = 9,
     IP_PNG_AFTER_IHDR = IP_PNG_SIGNATURE_BYTES + IP_PNG_CHUNK_OVERHEAD + IP_PNG_IHDR_BYTES,
     IP_PNG_LARGEST_NUMBER = 0x7FFFFFFF,

@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    IDAT_TYPE = 0x49444154,
     WRITTEN_CHUNK = 256 << 10,
     // libpng inflates whatever follows the last row. This much of it takes a tenth of a second at worst.
     SURPLUS_LIMIT = 64 << 10,
@@ -55,7 +54,7 @@ static void read_bytes(png_structp png, png_bytep target, size_t size) {
     session *self = png_get_io_ptr(png);
     if (size > self->unread.size)
         png_error(png, "Not enough image data");
-    if (png_get_io_chunk_type(png) == IDAT_TYPE && (png_get_io_state(png) & PNG_IO_CHUNK_DATA)) {
+    if (png_get_io_chunk_type(png) == IP_PNG_IDAT && (png_get_io_state(png) & PNG_IO_CHUNK_DATA)) {
         if (size > self->image_data_allowed)
             png_error(png, "the image data goes on past the limit of 64 KiB after the last row");
         self->image_data_allowed -= size;

@@ -1,5 +1,6 @@
 #include "codec/png/png.h"
 
+#include "codec/png/encoder.h"
 #include "codec/png/libpng.h"
 
 bool ip_png_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,
@@ -13,6 +14,8 @@ bool ip_png_decode(ip_bytes file, const ip_decode_options *options, ip_arena *ar
 
 bool ip_png_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
                    ip_arena *arena, ip_encoded *file, ip_error *error) {
-    return ip_libpng_encode(image, ip_max(options->png_level, 1), arena, &file->body, error) &&
-           ip_png_frame(image->shape, metadata, arena, file, error);
+    bool encoded = options->png_level == IP_PNG_FAST
+                       ? ip_png_encode_fast(image, options, arena, &file->body, error)
+                       : ip_libpng_encode(image, options->png_level, arena, &file->body, error);
+    return encoded && ip_png_frame(image->shape, metadata, arena, file, error);
 }
