@@ -1,0 +1,58 @@
+// The operation behind filter=nearest: a gather through a table of columns and a table of rows.
+#include "resize/resize.h"
+
+#include <string.h>
+
+static ip_rect reads(const ip_step *step, ip_rect target) {
+    const int *columns = (const int *)step->constants + target.x;
+    const int *rows = (const int *)step->constants + step->target.width + target.y;
+    return (ip_rect){columns[0], rows[0], columns[target.width - 1] + 1 - columns[0],
+                     rows[target.height - 1] + 1 - rows[0]};
+}
+
+static bool trim_target(ip_step *step, ip_rect kept, ip_arena *arena) {
+    (void)arena;
+    int *table = step->constants;
+    memmove(table, table + kept.x, (size_t)kept.width * sizeof *table);
+    memmove(table + kept.width, table + step->target.width + kept.y, (size_t)kept.height * sizeof *table);
+    step->constants_size = (size_t)(kept.width + kept.height) * sizeof *table;
+    return true;
+}
+
+static void trim_source(ip_step *step, ip_rect kept) {
+    int *table = step->constants;
+    for (int i = 0; i < step->target.width + step->target.height; i++)
+        table[i] -= i < step->target.width ? kept.x : kept.y;
+}
+
+static const ip_operation operation = {
+    .name = "nearest",
+    .kind = IP_KIND_INDEX_MAP,
+    .cpu = IP_VARIANTS(ip_nearest_rows),
+    .gpu = IP_GPU(ip_launch_nearest),
+    .reads = reads,
+    .trim_target = trim_target,
+    .trim_source = trim_source,
+};
+
+// Pillow adds the scale up step by step, and its rounding errors choose between two pixels that are equally near.
+static void fill_indices(int *indices, ip_resize_axis axis) {
+    double scale = (double)axis.source / axis.target, place = scale * 0.5;
+    for (int i = 0; i < axis.first + axis.count; i++) {
+        if (i >= axis.first)
+            indices[i - axis.first] = ip_min((int)place, axis.source - 1);
+        place += scale;
+    }
+}
+
+bool ip_add_nearest(ip_planner *planner, ip_resize_axis x, ip_resize_axis y, ip_error *error) {
+    ip_shape target = ip_planner_shape(planner);
+    target.width = x.count;
+    target.height = y.count;
+    ip_step *step = ip_add_step(planner, &operation, target, (size_t)(x.count + y.count) * sizeof(int), error);
+    if (!step)
+        return false;
+    fill_indices(step->constants, x);
+    fill_indices((int *)step->constants + x.count, y);
+    return true;
+}

@@ -1,0 +1,124 @@
+// Resizing is a pass along the rows and a pass along the columns, each with a table of weights made by the planner.
+#pragma once
+
+#include "pipeline/stage.h"
+#include "shared/alpha.h"
+
+IP_BEGIN_C
+
+enum { IP_WEIGHT_BITS = 22, IP_WEIGHT_HALF = 1 << (IP_WEIGHT_BITS - 1), IP_GROUP_TAPS = 4 };
+
+// Two weights, each 256 * high + low. Both devices multiply 16-bit numbers much faster than 32-bit ones.
+typedef struct ip_weight_pair {
+    int16_t high[2], low[2];
+} ip_weight_pair;
+
+// The source pixels that make one target pixel. Its weights follow it, with zeros around them to fill whole groups.
+typedef struct ip_taps {
+    int first, count;
+    int lead; // zeros before the first weight; along a row they reach back to a multiple of IP_GROUP_TAPS
+    int groups;
+} ip_taps;
+
+// The constants of a pass. An ip_taps for each target column or row follows, `pitch` bytes apart.
+typedef struct ip_resize_pass {
+    int pitch;
+    int across;   // where the target starts in the direction that the pass leaves alone
+    double scale; // source pixels for each target pixel
+} ip_resize_pass;
+
+IP_SHARED const ip_taps *ip_taps_at(const ip_resize_pass *pass, int index) {
+    return (const ip_taps *)((const uint8_t *)(pass + 1) + (size_t)index * (size_t)pass->pitch);
+}
+
+IP_SHARED const ip_weight_pair *ip_weights_of(const ip_taps *taps) {
+    return (const ip_weight_pair *)(taps + 1);
+}
+
+IP_SHARED int ip_tap_weight(const ip_taps *taps, int tap) {
+    unsigned place = (unsigned)(taps->lead + tap);
+    const ip_weight_pair *pair = ip_weights_of(taps) + place / 2;
+    return 256 * pair->high[place % 2] + pair->low[place % 2];
+}
+
+// No target pixel has more taps than this, zeros included.
+IP_SHARED int ip_most_taps(const ip_resize_pass *pass) {
+    return (pass->pitch - (int)sizeof(ip_taps)) / (int)sizeof(ip_weight_pair) * 2;
+}
+
+// `sum` includes IP_WEIGHT_HALF.
+IP_SHARED int ip_resized_sample(int sum) {
+    return ip_clamp(sum >> IP_WEIGHT_BITS, 0, 255);
+}
+
+// The sums of the alpha rule for one target pixel.
+typedef struct ip_alpha_sums {
+    int64_t colors[3];
+    int alpha;
+    int differences; // from the first tap's alpha
+} ip_alpha_sums;
+
+IP_SHARED void ip_add_alpha_tap(ip_alpha_sums *sums, int weight, const uint8_t *pixel, size_t channel_step,
+                                int channels, int first_alpha) {
+    int alpha = pixel[(size_t)(channels - 1) * channel_step], weighted = weight * alpha;
+    sums->alpha += weighted;
+    sums->differences |= alpha ^ first_alpha;
+    for (int c = 0; c < channels - 1; c++)
+        sums->colors[c] += (int64_t)weighted * pixel[(size_t)c * channel_step];
+}
+
+// Corrects the colours of `pixel`, which holds the unweighted result.
+IP_SHARED void ip_apply_alpha_sums(const ip_alpha_sums *sums, int channels, uint8_t *pixel) {
+    for (int c = 0; c < channels - 1 && sums->differences; c++)
+        pixel[c] = (uint8_t)ip_weighted_color(sums->colors[c], sums->alpha, pixel[c]);
+}
+
+// The same for taps that start at `source` and lie `step` bytes apart.
+IP_SHARED void ip_weigh_by_alpha(const ip_taps *taps, const uint8_t *source, size_t step, int channels,
+                                 uint8_t *pixel) {
+    ip_alpha_sums sums = {{0, 0, 0}, 0, 0};
+    for (int tap = 0; tap < taps->count; tap++)
+        ip_add_alpha_tap(&sums, ip_tap_weight(taps, tap), source + (size_t)tap * step, 1, channels,
+                         source[channels - 1]);
+    ip_apply_alpha_sums(&sums, channels, pixel);
+}
+
+// One pixel, tap by tap, for the passes that the fast loops have no room for.
+IP_SHARED void ip_resize_pixel(const ip_taps *taps, const uint8_t *source, size_t step, int channels, uint8_t *pixel) {
+    int sums[IP_MAX_CHANNELS] = {IP_WEIGHT_HALF, IP_WEIGHT_HALF, IP_WEIGHT_HALF, IP_WEIGHT_HALF};
+    for (int tap = 0; tap < taps->count; tap++)
+        for (int c = 0; c < channels; c++)
+            sums[c] += ip_tap_weight(taps, tap) * source[(size_t)tap * step + (size_t)c];
+    for (int c = 0; c < channels; c++)
+        pixel[c] = (uint8_t)ip_resized_sample(sums[c]);
+    if (ip_has_alpha(channels))
+        ip_weigh_by_alpha(taps, source, step, channels, pixel);
+}
+
+// The CPU's pass along the rows keeps this many source pixels of IP_RESIZE_BAND rows in its scratch memory, or one
+// target pixel's taps if those are more, up to a limit.
+enum { IP_RESIZE_BAND = 16, IP_RESIZE_WINDOW = 192, IP_RESIZE_MOST_WINDOW_TAPS = 8192 };
+
+IP_SHARED int ip_resize_window(const ip_resize_pass *pass) {
+    return IP_RESIZE_WINDOW + 2 * ip_min(ip_most_taps(pass), IP_RESIZE_MOST_WINDOW_TAPS);
+}
+
+typedef enum ip_filter { IP_LANCZOS, IP_BICUBIC, IP_BILINEAR, IP_BOX, IP_NEAREST } ip_filter;
+
+// One direction of a resize from `source` to `target` pixels, of which `count` from `first` on are wanted.
+typedef struct ip_resize_axis {
+    int source, target;
+    int first, count;
+} ip_resize_axis;
+
+bool ip_add_resize_passes(ip_planner *planner, ip_filter filter, ip_resize_axis x, ip_resize_axis y, ip_error *error);
+
+// The constants are ints: the source column of each target column, then the source row of each target row.
+bool ip_add_nearest(ip_planner *planner, ip_resize_axis x, ip_resize_axis y, ip_error *error);
+
+IP_DECLARE_VARIANTS(ip_cpu_rows, ip_resize_width_rows);
+IP_DECLARE_VARIANTS(ip_cpu_rows, ip_resize_height_rows);
+IP_DECLARE_VARIANTS(ip_cpu_rows, ip_nearest_rows);
+ip_gpu_launcher ip_launch_resize_width, ip_launch_resize_height, ip_launch_nearest;
+
+IP_END_C

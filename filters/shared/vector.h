@@ -1,0 +1,147 @@
+// The few integer instructions that compilers do not find by themselves, at the width of the instruction set being
+// compiled. A vector is one, two or four lanes of 16 bytes, and nothing here moves data from one lane to another.
+#pragma once
+
+#include "core/portable.h"
+
+#include <string.h>
+
+#if defined(__AVX512BW__)
+#define IP_VECTOR_BYTES 64
+#define IP_INTRINSIC(name, a, b) (ip_vector) _mm512_##name((__m512i)(a), (__m512i)(b))
+#include <immintrin.h>
+#elif defined(__AVX2__)
+#define IP_VECTOR_BYTES 32
+#define IP_INTRINSIC(name, a, b) (ip_vector) _mm256_##name((__m256i)(a), (__m256i)(b))
+#include <immintrin.h>
+#elif defined(__SSE2__)
+#define IP_VECTOR_BYTES 16
+#define IP_INTRINSIC(name, a, b) (ip_vector) _mm_##name((__m128i)(a), (__m128i)(b))
+#include <emmintrin.h>
+#else
+#define IP_VECTOR_BYTES 16
+#endif
+
+enum { IP_LANE_BYTES = 16, IP_LANES = IP_VECTOR_BYTES / IP_LANE_BYTES, IP_VECTOR_WORDS = IP_VECTOR_BYTES / 4 };
+
+typedef int32_t ip_vector __attribute__((vector_size(IP_VECTOR_BYTES), may_alias));
+typedef uint32_t ip_unsigned_vector __attribute__((vector_size(IP_VECTOR_BYTES), may_alias));
+typedef uint16_t ip_half_vector __attribute__((vector_size(IP_VECTOR_BYTES), may_alias));
+typedef uint8_t ip_byte_vector __attribute__((vector_size(IP_VECTOR_BYTES), may_alias));
+
+IP_SPECIALISED ip_vector ip_load(const void *memory) {
+    ip_vector vector;
+    memcpy(&vector, memory, sizeof vector);
+    return vector;
+}
+
+IP_SPECIALISED void ip_store(void *memory, ip_vector vector) {
+    memcpy(memory, &vector, sizeof vector);
+}
+
+// Stores no more than `room` bytes.
+IP_SPECIALISED void ip_store_within(void *memory, ip_vector vector, int room) {
+    if (room >= IP_VECTOR_BYTES) {
+        ip_store(memory, vector);
+    } else {
+        ip_vector copy = vector; // taking this one's address leaves `vector` in its register
+        memcpy(memory, &copy, (size_t)room);
+    }
+}
+
+IP_SPECIALISED ip_vector ip_splat(int32_t word) {
+    return (ip_vector){0} + word;
+}
+
+// Lane i comes from `starts[i] + offset`.
+IP_SPECIALISED ip_vector ip_load_lanes(const uint8_t *const *starts, size_t offset) {
+#if IP_VECTOR_BYTES == 16
+    return ip_load(starts[0] + offset);
+#elif IP_VECTOR_BYTES == 32
+    return (ip_vector)_mm256_loadu2_m128i((const void *)(starts[1] + offset), (const void *)(starts[0] + offset));
+#else
+    __m512i lanes = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(starts[0] + offset)));
+    lanes = _mm512_inserti32x4(lanes, _mm_loadu_si128((const void *)(starts[1] + offset)), 1);
+    lanes = _mm512_inserti32x4(lanes, _mm_loadu_si128((const void *)(starts[2] + offset)), 2);
+    return (ip_vector)_mm512_inserti32x4(lanes, _mm_loadu_si128((const void *)(starts[3] + offset)), 3);
+#endif
+}
+
+IP_SPECIALISED void ip_store_lanes(uint8_t *const *starts, size_t offset, ip_vector vector) {
+#if IP_VECTOR_BYTES == 16
+    ip_store(starts[0] + offset, vector);
+#elif IP_VECTOR_BYTES == 32
+    _mm256_storeu2_m128i((void *)(starts[1] + offset), (void *)(starts[0] + offset), (__m256i)vector);
+#else
+    _mm_storeu_si128((void *)(starts[0] + offset), _mm512_castsi512_si128((__m512i)vector));
+    _mm_storeu_si128((void *)(starts[1] + offset), _mm512_extracti32x4_epi32((__m512i)vector, 1));
+    _mm_storeu_si128((void *)(starts[2] + offset), _mm512_extracti32x4_epi32((__m512i)vector, 2));
+    _mm_storeu_si128((void *)(starts[3] + offset), _mm512_extracti32x4_epi32((__m512i)vector, 3));
+#endif
+}
+
+// The same 16 bytes in every lane.
+IP_SPECIALISED ip_vector ip_repeat_lane(const uint8_t *bytes) {
+    return ip_load_lanes((const uint8_t *const[]){bytes, bytes, bytes, bytes}, 0);
+}
+
+enum { IP_PICK_ZERO = 0x80 };
+
+// Each byte of `picks` names a byte of the same lane of `bytes`, or is IP_PICK_ZERO.
+IP_SPECIALISED ip_vector ip_pick_bytes(ip_vector bytes, ip_vector picks) {
+#if IP_VECTOR_BYTES > 16
+    return IP_INTRINSIC(shuffle_epi8, bytes, picks);
+#else
+    ip_byte_vector from = (ip_byte_vector)bytes, index = (ip_byte_vector)picks, picked = {0};
+    for (int i = 0; i < IP_LANE_BYTES; i++)
+        picked[i] = from[index[i] & 15];
+    return (ip_vector)(picked & (ip_byte_vector)(index < IP_PICK_ZERO));
+#endif
+}
+
+// Each word holds two signed 16-bit numbers; the result is the sum of the two products.
+IP_SPECIALISED ip_vector ip_dot_pairs(ip_vector a, ip_vector b) {
+#ifdef IP_INTRINSIC
+    return IP_INTRINSIC(madd_epi16, a, b);
+#else
+    ip_vector low_a = (ip_vector)((ip_unsigned_vector)a << 16), low_b = (ip_vector)((ip_unsigned_vector)b << 16);
+    return (low_a >> 16) * (low_b >> 16) + (a >> 16) * (b >> 16);
+#endif
+}
+
+// Interleaves the pieces of `size` bytes (1, 4 or 8) from the lower or the upper half of each lane.
+IP_SPECIALISED ip_vector ip_zip(ip_vector a, ip_vector b, int size, bool upper) {
+#ifdef IP_INTRINSIC
+    if (size == 1)
+        return upper ? IP_INTRINSIC(unpackhi_epi8, a, b) : IP_INTRINSIC(unpacklo_epi8, a, b);
+    if (size == 4)
+        return upper ? IP_INTRINSIC(unpackhi_epi32, a, b) : IP_INTRINSIC(unpacklo_epi32, a, b);
+    return upper ? IP_INTRINSIC(unpackhi_epi64, a, b) : IP_INTRINSIC(unpacklo_epi64, a, b);
+#else
+    ip_byte_vector zipped = {0};
+    for (int i = 0; i < IP_LANE_BYTES; i++)
+        zipped[i] = ((ip_byte_vector)(i / size % 2 ? b : a))[8 * upper + i / (2 * size) * size + i % size];
+    return (ip_vector)zipped;
+#endif
+}
+
+// Clips to 0 to 255. Each lane of the result has four bytes from each of the four vectors.
+IP_SPECIALISED ip_vector ip_pack_bytes(const ip_vector *words) {
+#ifdef IP_INTRINSIC
+    return IP_INTRINSIC(packus_epi16, IP_INTRINSIC(packs_epi32, words[0], words[1]),
+                        IP_INTRINSIC(packs_epi32, words[2], words[3]));
+#else
+    ip_byte_vector packed = {0};
+    for (int i = 0; i < IP_LANE_BYTES; i++)
+        packed[i] = (uint8_t)ip_clamp(words[i / 4][i % 4], 0, 255);
+    return (ip_vector)packed;
+#endif
+}
+
+// Transposes the 4x4 words in each lane of four vectors.
+IP_SPECIALISED void ip_transpose_words(ip_vector *rows) {
+    ip_vector top[2] = {ip_zip(rows[0], rows[1], 4, false), ip_zip(rows[0], rows[1], 4, true)};
+    ip_vector bottom[2] = {ip_zip(rows[2], rows[3], 4, false), ip_zip(rows[2], rows[3], 4, true)};
+    for (int i = 0; i < 4; i++)
+        rows[i] = ip_zip(top[i / 2], bottom[i / 2], 8, i % 2);
+}

@@ -1,0 +1,83 @@
+// The pass along the columns. A thread makes 16 bytes of a target row from four source rows at a time. The warps of a
+// block make neighbouring rows, whose taps overlap and so come from the L1 cache.
+#include "resize/gather.cuh"
+#include "resize/sums.cuh"
+
+namespace {
+
+constexpr int ROWS = 8, THREADS = ROWS * WARP, TILE_BYTES = WARP * sizeof(uint4);
+
+// `AlphaChannels` is the channel count of an image with alpha, and otherwise 0.
+template <int AlphaChannels>
+__global__ void __launch_bounds__(THREADS)
+    resize_height(const ip_task *__restrict__ tasks, const __grid_constant__ TileMap map) {
+    Tile tile = find_tile(map, blockIdx.x);
+    const ip_task &task = tasks[tile.image];
+    int size = ip_row_bytes(task.target.shape);
+    uint32_t tiles_across = (size + TILE_BYTES - 1U) / TILE_BYTES;
+    int at = tile.index % tiles_across * TILE_BYTES + threadIdx.x % WARP * sizeof(uint4);
+    int y = tile.index / tiles_across * ROWS + threadIdx.x / WARP;
+    if (at >= size || y >= task.target.shape.height)
+        return;
+    const auto *pass = static_cast<const ip_resize_pass *>(task.constants);
+    const ip_taps *taps = ip_taps_at(pass, y);
+    ip_taps span = load_taps(taps);
+    size_t stride = task.source.stride;
+    const uint8_t *source = ip_row(&task.source, span.first) + pass->across * task.source.shape.channels + at;
+
+    Sum sums[16];
+    uint32_t rows[4][4] = {}, first_row[4], changes[4] = {};
+    const uint8_t *next = source;
+    for (int group = 0; group < span.groups; group++) {
+#pragma unroll
+        for (int i = 0; i < 4; i++, next += stride) {
+            // A row past the last tap has no weight, so any bytes will do.
+            if (4 * group + i < span.count) {
+                uint4 row = __ldg(reinterpret_cast<const uint4 *>(next));
+                rows[0][i] = row.x, rows[1][i] = row.y, rows[2][i] = row.z, rows[3][i] = row.w;
+            }
+        }
+        GroupWeights weights = load_group(taps, group);
+#pragma unroll
+        for (int word = 0; word < 4; word++) {
+            uint32_t columns[4];
+            separate_channels<4>(rows[word], columns);
+            first_row[word] = group == 0 ? rows[word][0] : first_row[word];
+#pragma unroll
+            for (int i = 0; i < 4; i++) {
+                sums[4 * word + i].add(columns[i], weights);
+                changes[word] |= i < span.count ? rows[word][i] ^ first_row[word] : 0;
+            }
+        }
+    }
+
+    uint32_t words[4];
+#pragma unroll
+    for (int word = 0; word < 4; word++) {
+        const Sum *four = sums + 4 * word;
+        words[word] = four[0].sample() + (four[1].sample() << 8) + (four[2].sample() << 16) + (four[3].sample() << 24);
+    }
+    uint8_t *target = ip_row(&task.target, y) + at;
+    *reinterpret_cast<uint4 *>(target) = make_uint4(words[0], words[1], words[2], words[3]);
+    if constexpr (AlphaChannels != 0)
+        if ((changes[0] | changes[1] | changes[2] | changes[3]) & (AlphaChannels == 2 ? 0xFF00FF00 : 0xFF000000))
+            for (int i = 0; i < 16; i += AlphaChannels)
+                ip_weigh_by_alpha(taps, source + i, stride, AlphaChannels, target + i);
+}
+
+} // namespace
+
+void ip_launch_resize_height(const ip_launch *launch) {
+    TileMap map = map_tiles(launch->count, [&](int i) -> size_t {
+        ip_shape shape = launch->steps[i]->target;
+        if (static_cast<const ip_resize_pass *>(launch->steps[i]->constants)->across * shape.channels % sizeof(uint4))
+            return 0;
+        return ip_divide_up(ip_row_bytes(shape), TILE_BYTES) * ip_divide_up(shape.height, ROWS);
+    });
+    with_channels(launch->steps[0]->source.channels, [&](auto channels) {
+        constexpr int CHANNELS = decltype(channels)::value;
+        enqueue(resize_height < CHANNELS % 2 ? 0 : CHANNELS >, {map.total(), THREADS}, launch->stream, launch->tasks,
+                map);
+        resize_the_rest<false, CHANNELS>(launch, map);
+    });
+}
