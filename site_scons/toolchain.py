@@ -30,7 +30,15 @@ def configure(env: Any) -> None:
         CPPDEFINES=["_GNU_SOURCE"],
         # Contracted floating point would round differently on each instruction set.
         CCFLAGS=["-fPIC", "-fno-semantic-interposition", "-ffp-contract=off", "-g1", "-Wall", "-Wextra", "-Wshadow"],
-        CFLAGS=["-std=c11", "-O3", "-fopenmp", "-Wstrict-prototypes", "-Wmissing-prototypes", "-Wvla"],
+        CFLAGS=[
+            "-std=c11",
+            "-Wno-missing-field-initializers",
+            "-O3",
+            "-fopenmp",
+            "-Wstrict-prototypes",
+            "-Wmissing-prototypes",
+            "-Wvla",
+        ],
         CXXFLAGS=["-std=c++17", "-O1"],
         LINKFLAGS=["-fopenmp", "-pthread", "-Wl,--as-needed"],
         LIBS=["m"],

@@ -19,3 +19,9 @@ bool ip_check_size(int64_t width, int64_t height, uint64_t max_pixels, ip_error 
                        width, height, max_pixels);
     return true;
 }
+
+const char *ip_channel_name(int channels, int channel) {
+    if (channel == ip_color_channels(channels))
+        return "alpha";
+    return channels < 3 ? "gray" : channel == 0 ? "red" : channel == 1 ? "green" : "blue";
+}

@@ -98,6 +98,9 @@ IP_SHARED int ip_reflect(int index, int size) {
     return folded < size ? folded : period - folded;
 }
 
+// "gray", "red", "green", "blue" or "alpha".
+const char *ip_channel_name(int channels, int channel);
+
 bool ip_image_allocate(ip_image *image, ip_shape shape, ip_arena *arena, ip_error *error);
 
 // Fails with IP_ERROR_INPUT, naming the limit, unless the size is positive and within IP_MAX_SIDE and `max_pixels`.

@@ -70,6 +70,7 @@ typedef struct ip_operation {
     ip_kind kind;
     ip_cpu_rows *cpu[IP_ISA_COUNT];
     ip_gpu_launcher *gpu;
+    bool decoders_can_do; // RGB to one channel, exactly as a GPU decoder does it when asked for one
 
     // The rectangle of the source, within its bounds, that a rectangle of the target needs. NULL: the same one.
     ip_rect (*reads)(const ip_step *step, ip_rect target);
@@ -91,3 +92,10 @@ typedef struct ip_operation {
 ip_rect ip_window_reads(const ip_step *step, ip_rect target, int reach_x, int reach_y);
 
 IP_END_C
+
+// Calls an IP_SPECIALISED function with a constant channel count as its last argument.
+#define IP_WITH_CHANNELS(channels, function, ...)                                                                      \
+    ((channels) == 1   ? function(__VA_ARGS__, 1)                                                                      \
+     : (channels) == 2 ? function(__VA_ARGS__, 2)                                                                      \
+     : (channels) == 3 ? function(__VA_ARGS__, 3)                                                                      \
+                       : function(__VA_ARGS__, 4))

@@ -23,3 +23,13 @@ ip_image naive_image(const naive_context *context, ip_shape shape);
 static inline uint8_t *naive_at(const ip_image *image, int x, int y, int channel) {
     return image->pixels + (size_t)y * image->stride + (size_t)x * (size_t)image->shape.channels + (size_t)channel;
 }
+
+// The source's channels at another size, with pixel (x, y) taken from (x0 + xx * x + xy * y, y0 + yx * x + yy * y), or
+// from `fill` where that lies outside.
+typedef struct naive_motion {
+    int width, height;
+    int x0, xx, xy, y0, yx, yy;
+    uint8_t fill[IP_MAX_CHANNELS];
+} naive_motion;
+
+ip_image naive_move(const ip_image *source, const naive_context *context, naive_motion motion);

@@ -1,0 +1,29 @@
+#include "pipeline/stage.h"
+#include "gray/gray.h"
+
+static const ip_operation operation = {
+    .name = "gray",
+    .kind = IP_KIND_POINT,
+    .cpu = IP_VARIANTS(ip_gray_rows),
+    .gpu = IP_GPU(ip_gray_launch),
+    .decoders_can_do = true,
+};
+
+static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
+    (void)use;
+    ip_shape target = source;
+    target.channels -= 2;
+    return source.channels < 3 || ip_add_step(planner, &operation, target, 0, error);
+}
+
+const ip_stage ip_stage_gray = {
+    .name = "gray",
+    .summary = "Convert to grayscale",
+    .description =
+        "Each pixel becomes (19595 R + 38470 G + 7471 B + 32768) >> 16. Alpha stays, and a gray image passes "
+        "through.",
+    .pattern = "map",
+    .equal_to = "Pillow convert(\"L\")",
+    .examples = {"gray"},
+    .plan = plan,
+};

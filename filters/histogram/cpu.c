@@ -1,0 +1,32 @@
+#include "histogram/histogram.h"
+
+#include <string.h>
+
+// Neighbouring samples count into separate tables, so that a run of equal values does not wait on one counter. The
+// padding keeps one level's counters out of each other's way in the store buffer.
+enum { MOST_TABLES = 8, TABLE_PITCH = IP_LEVELS + 8 };
+
+IP_SPECIALISED void count_rows(const ip_task *task, int first, int end, int channels) {
+    const int tables = channels == 3 ? 6 : MOST_TABLES;
+    const int row_bytes = task->source.shape.width * channels;
+    uint32_t counts[MOST_TABLES][TABLE_PITCH];
+    memset(counts, 0, sizeof counts);
+    for (int y = first; y < end; y++) {
+        const uint8_t *samples = ip_row(&task->source, y);
+        int x = 0;
+        for (; x + tables <= row_bytes; x += tables)
+            for (int table = 0; table < tables; table++)
+                counts[table][samples[x + table]]++;
+        for (; x < row_bytes; x++)
+            counts[x % channels][samples[x]]++;
+    }
+    for (int table = 0; table < tables; table++)
+        for (int level = 0; level < IP_LEVELS; level++)
+            task->measurement[table % channels * IP_LEVELS + level] += counts[table][level];
+}
+
+void IP_VARIANT(ip_histogram_rows)(const ip_task *task, int first, int end) {
+    int rows_within_32_bits = (1 << 30) / task->source.shape.width;
+    for (int y = first; y < end; y += rows_within_32_bits)
+        IP_WITH_CHANNELS(task->source.shape.channels, count_rows, task, y, ip_min(y + rows_within_32_bits, end));
+}

@@ -1,0 +1,40 @@
+#include "planar/planar.h"
+
+// With a constant channel count the compiler turns this loop into vector shuffles.
+#define DEFINE_SPLIT(name, Sample)                                                                                     \
+    IP_SPECIALISED void name(const Sample *restrict pixels, Sample *restrict first, Sample *restrict second,           \
+                             Sample *restrict third, Sample *restrict fourth, size_t width, size_t channels) {         \
+        for (size_t x = 0; x < width; x++) {                                                                           \
+            first[x] = pixels[x * channels];                                                                           \
+            if (channels > 1)                                                                                          \
+                second[x] = pixels[x * channels + 1];                                                                  \
+            if (channels > 2)                                                                                          \
+                third[x] = pixels[x * channels + 2];                                                                   \
+            if (channels > 3)                                                                                          \
+                fourth[x] = pixels[x * channels + 3];                                                                  \
+        }                                                                                                              \
+    }
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+DEFINE_SPLIT(split_8, uint8_t)
+DEFINE_SPLIT(split_16, uint16_t)
+DEFINE_SPLIT(split_32, uint32_t)
+// NOLINTEND(bugprone-macro-parentheses)
+
+IP_SPECIALISED void split_row(const ip_task *task, int y, int channels) {
+    ip_shape shape = task->source.shape;
+    const void *pixels = ip_row(&task->source, y);
+    void *planes[IP_MAX_CHANNELS] = {NULL};
+    for (int channel = 0; channel < channels; channel++)
+        planes[channel] = ip_row(&task->target, channel * shape.height + y);
+    if (shape.sample == IP_U8)
+        split_8(pixels, planes[0], planes[1], planes[2], planes[3], (size_t)shape.width, (size_t)channels);
+    else if (shape.sample == IP_F16)
+        split_16(pixels, planes[0], planes[1], planes[2], planes[3], (size_t)shape.width, (size_t)channels);
+    else
+        split_32(pixels, planes[0], planes[1], planes[2], planes[3], (size_t)shape.width, (size_t)channels);
+}
+
+void IP_VARIANT(ip_planar_rows)(const ip_task *task, int first, int end) {
+    for (int y = first; y < end; y++)
+        IP_WITH_CHANNELS(task->source.shape.channels, split_row, task, y);
+}

@@ -1,0 +1,106 @@
+// The map pattern: one kernel for every operation that turns a run of a row into a run of a row.
+//
+// A thread takes groups of `In` vectors and gives `Out` vectors for each; with one vector a channel, a group is sixteen
+// 8-bit pixels. An operation derives from PixelMap, and launch_map<Operation>(launch) runs it:
+//
+//     struct Gray : PixelMap<3, 1> {
+//         __device__ Gray(const ip_task &task);   // all threads of a block call it, so it may fill shared memory
+//         __device__ Packed<1> operator()(const Packed<3> &group, GroupPlace place) const;
+//     };
+#pragma once
+
+#include "common/packed.cuh"
+
+constexpr int MAP_THREADS = 128;
+
+struct GroupPlace {
+    int y;
+    int column; // in groups
+};
+
+template <int In, int Out, bool ToPlanes = false>
+struct PixelMap {
+    static constexpr int IN = In, OUT = Out;
+    static constexpr bool TO_PLANES = ToPlanes; // vector k of the result goes to plane k
+    // Enough loads in flight to cover the memory's latency.
+    static constexpr int GROUPS_A_THREAD = In == 1 ? 4 : In == 4 ? 1 : 2;
+
+    __device__ __forceinline__ Packed<In> load(const ip_image &source, GroupPlace place) const {
+        return load_packed<In>(ip_row(&source, place.y) + place.column * In * VECTOR);
+    }
+};
+
+template <typename Operation>
+__host__ __device__ uint32_t groups_in_row(const ip_shape &target) {
+    constexpr uint32_t GROUP_BYTES = VECTOR * (Operation::TO_PLANES ? 1 : Operation::OUT);
+    return (static_cast<uint32_t>(ip_row_bytes(target)) + GROUP_BYTES - 1) / GROUP_BYTES;
+}
+
+// A thread's own vectors lie side by side, so storing them directly would fill each memory sector by halves. The warp
+// trades them through shared memory, and then neighbouring lanes store neighbouring vectors.
+template <int Vectors>
+__device__ __forceinline__ void store_coalesced(const ip_image &target, GroupPlace place,
+                                                const Packed<Vectors> &group) {
+    constexpr int PITCH = Vectors | 1; // odd, against bank conflicts
+    __shared__ uint4 staging[MAP_THREADS * PITCH];
+    int lane = static_cast<int>(threadIdx.x % WARP);
+    uint4 *warp_staging = staging + (threadIdx.x - lane) * PITCH;
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < Vectors; i++)
+        warp_staging[lane * PITCH + i] = group.vector(i);
+    __syncwarp();
+#pragma unroll
+    for (int i = 0; i < Vectors; i++) {
+        int owner = (i * WARP + lane) / Vectors, part = (i * WARP + lane) % Vectors;
+        int y = __shfl_sync(ALL_LANES, place.y, owner);
+        int offset = (__shfl_sync(ALL_LANES, place.column, owner) * Vectors + part) * VECTOR;
+        if (y < target.shape.height && offset < ip_row_bytes(target.shape))
+            *reinterpret_cast<uint4 *>(ip_row(&target, y) + offset) = warp_staging[owner * PITCH + part];
+    }
+}
+
+template <typename Operation>
+__device__ __forceinline__ void store_group(const ip_image &target, GroupPlace place,
+                                            const Packed<Operation::OUT> &group) {
+    if constexpr (Operation::OUT > 1 && !Operation::TO_PLANES) {
+        store_coalesced(target, place, group);
+    } else if (place.y < target.shape.height) {
+#pragma unroll
+        for (int plane = 0; plane < Operation::OUT; plane++)
+            reinterpret_cast<uint4 *>(ip_row(&target, plane * target.shape.height + place.y))[place.column] =
+                group.vector(plane);
+    }
+}
+
+template <typename Operation>
+__global__ void __launch_bounds__(MAP_THREADS) map_kernel(const __grid_constant__ TileMap tiles, const ip_task *tasks) {
+    constexpr int GROUPS = Operation::GROUPS_A_THREAD;
+    Tile tile = find_tile(tiles, blockIdx.x);
+    const ip_task task = tasks[tile.image];
+    const Operation operation(task);
+    uint32_t columns = groups_in_row<Operation>(task.target.shape);
+
+    GroupPlace places[GROUPS];
+    Packed<Operation::IN> groups[GROUPS];
+#pragma unroll
+    for (int i = 0; i < GROUPS; i++) {
+        uint32_t index = (tile.index * GROUPS + i) * MAP_THREADS + threadIdx.x;
+        places[i] = {static_cast<int>(index / columns), static_cast<int>(index % columns)};
+        // Threads past the end read the last row again, which keeps the warp together.
+        groups[i] = operation.load(task.source, {min(places[i].y, task.target.shape.height - 1), places[i].column});
+    }
+#pragma unroll
+    for (int i = 0; i < GROUPS; i++)
+        store_group<Operation>(task.target, places[i], operation(groups[i], places[i]));
+}
+
+template <typename Operation>
+void launch_map(const ip_launch *launch) {
+    TileMap tiles = map_tiles(launch->count, [&](int i) {
+        const ip_shape &target = launch->host_tasks[i].target.shape;
+        return ip_divide_up(static_cast<size_t>(groups_in_row<Operation>(target)) * target.height,
+                            MAP_THREADS * Operation::GROUPS_A_THREAD);
+    });
+    enqueue(map_kernel<Operation>, {tiles.total(), MAP_THREADS}, launch->stream, tiles, launch->tasks);
+}

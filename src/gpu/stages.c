@@ -1,0 +1,217 @@
+// The images of a batch advance in rounds: round k runs step k of every plan, with one launch for each kind of step.
+// All task records and constants go up in one copy beforehand, and all measurements come down in one afterwards.
+#include "gpu/stages.h"
+
+#include "gpu/timer.h"
+
+#include <string.h>
+
+enum { CONSTANT_ALIGNMENT = 16 };
+
+// What the host keeps beside each task record.
+typedef struct launches {
+    const ip_step **steps;
+    int *sizes; // tasks in each launch
+    int count;
+} launches;
+
+typedef struct plan_sizes {
+    size_t images[2]; // targets alternate between two buffers
+    size_t scratch, constants, assets, measurements;
+} plan_sizes;
+
+typedef struct image_state {
+    void *buffers[2];
+    void *scratch;
+    int made;
+    uint64_t *last_measurement;
+    int twin; // the first image with the same plan, which holds the constants for both
+    ip_task *last_task;
+} image_state;
+
+// Memory with the same layout on the host and on the device.
+typedef struct mirror {
+    uint8_t *host, *device;
+    size_t used;
+} mirror;
+
+enum { REMEMBERED_ASSETS = 32 };
+
+typedef struct batch {
+    ip_gpu_run *runs;
+    image_state images[IP_MAX_BATCH];
+    mirror upload, measurements;
+    ip_task *tasks;
+    int task_count;
+    launches launches;
+    struct {
+        const void *host, *device;
+    } assets[REMEMBERED_ASSETS];
+    int asset_count;
+} batch;
+
+static bool measures(const ip_step *step) {
+    return step->operation->kind == IP_KIND_MEASURE;
+}
+
+static plan_sizes sizes_of(const ip_plan *plan) {
+    plan_sizes sizes = {{0, 0}, 0, 0, 0, 0};
+    for (int i = 0, made = 0; i < plan->step_count; i++) {
+        const ip_step *step = plan->steps[i];
+        if (!measures(step)) {
+            size_t *size = &sizes.images[made++ % 2];
+            *size = ip_max_size(*size, ip_image_bytes(step->target));
+        }
+        sizes.scratch = ip_max_size(sizes.scratch, step->gpu_scratch_size);
+        sizes.constants += ip_round_up(step->constants_size, CONSTANT_ALIGNMENT);
+        sizes.assets += ip_round_up(step->asset.size, CONSTANT_ALIGNMENT);
+        sizes.measurements += step->operation->measurement_words * sizeof(uint64_t);
+    }
+    return sizes;
+}
+
+static size_t record_bytes(size_t task_count) {
+    return ip_round_up(task_count * sizeof(ip_task), CONSTANT_ALIGNMENT);
+}
+
+static size_t launch_bytes(size_t task_count) {
+    return task_count * (sizeof(ip_step *) + sizeof(int));
+}
+
+ip_gpu_need ip_gpu_stages_need(const ip_plan *plan) {
+    plan_sizes sizes = sizes_of(plan);
+    size_t steps = (size_t)plan->step_count;
+    size_t mirrored =
+        ip_gpu_rounded(record_bytes(steps) + sizes.constants + sizes.assets) + ip_gpu_rounded(sizes.measurements);
+    size_t buffers = ip_gpu_rounded(sizes.images[0]) + ip_gpu_rounded(sizes.images[1]) + ip_gpu_rounded(sizes.scratch);
+    return (ip_gpu_need){mirrored + buffers, mirrored + ip_gpu_rounded(launch_bytes(steps))};
+}
+
+static const void *upload_bytes(mirror *upload, const void *bytes, size_t size) {
+    size_t offset = upload->used;
+    if (size)
+        memcpy(upload->host + offset, bytes, size);
+    upload->used += ip_round_up(size, CONSTANT_ALIGNMENT);
+    return upload->device + offset;
+}
+
+static const void *upload_asset(batch *state, ip_bytes asset) {
+    if (!asset.size)
+        return NULL;
+    for (int i = 0; i < state->asset_count; i++)
+        if (state->assets[i].host == asset.data)
+            return state->assets[i].device;
+    const void *device = upload_bytes(&state->upload, asset.data, asset.size);
+    if (state->asset_count < REMEMBERED_ASSETS) {
+        state->assets[state->asset_count].host = asset.data;
+        state->assets[state->asset_count++].device = device;
+    }
+    return device;
+}
+
+static void add_task(batch *state, int index, const ip_step *step) {
+    ip_gpu_run *run = &state->runs[index];
+    image_state *image = &state->images[index];
+    ip_task *task = &state->tasks[state->task_count];
+    state->launches.steps[state->task_count++] = step;
+
+    *task = (ip_task){.source = run->target, .scratch = image->scratch};
+    if (image->twin == index) {
+        task->constants = upload_bytes(&state->upload, step->constants, step->constants_size);
+        task->asset = upload_asset(state, step->asset);
+    } else {
+        task->constants = state->images[image->twin].last_task->constants;
+        task->asset = state->images[image->twin].last_task->asset;
+    }
+    if (measures(step)) {
+        mirror *words = &state->measurements;
+        image->last_measurement = (uint64_t *)(words->device + words->used);
+        if (step->report_slot >= 0)
+            run->measurements[step->report_slot] =
+                (ip_measurement){(const uint64_t *)(words->host + words->used), step->source.channels};
+        words->used += step->operation->measurement_words * sizeof(uint64_t);
+    } else {
+        run->target = ip_image_at(image->buffers[image->made++ % 2], step->target);
+    }
+    task->target = run->target;
+    task->measurement = image->last_measurement;
+    image->last_task = task;
+}
+
+static bool share_a_launch(const ip_step *a, const ip_step *b) {
+    return a->operation == b->operation && a->source.channels == b->source.channels && a->variant == b->variant;
+}
+
+static void add_round(batch *state, int count, int round) {
+    const ip_step *waiting[IP_MAX_BATCH];
+    for (int i = 0; i < count; i++)
+        waiting[i] = round < state->runs[i].plan->step_count ? state->runs[i].plan->steps[round] : NULL;
+    for (int first = 0; first < count; first++) {
+        const ip_step *leader = waiting[first];
+        if (!leader)
+            continue;
+        int tasks_before = state->task_count;
+        for (int i = first; i < count; i++) {
+            if (waiting[i] && share_a_launch(leader, waiting[i])) {
+                add_task(state, i, waiting[i]);
+                waiting[i] = NULL;
+            }
+        }
+        state->launches.sizes[state->launches.count++] = state->task_count - tasks_before;
+    }
+}
+
+// Returns the number of rounds, or 0 when there is nothing to do or the queue is short of memory.
+static int take_memory(batch *state, ip_gpu_queue *queue, int count) {
+    size_t task_count = 0, constants = 0, measurements = 0;
+    int rounds = 0;
+    for (int i = 0; i < count; i++) {
+        const ip_plan *plan = state->runs[i].plan;
+        plan_sizes sizes = sizes_of(plan);
+        image_state *image = &state->images[i];
+        *image = (image_state){.buffers = {ip_gpu_take(queue, sizes.images[0]), ip_gpu_take(queue, sizes.images[1])},
+                               .scratch = ip_gpu_take(queue, sizes.scratch)};
+        while (state->runs[image->twin].plan != plan)
+            image->twin++;
+        task_count += (size_t)plan->step_count;
+        constants += image->twin == i ? sizes.constants + sizes.assets : 0;
+        measurements += sizes.measurements;
+        rounds = ip_max(rounds, plan->step_count);
+    }
+    size_t records = record_bytes(task_count);
+    state->upload =
+        (mirror){ip_gpu_take_pinned(queue, records + constants), ip_gpu_take(queue, records + constants), records};
+    state->measurements = (mirror){ip_gpu_take_pinned(queue, measurements), ip_gpu_take(queue, measurements), 0};
+    state->tasks = (ip_task *)state->upload.host;
+    const ip_step **steps = ip_gpu_take_pinned(queue, launch_bytes(task_count));
+    if (queue->first_failure || rounds == 0)
+        return 0;
+    state->launches = (launches){steps, (int *)(steps + task_count), 0};
+    return rounds;
+}
+
+void ip_gpu_run_stages(ip_gpu_queue *queue, ip_gpu_run *runs, int count, ip_gpu_timer *timer) {
+    batch state = {.runs = runs};
+    for (int i = 0; i < count; i++)
+        runs[i].target = runs[i].source;
+    int rounds = take_memory(&state, queue, count);
+    if (rounds == 0)
+        return;
+    for (int round = 0; round < rounds; round++)
+        add_round(&state, count, round);
+
+    ip_gpu_copy_up(queue, state.upload.device, state.upload.host, state.upload.used);
+    ip_gpu_fill(queue, state.measurements.device, 0, state.measurements.used);
+    for (int i = 0, first = 0; i < state.launches.count; first += state.launches.sizes[i++]) {
+        ip_launch launch = {.tasks = (const ip_task *)state.upload.device + first,
+                            .host_tasks = state.tasks + first,
+                            .steps = state.launches.steps + first,
+                            .count = state.launches.sizes[i],
+                            .multiprocessors = queue->multiprocessors,
+                            .stream = queue->stream};
+        ip_gpu_begin_phase(timer, queue, launch.steps[0]->label);
+        launch.steps[0]->operation->gpu(&launch);
+        ip_gpu_end_phase(timer, queue);
+    }
+    ip_gpu_copy_down(queue, state.measurements.host, state.measurements.device, state.measurements.used);
+}

@@ -1,0 +1,5 @@
+// No profiler watches the emulator.
+#pragma once
+
+#define nvtxRangePushA(name) ((void)(name))
+#define nvtxRangePop() ((void)0)
