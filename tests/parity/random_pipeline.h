@@ -1,0 +1,11 @@
+// Pipeline text made from the stage descriptors, so that a new stage is tested without a word here.
+#pragma once
+
+#include "pipeline/pipeline.h"
+#include "support/random.h"
+
+// One use of the stage that the parser accepts: random values, or else one of its examples.
+void add_random_stage(test_random *random, const ip_stage *stage, ip_text *text);
+
+// Two to six stages in an order that the parser accepts.
+ip_pipeline *random_chain(test_random *random);
