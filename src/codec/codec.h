@@ -46,6 +46,12 @@ typedef enum ip_note {
 // NULL for a bit that is no note.
 const char *ip_note_text(ip_note note);
 
+enum {
+    IP_MAX_METADATA = 16 << 20, // bytes of each of the ICC profile, EXIF and XMP
+    IP_MAX_DPI = 65535,         // what JPEG can hold; a higher figure counts as unknown
+    IP_MAX_JPEG_SCANS = 500,
+};
+
 // The byte ranges point into the file or the arena.
 typedef struct ip_metadata {
     ip_bytes icc, exif, xmp; // `exif` starts at its TIFF header

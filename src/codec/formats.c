@@ -1,0 +1,101 @@
+#include "codec/formats.h"
+
+#include "codec/png/png.h"
+
+#ifdef IP_WITH_WEBP
+#define WEBP_FUNCTIONS "a reader", NULL, NULL, NULL
+#else
+#define WEBP_FUNCTIONS "libwebp", NULL, NULL, NULL
+#endif
+
+// The TIFF writer is imgpipe's own, so only reading needs the library.
+#ifdef IP_WITH_TIFF
+#define TIFF_FUNCTIONS "a reader", NULL, NULL, NULL
+#else
+#define TIFF_FUNCTIONS "libtiff", NULL, NULL, NULL
+#endif
+
+#ifdef IP_WITH_HEIF
+#define HEIF_FUNCTIONS "a reader", NULL, NULL, NULL
+#else
+#define HEIF_FUNCTIONS "libheif", NULL, NULL, NULL
+#endif
+
+#define UNREADABLE_SUFFIXES                                                                                            \
+    " jxl jp2 j2k jpf jpx jxr wdp exr hdr pfm pam ico icns qoi pcx dds xcf psb svg dng cr2 cr3 crw nef nrw arw orf "   \
+    "rw2 raf pef srw "
+
+static const ip_codec CODECS[] = {
+    [IP_FORMAT_NONE] = {"none", "no format", "", "", true, NULL, NULL, NULL, NULL},
+    [IP_FORMAT_PNG] = {"png", "PNG", "png", " png apng ", true, NULL, ip_png_read_header, ip_png_decode, ip_png_encode},
+    [IP_FORMAT_JPEG] = {"jpeg", "JPEG", "jpg", " jpg jpeg jpe jfif jif mpo ", false, NULL, ip_jpeg_read_header,
+                        ip_jpeg_decode, ip_jpeg_encode},
+    [IP_FORMAT_WEBP] = {"webp", "WebP", "webp", " webp ", true, WEBP_FUNCTIONS},
+    [IP_FORMAT_TIFF] = {"tiff", "TIFF", "tiff", " tiff tif ", true, TIFF_FUNCTIONS},
+    [IP_FORMAT_PNM] = {"pnm", "PNM", "pnm", " pnm ppm pgm pbm ", false, NULL, ip_pnm_read_header, ip_pnm_decode,
+                       ip_pnm_encode},
+    [IP_FORMAT_NPY] = {"npy", "NPY", "npy", " npy ", true, NULL, NULL, NULL, ip_npy_encode},
+    [IP_FORMAT_SAMPLES] = {"samples", "bare samples", "", "", true, NULL, NULL, NULL, ip_samples_encode},
+    [IP_FORMAT_BMP] = {"bmp", "BMP", "bmp", " bmp dib ", true, "a reader", NULL, NULL, NULL},
+    [IP_FORMAT_GIF] = {"gif", "GIF", "gif", " gif ", true, "a reader", NULL, NULL, NULL},
+    [IP_FORMAT_TGA] = {"tga", "TGA", "tga", " tga ", true, "a reader", NULL, NULL, NULL},
+    [IP_FORMAT_PSD] = {"psd", "PSD", "psd", " psd ", true, "a reader", NULL, NULL, NULL},
+    [IP_FORMAT_HEIC] = {"heic", "HEIC", "heic", " heic heif hif ", true, HEIF_FUNCTIONS},
+    [IP_FORMAT_AVIF] = {"avif", "AVIF", "avif", " avif ", true, HEIF_FUNCTIONS},
+    [IP_FORMAT_UNREADABLE] = {"unreadable", "this format", "", UNREADABLE_SUFFIXES, true, NULL, NULL, NULL, NULL},
+};
+
+const ip_codec *ip_codec_of(ip_format format) {
+    return &CODECS[(size_t)format < IP_COUNT_OF(CODECS) ? format : IP_FORMAT_NONE];
+}
+
+static ip_format format_of_suffix(const char *suffix) {
+    enum { LONGEST_SUFFIX = 4 };
+    char spaced[LONGEST_SUFFIX + 3] = " ";
+    size_t length = strlen(suffix);
+    if (length == 0 || length > LONGEST_SUFFIX)
+        return IP_FORMAT_NONE;
+    for (size_t i = 0; i < length; i++)
+        spaced[i + 1] = (char)(suffix[i] >= 'A' && suffix[i] <= 'Z' ? suffix[i] - 'A' + 'a' : suffix[i]);
+    spaced[length + 1] = ' ';
+    for (size_t format = 0; format < IP_COUNT_OF(CODECS); format++)
+        if (strstr(CODECS[format].suffixes, spaced))
+            return (ip_format)format;
+    return IP_FORMAT_NONE;
+}
+
+ip_format ip_format_of_path(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot ? format_of_suffix(dot + 1) : IP_FORMAT_NONE;
+}
+
+static bool is_ever_written(ip_format format) {
+    return ip_codec_of(format)->encode || format == IP_FORMAT_WEBP;
+}
+
+ip_format ip_format_named(const char *name) {
+    ip_format format = format_of_suffix(name);
+    return is_ever_written(format) ? format : IP_FORMAT_NONE;
+}
+
+const char *ip_format_name(ip_format format) {
+    return ip_codec_of(format)->name;
+}
+
+const char *ip_format_suffix(ip_format format) {
+    return ip_codec_of(format)->suffix;
+}
+
+bool ip_format_holds_alpha(ip_format format) {
+    return ip_codec_of(format)->holds_alpha;
+}
+
+bool ip_format_check_writable(ip_format format, ip_error *error) {
+    const ip_codec *codec = ip_codec_of(format);
+    if (!is_ever_written(format))
+        return ip_fail(error, IP_ERROR_USAGE, "imgpipe cannot write %s; it writes png, jpeg, webp, tiff, pnm and npy",
+                       codec->title);
+    if (!codec->encode)
+        return ip_fail(error, IP_ERROR_USAGE, "writing %s " IP_MISSING_LIBRARY, codec->title, codec->missing_library);
+    return true;
+}

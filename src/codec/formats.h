@@ -1,0 +1,52 @@
+// What each format implements, behind the functions of codec.h.
+#pragma once
+
+#include "codec/bytes.h"
+#include "codec/codec.h"
+
+// Gets a file with the format's signature, and a header that is zeroed but for `format`. The caller derives the
+// orientation from EXIF.
+typedef bool ip_header_reader(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                              ip_error *error);
+typedef bool ip_decoder(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                        ip_image *image, ip_error *error);
+// Gets a zeroed `file`.
+typedef bool ip_encoder(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                        ip_arena *arena, ip_encoded *file, ip_error *error);
+
+ip_header_reader ip_jpeg_read_header, ip_pnm_read_header, ip_bmp_read_header, ip_gif_read_header, ip_tga_read_header,
+    ip_psd_read_header, ip_webp_read_header, ip_tiff_read_header, ip_heif_read_header;
+ip_decoder ip_jpeg_decode, ip_pnm_decode, ip_bmp_decode, ip_gif_decode, ip_tga_decode, ip_psd_decode, ip_webp_decode,
+    ip_tiff_decode, ip_heif_decode;
+ip_encoder ip_jpeg_encode, ip_pnm_encode, ip_npy_encode, ip_samples_encode, ip_webp_encode, ip_tiff_encode;
+
+typedef struct ip_codec {
+    const char *name;     // as -f takes it
+    const char *title;    // as messages spell it
+    const char *suffix;   // the usual one
+    const char *suffixes; // all of them, with a space on each side
+    bool holds_alpha;
+    const char *missing_library; // set when this build lacks what the format needs
+    ip_header_reader *read_header;
+    ip_decoder *decode;
+    ip_encoder *encode;
+} ip_codec;
+
+const ip_codec *ip_codec_of(ip_format format);
+
+// The format by content. Fails, saying what the file is instead, unless imgpipe reads it.
+bool ip_recognise(ip_bytes file, ip_format named_format, ip_format *format, ip_error *error);
+
+// Checks the size against the limits and sets the header's shape.
+bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
+                         const ip_decode_options *options, ip_error *error);
+
+// The rows without their padding: the image's own memory when it has none.
+bool ip_pack_rows(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_error *error);
+
+#define ip_fail_input(error, ...) ip_fail(error, IP_ERROR_INPUT, __VA_ARGS__)
+#define ip_fail_truncated(error, title, where) ip_fail_input(error, "%s is truncated: the data ends %s", title, where)
+#define ip_fail_truncated_at(error, title, row, rows)                                                                  \
+    ip_fail_input(error, "%s is truncated: the data ends at row %d of %d", title, (int)(row), (int)(rows))
+#define ip_fail_damaged(error, title, cause) ip_fail_input(error, "%s is damaged: %s", title, cause)
+#define IP_MISSING_LIBRARY "needs %s, which this build of imgpipe lacks; install it and build again"

@@ -1,0 +1,85 @@
+// Encodes with libjpeg-turbo's defaults, behind the application segments that both devices share.
+#include "codec/jpeg/write.h"
+
+#include "codec/jpeg/libjpeg.h"
+
+typedef struct writer {
+    ip_libjpeg library; // first, so that a callback finds the rest through `err`
+    struct jpeg_compress_struct jpeg;
+    struct jpeg_destination_mgr destination;
+    uint8_t *buffer;
+    size_t capacity;
+} writer;
+
+static void take_buffer(j_compress_ptr jpeg) {
+    writer *state = (writer *)jpeg->err;
+    state->buffer = ip_libjpeg_take((j_common_ptr)jpeg, state->capacity);
+    jpeg->dest->next_output_byte = state->buffer;
+    jpeg->dest->free_in_buffer = state->capacity;
+}
+
+static boolean grow_buffer(j_compress_ptr jpeg) {
+    writer *state = (writer *)jpeg->err;
+    ip_bytes written = {state->buffer, state->capacity};
+    state->capacity *= 2;
+    take_buffer(jpeg);
+    jpeg->dest->next_output_byte = ip_put_bytes(state->buffer, written);
+    jpeg->dest->free_in_buffer -= written.size;
+    return TRUE;
+}
+
+static void do_nothing(j_compress_ptr jpeg) {
+    (void)jpeg;
+}
+
+static void configure(struct jpeg_compress_struct *jpeg, ip_shape shape, const ip_encode_options *options) {
+    jpeg->image_width = (JDIMENSION)shape.width;
+    jpeg->image_height = (JDIMENSION)shape.height;
+    jpeg->input_components = shape.channels;
+    jpeg->in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(jpeg);
+    jpeg_set_quality(jpeg, options->quality, TRUE);
+    jpeg->comp_info[0].h_samp_factor = ip_jpeg_luma_columns(shape, options->subsampling);
+    jpeg->comp_info[0].v_samp_factor = ip_jpeg_luma_rows(shape, options->subsampling);
+    jpeg->write_JFIF_header = FALSE;
+    if (options->progressive)
+        jpeg_simple_progression(jpeg);
+}
+
+static void compress(writer *state, const ip_image *image, const ip_encode_options *options) {
+    struct jpeg_compress_struct *jpeg = &state->jpeg;
+    jpeg_create_compress(jpeg);
+    ip_libjpeg_use_arena((j_common_ptr)jpeg);
+    jpeg->dest = &state->destination;
+    configure(jpeg, image->shape, options);
+    JSAMPARRAY rows = ip_libjpeg_take((j_common_ptr)jpeg, jpeg->image_height * sizeof *rows);
+    for (int y = 0; y < image->shape.height; y++)
+        rows[y] = ip_row(image, y);
+    jpeg_start_compress(jpeg, TRUE);
+    jpeg_write_scanlines(jpeg, rows, jpeg->image_height);
+    jpeg_finish_compress(jpeg);
+}
+
+// Apart from its caller, so that no variable that changes lives in the frame that the jump returns to.
+static bool compress_guarded(writer *state, const ip_image *image, const ip_encode_options *options, ip_error *error) {
+    if (setjmp(state->library.escape) != 0)
+        return ip_libjpeg_fail((j_common_ptr)&state->jpeg, "cannot write JPEG", error);
+    compress(state, image, options);
+    return true;
+}
+
+bool ip_jpeg_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+    enum { START_MARKER_SIZE = 2, HEADERS_ROOM = 4096, LOWEST_USUAL_RATIO = 4 };
+    if (!ip_jpeg_write_metadata(image->shape, metadata, arena, &file->head, error))
+        return false;
+    writer state = {.destination = {NULL, 0, take_buffer, grow_buffer, do_nothing},
+                    .capacity = HEADERS_ROOM + ip_image_bytes(image->shape) / LOWEST_USUAL_RATIO};
+    state.jpeg.err = ip_libjpeg_start(&state.library, arena);
+    bool encoded = compress_guarded(&state, image, options, error);
+    jpeg_destroy_compress(&state.jpeg);
+    if (encoded)
+        file->body = ip_bytes_from((ip_bytes){state.buffer, state.capacity - state.destination.free_in_buffer},
+                                   START_MARKER_SIZE);
+    return encoded;
+}

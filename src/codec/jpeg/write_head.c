@@ -1,0 +1,138 @@
+#include "codec/formats.h"
+#include "codec/jpeg/segments.h"
+#include "codec/jpeg/write.h"
+
+#include <math.h>
+
+enum {
+    SEGMENT_ROOM = 40, // for a marker, a length and the longest prefix
+    TABLES_ROOM = 640, // two DQT of 69 bytes, SOF of 19, four DHT of 432 in all, SOS of 14
+};
+
+static uint8_t *start_segment(uint8_t *at, int marker, size_t payload_size) {
+    return ip_put_be16(ip_put_be16(at, 0xff00U | (uint32_t)marker), (uint32_t)payload_size + 2);
+}
+
+static uint8_t *put_jfif(uint8_t *at, const ip_metadata *metadata) {
+    enum { SIZE = 14, VERSION = 0x0101 };
+    bool has_dpi = metadata->dpi_x > 0 && metadata->dpi_y > 0;
+    at = ip_put_be16(ip_put_bytes(start_segment(at, IP_MARKER_APP0, SIZE), IP_JFIF_PREFIX), VERSION);
+    *at++ = has_dpi; // the unit: inches, or none for a bare aspect ratio
+    at = ip_put_be16(at, has_dpi ? (uint32_t)lround(metadata->dpi_x) : 1);
+    at = ip_put_be16(at, has_dpi ? (uint32_t)lround(metadata->dpi_y) : 1);
+    return ip_put_be16(at, 0); // no thumbnail
+}
+
+static uint8_t *put_app1(uint8_t *at, ip_bytes prefix, ip_bytes block) {
+    if (block.size == 0)
+        return at;
+    return ip_put_bytes(ip_put_bytes(start_segment(at, IP_MARKER_APP1, prefix.size + block.size), prefix), block);
+}
+
+static size_t icc_piece_size(void) {
+    return IP_JPEG_MAX_PAYLOAD - IP_ICC_PREFIX.size - 2;
+}
+
+static uint8_t *put_icc(uint8_t *at, ip_bytes profile) {
+    size_t count = ip_divide_up(profile.size, icc_piece_size());
+    for (size_t number = 1; number <= count; number++) {
+        ip_bytes piece = {profile.data, ip_min_size(profile.size, icc_piece_size())};
+        at = ip_put_bytes(start_segment(at, IP_MARKER_APP2, IP_ICC_PREFIX.size + 2 + piece.size), IP_ICC_PREFIX);
+        *at++ = (uint8_t)number;
+        *at++ = (uint8_t)count;
+        at = ip_put_bytes(at, piece);
+        profile = ip_bytes_from(profile, piece.size);
+    }
+    return at;
+}
+
+static bool check_fits(const char *kind, ip_bytes block, size_t most, const char *policy, ip_error *error) {
+    return block.size <= most ||
+           ip_fail_input(error, "the %s of %zu bytes is over JPEG's limit of %zu; --metadata %s leaves it out", kind,
+                         block.size, most, policy);
+}
+
+// Leaves TABLES_ROOM bytes of room after `head`, and returns where they start.
+static uint8_t *start_head(ip_shape shape, const ip_metadata *metadata, ip_arena *arena, ip_bytes *head,
+                           ip_error *error) {
+    if (shape.width > IP_JPEG_MAX_SIDE || shape.height > IP_JPEG_MAX_SIDE) {
+        ip_set_error(error, IP_ERROR_INPUT, "%dx%d is over JPEG's limit of %d pixels a side; PNG and TIFF hold it",
+                     shape.width, shape.height, IP_JPEG_MAX_SIDE);
+        return NULL;
+    }
+    if (!check_fits("EXIF data", metadata->exif, IP_JPEG_MAX_PAYLOAD - IP_EXIF_PREFIX.size, "color", error) ||
+        !check_fits("XMP data", metadata->xmp, IP_JPEG_MAX_PAYLOAD - IP_XMP_PREFIX.size, "color", error) ||
+        !check_fits("ICC profile", metadata->icc, IP_JPEG_MAX_ICC_PIECES * icc_piece_size(), "none", error))
+        return NULL;
+    size_t segments = 3 + ip_divide_up(metadata->icc.size, icc_piece_size());
+    size_t blocks = metadata->exif.size + metadata->xmp.size + metadata->icc.size;
+    uint8_t *start = ip_arena_take(arena, blocks + segments * SEGMENT_ROOM + TABLES_ROOM);
+    if (!start) {
+        (void)ip_fail_memory(error);
+        return NULL;
+    }
+    uint8_t *at = put_jfif(ip_put_be16(start, 0xff00 | IP_MARKER_SOI), metadata);
+    at = put_app1(at, IP_EXIF_PREFIX, metadata->exif);
+    at = put_app1(at, IP_XMP_PREFIX, metadata->xmp);
+    at = put_icc(at, metadata->icc);
+    *head = (ip_bytes){start, (size_t)(at - start)};
+    return at;
+}
+
+bool ip_jpeg_write_metadata(ip_shape shape, const ip_metadata *metadata, ip_arena *arena, ip_bytes *head,
+                            ip_error *error) {
+    return start_head(shape, metadata, arena, head, error) != NULL;
+}
+
+static uint8_t *put_quantisers(uint8_t *at, bool chroma, int quality) {
+    at = start_segment(at, IP_MARKER_DQT, 1 + 64);
+    *at++ = chroma;
+    ip_jpeg_quantisers(chroma, quality, at);
+    return at + 64;
+}
+
+static uint8_t *put_frame_header(uint8_t *at, ip_shape shape, ip_subsampling subsampling) {
+    int luma_sampling = ip_jpeg_luma_columns(shape, subsampling) << 4 | ip_jpeg_luma_rows(shape, subsampling);
+    at = start_segment(at, IP_MARKER_SOF0, 6 + 3 * (size_t)shape.channels);
+    *at++ = 8; // bits a sample
+    at = ip_put_be16(ip_put_be16(at, (uint32_t)shape.height), (uint32_t)shape.width);
+    *at++ = (uint8_t)shape.channels;
+    for (int component = 0; component < shape.channels; component++) {
+        *at++ = (uint8_t)(component + 1);
+        *at++ = (uint8_t)(component == 0 ? luma_sampling : 0x11);
+        *at++ = component > 0;
+    }
+    return at;
+}
+
+static uint8_t *put_huffman(uint8_t *at, bool chroma, bool ac) {
+    ip_bytes table = ip_jpeg_standard_huffman(chroma, ac);
+    at = start_segment(at, IP_MARKER_DHT, 1 + table.size);
+    *at++ = (uint8_t)(ac << 4 | chroma);
+    return ip_put_bytes(at, table);
+}
+
+static uint8_t *put_scan_header(uint8_t *at, int components) {
+    at = start_segment(at, IP_MARKER_SOS, 4 + 2 * (size_t)components);
+    *at++ = (uint8_t)components;
+    for (int component = 0; component < components; component++) {
+        *at++ = (uint8_t)(component + 1);
+        *at++ = component == 0 ? 0x00 : 0x11; // its DC and AC tables
+    }
+    return ip_put_bytes(at, IP_LITERAL("\0\x3f\0")); // coefficients 0 to 63, in full
+}
+
+bool ip_jpeg_write_head(ip_shape shape, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
+                        ip_bytes *head, ip_error *error) {
+    uint8_t *at = start_head(shape, metadata, arena, head, error);
+    if (!at)
+        return false;
+    int table_sets = shape.channels == 1 ? 1 : 2;
+    for (int chroma = 0; chroma < table_sets; chroma++)
+        at = put_quantisers(at, chroma, options->quality);
+    at = put_frame_header(at, shape, options->subsampling);
+    for (int chroma = 0; chroma < table_sets; chroma++)
+        at = put_huffman(put_huffman(at, chroma, false), chroma, true);
+    head->size = (size_t)(put_scan_header(at, shape.channels) - head->data);
+    return true;
+}

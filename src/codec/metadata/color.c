@@ -1,0 +1,100 @@
+#include "codec/metadata/color.h"
+
+#include "codec/formats.h"
+
+enum { INKS = 4 };
+
+int ip_profile_channels(ip_bytes profile) {
+    enum { HEADER_SIZE = 128, SPACE_AT = 16, SIGNATURE_AT = 36 };
+    if (profile.size < HEADER_SIZE || !ip_bytes_match(profile, SIGNATURE_AT, IP_LITERAL("acsp")))
+        return 0;
+    if (ip_bytes_match(profile, SPACE_AT, IP_LITERAL("GRAY")))
+        return 1;
+    if (ip_bytes_match(profile, SPACE_AT, IP_LITERAL("RGB ")))
+        return 3;
+    return ip_bytes_match(profile, SPACE_AT, IP_LITERAL("CMYK")) ? INKS : 0;
+}
+
+#ifdef IP_WITH_LCMS
+#include <lcms2.h>
+
+static cmsHPROFILE create_gray_with_srgb_curve(cmsContext context) {
+    static const double SRGB_CURVE[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    cmsToneCurve *curve = cmsBuildParametricToneCurve(context, 4, SRGB_CURVE);
+    if (!curve)
+        return NULL;
+    cmsHPROFILE profile = cmsCreateGrayProfileTHR(context, cmsD50_xyY(), curve);
+    cmsFreeToneCurve(curve);
+    return profile;
+}
+
+static cmsUInt32Number pixel_type(int colors, int pixel_bytes) {
+    int space = colors == 1 ? PT_GRAY : colors == INKS ? PT_CMYK : PT_RGB;
+    return (cmsUInt32Number)(COLORSPACE_SH(space) | CHANNELS_SH(colors) | EXTRA_SH(pixel_bytes - colors) | BYTES_SH(1));
+}
+
+static cmsHTRANSFORM create_transform(cmsContext context, ip_bytes profile, cmsUInt32Number source_type, int channels) {
+    int colors = ip_color_channels(channels);
+    cmsHPROFILE from = cmsOpenProfileFromMemTHR(context, profile.data, (cmsUInt32Number)profile.size);
+    cmsHPROFILE to = colors == 1 ? create_gray_with_srgb_curve(context) : cmsCreate_sRGBProfileTHR(context);
+    cmsHTRANSFORM transform = NULL;
+    if (from && to)
+        transform = cmsCreateTransformTHR(context, from, source_type, to, pixel_type(colors, channels),
+                                          INTENT_PERCEPTUAL, ip_has_alpha(channels) ? cmsFLAGS_COPY_ALPHA : 0);
+    if (from)
+        cmsCloseProfile(from);
+    if (to)
+        cmsCloseProfile(to);
+    return transform;
+}
+
+static bool convert(ip_inks source, size_t source_stride, ip_bytes profile, ip_image *image, ip_error *error) {
+    cmsContext context = cmsCreateContext(NULL, NULL);
+    if (!context)
+        return ip_fail_memory(error);
+    cmsUInt32Number type = pixel_type(ip_profile_channels(profile), source.pixel_bytes) | FLAVOR_SH(source.inverted);
+    cmsHTRANSFORM transform = create_transform(context, profile, type, image->shape.channels);
+    if (transform) {
+        for (int y = 0; y < image->shape.height; y++)
+            cmsDoTransform(transform, source.samples + (size_t)y * source_stride, ip_row(image, y),
+                           (cmsUInt32Number)image->shape.width);
+        cmsDeleteTransform(transform);
+    }
+    cmsDeleteContext(context);
+    return transform || ip_fail_damaged(error, "the ICC profile", "Little CMS cannot convert from it");
+}
+
+#else
+
+static bool convert(ip_inks source, size_t source_stride, ip_bytes profile, ip_image *image, ip_error *error) {
+    (void)source, (void)source_stride, (void)profile, (void)image;
+    return ip_fail_input(error, "converting from an ICC profile " IP_MISSING_LIBRARY, "lcms2 (Little CMS)");
+}
+
+#endif
+
+bool ip_convert_to_srgb(ip_image *image, ip_bytes profile, ip_error *error) {
+    int channels = image->shape.channels;
+    if (profile.size && !ip_profile_channels(profile))
+        return ip_fail_damaged(error, "the ICC profile", "it is not for gray, RGB or CMYK");
+    return ip_profile_channels(profile) != ip_color_channels(channels) ||
+           convert((ip_inks){image->pixels, channels, false}, image->stride, profile, image, error);
+}
+
+bool ip_convert_inks(ip_inks inks, ip_bytes profile, ip_image *image, ip_error *error) {
+    ip_shape shape = image->shape;
+    if (ip_profile_channels(profile) == INKS)
+        return convert(inks, (size_t)shape.width * (size_t)inks.pixel_bytes, profile, image, error);
+    const uint8_t *source = inks.samples;
+    int to_paper = inks.inverted ? 0 : UINT8_MAX;
+    for (int y = 0; y < shape.height; y++) {
+        uint8_t *pixel = ip_row(image, y);
+        for (int x = 0; x < shape.width; x++, source += inks.pixel_bytes, pixel += shape.channels) {
+            for (int c = 0; c < 3; c++)
+                pixel[c] = (uint8_t)(((source[c] ^ to_paper) * (source[3] ^ to_paper) + 127) / 255);
+            if (shape.channels == 4)
+                pixel[3] = source[INKS];
+        }
+    }
+    return true;
+}

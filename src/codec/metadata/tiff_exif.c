@@ -1,0 +1,103 @@
+// A TIFF file mixes its EXIF with the tags that store its pixels. This copies the EXIF part into a block of its own.
+#include "codec/codec.h"
+#include "codec/metadata/exif.h"
+
+// The first directory, EXIF's and, below that, the one for interoperability.
+enum { DEEPEST = 2 };
+
+typedef struct block_writer {
+    uint8_t *block; // NULL while the size is being measured
+    size_t size;
+} block_writer;
+
+bool ip_exif_is_descriptive(uint32_t tag) {
+    // Document name, description, make, model, orientation, page name, software, date, artist, computer, rating twice,
+    // copyright, IPTC, and Windows' title, comment, author, keywords and subject.
+    static const uint16_t TAGS[] = {269,   270,   271,   272,   274,   285,   305,   306,   315,  316,
+                                    18246, 18249, 33432, 33723, 40091, 40092, 40093, 40094, 40095};
+    for (size_t i = 0; i < IP_COUNT_OF(TAGS); i++)
+        if (TAGS[i] == tag)
+            return true;
+    return tag == IP_TAG_EXIF_DIRECTORY || tag == IP_TAG_GPS_DIRECTORY;
+}
+
+static bool points_to_directory(uint32_t tag) {
+    return tag == IP_TAG_EXIF_DIRECTORY || tag == IP_TAG_GPS_DIRECTORY || tag == IP_TAG_INTEROPERABILITY_DIRECTORY;
+}
+
+// Tags must rise, as the standard asks, which also keeps a directory from being copied over and over.
+static bool next_entry(const ip_directory *directory, int depth, int *index, ip_entry *entry) {
+    int64_t last_tag = *index ? (int64_t)entry->tag : -1;
+    while (*index < directory->count)
+        if (ip_directory_entry(directory, (*index)++, entry) && entry->tag > last_tag &&
+            (depth > 0 || ip_exif_is_descriptive(entry->tag)) && (depth < DEEPEST || !points_to_directory(entry->tag)))
+            return true;
+    return false;
+}
+
+static size_t reserve(block_writer *writer, size_t size) {
+    size_t at = writer->size;
+    writer->size += ip_round_up(size, 2);
+    return at;
+}
+
+static void put_number(block_writer *writer, const ip_directory *source, size_t at, size_t size, size_t value) {
+    if (writer->block)
+        ip_directory_put(source->big_endian, writer->block + at, size, (uint32_t)value);
+}
+
+static void copy_value(block_writer *writer, const ip_directory *source, const ip_entry *entry, size_t field_at) {
+    size_t at = field_at;
+    if (entry->value_size > IP_TIFF_INLINE_SIZE) {
+        at = reserve(writer, entry->value_size);
+        put_number(writer, source, field_at, 4, at);
+    }
+    if (writer->block)
+        memcpy(writer->block + at, source->block.data + entry->value_at, entry->value_size);
+}
+
+// Returns the number of entries copied. NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST
+static size_t copy_directory(block_writer *writer, const ip_directory *source, int depth) {
+    ip_entry entry;
+    size_t count = 0;
+    for (int index = 0; next_entry(source, depth, &index, &entry);)
+        count++;
+    size_t at = reserve(writer, 2 + count * IP_TIFF_ENTRY_SIZE + 4);
+    put_number(writer, source, at, 2, count);
+    at += 2;
+    for (int index = 0; next_entry(source, depth, &index, &entry); at += IP_TIFF_ENTRY_SIZE) {
+        ip_entry copy = entry;
+        if (points_to_directory(entry.tag)) {
+            ip_directory child;
+            if (!ip_directory_child(source, entry.tag, &child))
+                child = (ip_directory){.big_endian = source->big_endian};
+            copy = (ip_entry){.tag = entry.tag, .type = IP_TIFF_LONG, .count = 1};
+            put_number(writer, source, at + 8, 4, writer->size);
+            copy_directory(writer, &child, depth + 1);
+        } else {
+            copy_value(writer, source, &entry, at + 8);
+        }
+        if (writer->block)
+            ip_directory_put_entry(source->big_endian, writer->block + at, &copy);
+    }
+    return count;
+}
+
+bool ip_exif_from_tiff(ip_bytes file, ip_arena *arena, ip_bytes *exif, ip_error *error) {
+    *exif = (ip_bytes){0};
+    ip_directory first;
+    block_writer measured = {NULL, IP_TIFF_HEADER_SIZE};
+    if (!ip_directory_first(file, &first) || copy_directory(&measured, &first, 0) == 0)
+        return true;
+    if (measured.size > IP_MAX_METADATA)
+        return ip_fail(error, IP_ERROR_INPUT, "the TIFF's tags are over the limit of %d MiB for metadata",
+                       IP_MAX_METADATA >> 20);
+    block_writer writer = {ip_arena_take_zeroed(arena, measured.size), IP_TIFF_HEADER_SIZE};
+    if (!writer.block)
+        return ip_fail_memory(error);
+    memcpy(writer.block, file.data, 4);
+    put_number(&writer, &first, 4, 4, IP_TIFF_HEADER_SIZE);
+    copy_directory(&writer, &first, 0);
+    *exif = (ip_bytes){writer.block, writer.size};
+    return true;
+}

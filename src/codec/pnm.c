@@ -1,0 +1,159 @@
+// Netpbm's P1 to P6: bitmaps, graymaps and pixmaps, each as text and as bytes.
+#include "codec/formats.h"
+
+#include <stdio.h>
+
+enum { LARGEST_MAXIMUM = 65535 };
+
+typedef struct pnm {
+    const uint8_t *at, *end;
+    bool is_text, is_bitmap;
+    int channels;
+    uint32_t width, height, maximum;
+} pnm;
+
+static bool is_space(uint8_t byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static bool is_digit(uint8_t byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+static void skip_comment(pnm *file) {
+    if (file->at < file->end && *file->at == '#')
+        while (file->at < file->end && *file->at != '\n' && *file->at != '\r')
+            file->at++;
+}
+
+static void skip_blanks(pnm *file) {
+    for (skip_comment(file); file->at < file->end && is_space(*file->at); skip_comment(file))
+        file->at++;
+}
+
+// A number too large for 32 bits reads as the largest that fits.
+static bool read_number(pnm *file, uint32_t *number) {
+    skip_blanks(file);
+    const uint8_t *start = file->at;
+    uint64_t value = 0;
+    for (; file->at < file->end && is_digit(*file->at); file->at++)
+        value = ip_min_size(value * 10 + (*file->at - '0'), UINT32_MAX);
+    *number = (uint32_t)value;
+    return file->at > start;
+}
+
+static bool parse_header(ip_bytes bytes, pnm *file, ip_error *error) {
+    int kind = bytes.data[1] - '1';
+    *file = (pnm){.at = bytes.data + 2,
+                  .end = bytes.data + bytes.size,
+                  .is_text = kind < 3,
+                  .is_bitmap = kind % 3 == 0,
+                  .channels = kind % 3 == 2 ? 3 : 1,
+                  .maximum = 1};
+    bool complete = read_number(file, &file->width) && read_number(file, &file->height) &&
+                    (file->is_bitmap || read_number(file, &file->maximum));
+    skip_comment(file);
+    if (file->at == file->end)
+        return ip_fail_truncated(error, "PNM", "inside its header");
+    if (!complete || !is_space(*file->at++))
+        return ip_fail_damaged(error, "PNM", "its header holds something other than numbers");
+    if (file->maximum < 1 || file->maximum > LARGEST_MAXIMUM)
+        return ip_fail_damaged(error, "PNM", "its maximum is not from 1 to 65535");
+    return true;
+}
+
+static size_t binary_row_bytes(const pnm *file) {
+    if (file->is_bitmap)
+        return ip_divide_up(file->width, 8);
+    return (size_t)file->width * (size_t)file->channels * (file->maximum > UINT8_MAX ? 2 : 1);
+}
+
+bool ip_pnm_read_header(ip_bytes bytes, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                        ip_error *error) {
+    (void)arena;
+    pnm file;
+    if (!parse_header(bytes, &file, error) ||
+        !ip_header_set_shape(header, file.width, file.height, file.channels, options, error))
+        return false;
+    if (file.maximum > UINT8_MAX)
+        header->notes |= IP_NOTE_REDUCED_DEPTH;
+    if (file.is_text)
+        return true;
+    size_t rows_present = (size_t)(file.end - file.at) / binary_row_bytes(&file);
+    return rows_present >= file.height || ip_fail_truncated_at(error, "PNM", rows_present, file.height);
+}
+
+static bool read_text_row(pnm *file, const uint8_t *levels, uint8_t *row, int samples) {
+    for (int i = 0; i < samples; i++) {
+        uint32_t value = 0;
+        if (file->is_bitmap) { // its digits need no space between them
+            skip_blanks(file);
+            if (file->at == file->end || (*file->at != '0' && *file->at != '1'))
+                return false;
+            value = *file->at++ == '0';
+        } else if (!read_number(file, &value)) {
+            return false;
+        }
+        row[i] = levels[ip_min_size(value, file->maximum)];
+    }
+    return true;
+}
+
+static void read_binary_row(pnm *file, const uint8_t *levels, uint8_t *row, int samples) {
+    const uint8_t *source = file->at;
+    file->at += binary_row_bytes(file);
+    if (file->is_bitmap) {
+        for (int i = 0; i < samples; i++)
+            row[i] = source[i / 8] & (0x80 >> i % 8) ? 0 : UINT8_MAX;
+    } else if (file->maximum == UINT8_MAX) {
+        memcpy(row, source, (size_t)samples);
+    } else {
+        bool is_wide = file->maximum > UINT8_MAX;
+        for (size_t i = 0; i < (size_t)samples; i++)
+            row[i] = levels[ip_min_size(is_wide ? ip_get_be16(source + 2 * i) : source[i], file->maximum)];
+    }
+}
+
+static bool another_image_follows(pnm *file) {
+    skip_blanks(file);
+    return file->end - file->at > 2 && file->at[0] == 'P' && is_digit(file->at[1]);
+}
+
+bool ip_pnm_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                   ip_image *image, ip_error *error) {
+    (void)options;
+    pnm file;
+    if (!parse_header(bytes, &file, error))
+        return false;
+    uint8_t *levels = ip_arena_take(arena, file.maximum + 1);
+    if (!levels)
+        return ip_fail_memory(error);
+    for (uint32_t value = 0; value <= file.maximum; value++)
+        levels[value] = ip_scale_to_byte(value, file.maximum);
+
+    int samples = ip_row_bytes(image->shape);
+    for (int y = 0; y < image->shape.height; y++) {
+        if (!file.is_text)
+            read_binary_row(&file, levels, ip_row(image, y), samples);
+        else if (!read_text_row(&file, levels, ip_row(image, y), samples))
+            return file.at == file.end ? ip_fail_truncated_at(error, "PNM", y, file.height)
+                                       : ip_fail_damaged(error, "PNM", "its samples hold something other than numbers");
+    }
+    if (another_image_follows(&file))
+        header->notes |= IP_NOTE_FIRST_FRAME;
+    return true;
+}
+
+bool ip_pnm_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                   ip_arena *arena, ip_encoded *file, ip_error *error) {
+    (void)metadata, (void)options;
+    enum { HEADER_ROOM = 32 };
+    char *header = ip_arena_take(arena, HEADER_ROOM);
+    if (!header)
+        return ip_fail_memory(error);
+    ip_shape shape = image->shape;
+    int length =
+        snprintf(header, HEADER_ROOM, "P%d\n%d %d\n255\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height);
+    file->head = (ip_bytes){(const uint8_t *)header, (size_t)length};
+    return ip_pack_rows(image, arena, &file->body, error);
+}
