@@ -1,0 +1,52 @@
+// Small file-system helpers. Those without an ip_error leave the cause in errno.
+#pragma once
+
+#include "core/error.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+// A name made safe for a terminal, and short enough that two fit a message.
+typedef struct ip_shown_name {
+    char text[400];
+} ip_shown_name;
+
+ip_shown_name ip_shown(const char *name);
+
+// "cannot VERB NAME: CAUSE", from errno.
+void ip_set_system_error(ip_error *error, ip_error_kind kind, const char *verb, const char *name);
+#define ip_fail_system(error, kind, verb, name) (ip_set_system_error(error, kind, verb, name), false)
+#define ip_fail_writing(error, name) ip_fail_system(error, IP_ERROR_OUTPUT, "write", name)
+
+const char *ip_base_name(const char *path);
+// The folder that holds `path`: "." for a bare name. False when it is too long.
+bool ip_parent_of(const char *path, char parent[PATH_MAX]);
+bool ip_same_file(const struct stat *a, const struct stat *b);
+uint64_t ip_modified_at(const struct stat *status); // nanoseconds since 1970
+uint64_t ip_wall_clock(void);
+
+// Opens the folder `path` below `base` for use with the *at calls; with `create`, makes it and its parents first.
+int ip_open_folder(int base, const char *path, bool create);
+bool ip_sync_folder(int folder);
+// Closes a descriptor unless it is -1, sets it to -1 and keeps errno.
+void ip_close(int *descriptor);
+
+enum { IP_MAX_PARTS = 4 };
+
+bool ip_write_parts(int descriptor, const ip_bytes *parts, int count);
+bool ip_write_text(int descriptor, const ip_text *text);
+bool ip_write_at(int descriptor, ip_bytes bytes, uint64_t offset);
+bool ip_read_at(int descriptor, void *bytes, size_t size, uint64_t offset); // an early end is EIO
+size_t ip_parts_size(const ip_bytes *parts, int count);
+
+// Locks a whole file until it is closed: F_WRLCK alone, F_RDLCK shared. False when another process is in the way. On a
+// file system without locks it always succeeds.
+bool ip_try_lock(int descriptor, short type);
+bool ip_is_locked(int descriptor);
+
+// A CRC-32 in the high half and an Adler-32 in the low one.
+uint64_t ip_digest_parts(const ip_bytes *parts, int count);
+bool ip_digest_file(int folder, const char *name, uint64_t *digest);

@@ -1,0 +1,48 @@
+// One line of a journal. docs/folders.md has the format, which every later release must still read.
+#pragma once
+
+#include "work/work.h"
+
+#define IP_JOURNAL_MAGIC "imgpipe journal "
+enum { IP_JOURNAL_VERSION = 1 };
+
+typedef enum ip_record_type {
+    IP_RECORD_START,    // a run began
+    IP_RECORD_WROTE,    // an output has its name
+    IP_RECORD_WRITING,  // an output is about to get its name
+    IP_RECORD_IN_PLACE, // an output is about to replace its input
+    IP_RECORD_STACKED,  // an entry of a stack is written
+    IP_RECORD_CUT,      // the entries of a stack from `index` on no longer count
+    IP_RECORD_END,      // every input was tried
+} ip_record_type;
+
+// What a row says of a good input, apart from names.
+typedef struct ip_outcome {
+    ip_shape shape;
+    uint32_t notes;
+    ip_ran ran;
+    int measurement_count;
+    ip_measurement measurements[IP_MAX_REPORTS];
+    size_t word_counts[IP_MAX_REPORTS];
+} ip_outcome;
+
+typedef struct ip_record {
+    ip_record_type type;
+    uint64_t time;        // when its run began, in nanoseconds since 1970
+    uint64_t settings_id; // ties it to the start of its run, since runs may share a journal
+    const char *name;     // the input; for a start, the settings
+    uint64_t index;
+    uint64_t input_size, input_digest;
+    uint64_t output_size, output_digest, output_inode, output_modified;
+    ip_outcome outcome;
+} ip_record;
+
+static inline bool ip_record_has_outcome(const ip_record *record) {
+    return record->type >= IP_RECORD_WROTE && record->type <= IP_RECORD_STACKED;
+}
+
+// Appends a line with its newline.
+void ip_record_format(const ip_record *record, ip_text *text);
+
+// Parses a line without its newline into memory from the arena. Fails with IP_ERROR_INPUT for a torn or damaged line.
+bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record *record, ip_error *error);

@@ -1,0 +1,40 @@
+// Puts numbered items from many threads into order, within a memory budget.
+//
+// The thread that brings the item next in line consumes it, and all that wait behind it, with no lock held. Over the
+// budget a thread waits for that consumer. It never waits for a missing item, which may be its own: then its item goes
+// to a temporary file.
+#pragma once
+
+#include "core/error.h"
+
+#include <pthread.h>
+
+// The bytes are aligned for any type. False stops the sequence.
+typedef bool ip_consumer(void *user, size_t number, const uint8_t *bytes, ip_error *error);
+
+typedef struct ip_sequencer {
+    // Set by the caller before ip_sequencer_start.
+    size_t count, budget;
+    const char *spill_folder; // NULL: TMPDIR or /tmp
+    ip_consumer *consume;
+    void *user;
+
+    pthread_mutex_t lock;
+    pthread_cond_t room;
+    struct ip_sequenced **waiting; // by number
+    size_t next, held_bytes;
+    bool consuming, stopped;
+    int spill_file;
+    size_t spilled_items;
+    uint64_t spill_end;
+} ip_sequencer;
+
+bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error);
+
+// Copies the parts as one item. Only the thread that meets a failure hears of it; after that, items are only kept.
+bool ip_sequencer_put(ip_sequencer *sequencer, size_t number, const ip_bytes *parts, int count, ip_error *error);
+
+// Once the threads have ended: consumes the items that still wait, past any that never came.
+bool ip_sequencer_drain(ip_sequencer *sequencer, ip_error *error);
+
+void ip_sequencer_free(ip_sequencer *sequencer);
