@@ -2,7 +2,10 @@
 
 import os
 
+import bundle
+import installation
 import libraries
+import packages
 import product
 import testing
 import toolchain
@@ -17,6 +20,9 @@ options.AddVariables(
     EnumVariable("sanitize", "`address` includes undefined behaviour", "no", ("no", "address", "thread")),
     BoolVariable("werror", "treat warnings as errors", False),
     ("cache_dir", "a folder in which builds share their object files", os.environ.get("IMGPIPE_BUILD_CACHE", "")),
+    ("prefix", "where `scons install` puts imgpipe", "/usr/local"),
+    ("libdir", "the libraries' folder below the prefix", "lib"),
+    ("destdir", "a staging folder that `scons install` puts in front of the prefix", ""),
 )
 
 env = Environment(variables=options, ENV=os.environ, tools=["gcc", "g++", "gnulink", "ar", "compilation_db"])
@@ -30,6 +36,9 @@ libraries.configure(env)
 
 built = product.declare(env)
 testing.declare(env, built)
+contents = installation.declare(env, built)
+bundle.declare(env, contents)
+packages.declare(env, contents)
 
 env.Alias("compile_commands", env.CompilationDatabase("$build_dir/compile_commands.json"))
 Default(built.command)
