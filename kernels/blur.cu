@@ -64,7 +64,7 @@ void ip_blur_launch(const ip_launch *launch) {
         ip_blur_launch_wide(launch);
         return;
     }
-    with_channels(launch_channels(launch), [&](auto channels) {
+    with_channels(launch->steps[0]->source.channels, [&](auto channels) {
         with_radius(radius, [&](auto reach) {
             enqueue_tiles(smooth_kernel<Box<decltype(channels)::value, decltype(reach)::value>>, launch);
         });

@@ -328,7 +328,7 @@ void enqueue_bands(const ip_launch *launch, const ip_blur &blur, int threads) {
 
 void ip_blur_launch_wide(const ip_launch *launch) {
     const auto &blur = *static_cast<const ip_blur *>(launch->steps[0]->constants);
-    with_channels(launch_channels(launch), [&](auto channels) {
+    with_channels(launch->steps[0]->source.channels, [&](auto channels) {
         constexpr int CHANNELS = decltype(channels)::value;
         using Columns = std::conditional_t<CHANNELS % 2 == 0, AlphaColumns<CHANNELS>, OpaqueColumns<CHANNELS>>;
         if (blur.radius >= IP_BLUR_CHECKPOINT_RADIUS)

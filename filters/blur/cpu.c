@@ -98,19 +98,6 @@ IP_SPECIALISED void weighted_means(const ip_task *task, const uint32_t *columns,
     }
 }
 
-// Adds source row y to the columns, and to the products if there are any; a `sign` of -1 takes it away.
-IP_SPECIALISED void add_row(const ip_task *task, int y, int sign, uint32_t *restrict columns,
-                            uint32_t *restrict products) {
-    const uint8_t *row = row_at(task, y);
-    int count = ip_row_bytes(task->source.shape);
-    for (int at = 0; at < count; at++)
-        columns[at] += (uint32_t)(sign * row[at]);
-    if (products && task->source.shape.channels == 2)
-        ip_add_products(products, row, count, 2, sign);
-    else if (products)
-        ip_add_products(products, row, count, 4, sign);
-}
-
 static void blur_wide(const ip_task *task, int first, int end, bool weighted) {
     ip_shape shape = task->source.shape;
     int radius = ip_stencil_radius(task->constants);
@@ -118,10 +105,10 @@ static void blur_wide(const ip_task *task, int first, int end, bool weighted) {
     uint32_t *columns = ip_line(task, 0, sizeof *columns);
     uint32_t *products = weighted ? ip_line(task, 1, sizeof *products) : NULL;
     for (int y = first - radius; y < first + radius; y++)
-        add_row(task, y, 1, columns, products);
+        ip_add_row(columns, products, row_at(task, y), shape, 1);
     for (int y = first; y < end; y++) {
         uint8_t *target = ip_row(&task->target, y);
-        add_row(task, y + radius, 1, columns, products);
+        ip_add_row(columns, products, row_at(task, y + radius), shape, 1);
         ip_extend_line(columns, sizeof *columns, shape, radius, IP_BORDER_REFLECT);
         if (products)
             ip_extend_line(products, sizeof *products, shape, radius, IP_BORDER_REFLECT);
@@ -131,7 +118,7 @@ static void blur_wide(const ip_task *task, int first, int end, bool weighted) {
             weighted_means(task, columns, products, 2, target);
         else
             weighted_means(task, columns, products, 4, target);
-        add_row(task, y - radius, -1, columns, products);
+        ip_add_row(columns, products, row_at(task, y - radius), shape, -1);
     }
 }
 

@@ -113,3 +113,8 @@ IP_SPECIALISED ip_word_lanes ip_alpha_lanes(int channels) {
         mask[lane] = UINT16_MAX;
     return mask;
 }
+
+IP_SPECIALISED ip_word_lanes ip_clip_to_byte(ip_signed_lanes lanes) {
+    return (ip_word_lanes)ip_min_signed(ip_max_signed(lanes, (ip_signed_lanes){0}),
+                                        (ip_signed_lanes)ip_same_words(255));
+}

@@ -77,10 +77,21 @@ static inline bool ip_alpha_varies(const ip_task *task, int first, int end) {
     return false;
 }
 
-// Adds weight times alpha times each of a row's `count` samples to `products`.
 IP_SPECIALISED void ip_add_products(uint32_t *restrict products, const uint8_t *restrict row, int count, int channels,
                                     int weight) {
     for (ptrdiff_t at = 0; at < count; at += channels)
         for (int channel = 0; channel < channels; channel++)
             products[at + channel] += (uint32_t)weight * (uint16_t)(row[at + channel] * row[at + channels - 1]);
+}
+
+// Adds weight times a row to `sums`, and unless they are NULL, weight times alpha times the row to `products`.
+IP_SPECIALISED void ip_add_row(uint32_t *restrict sums, uint32_t *restrict products, const uint8_t *restrict row,
+                               ip_shape shape, int weight) {
+    int count = ip_row_bytes(shape);
+    for (int at = 0; at < count; at++)
+        sums[at] += (uint32_t)(weight * row[at]);
+    if (products && shape.channels == 2)
+        ip_add_products(products, row, count, 2, weight);
+    else if (products)
+        ip_add_products(products, row, count, 4, weight);
 }

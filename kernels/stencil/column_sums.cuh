@@ -3,7 +3,7 @@
 #pragma once
 
 #include "blur/blur.h"
-#include "stencil/walk.cuh"
+#include "stencil/packed.cuh"
 
 // A lane for each channel.
 template <int Channels>
@@ -26,7 +26,7 @@ struct OpaqueColumns {
     }
 
     __device__ __forceinline__ uint32_t lane(const Samples &samples, int index) const {
-        return __byte_perm(samples.piece[index / PIECE].word[index % PIECE / 4], 0, 0x4440 + index % 4);
+        return byte_of(samples.piece[index / PIECE].word[index % PIECE / 4], index % 4);
     }
 
     __device__ __forceinline__ void store(const ip_image &image, int y, const uint32_t (&sums)[SUMS],
@@ -64,8 +64,8 @@ struct AlphaColumns {
 
     __device__ __forceinline__ uint32_t lane(const Samples &samples, int index) const {
         int byte = index / LANES * Channels;
-        uint32_t alpha = __byte_perm(samples.word[byte / 4], 0, 0x4440 + byte % 4 + Channels - 1);
-        uint32_t color = __byte_perm(samples.word[byte / 4], 0, 0x4440 + byte % 4 + pass);
+        uint32_t alpha = byte_of(samples.word[byte / 4], byte % 4 + Channels - 1);
+        uint32_t color = byte_of(samples.word[byte / 4], byte % 4 + pass);
         uint32_t lanes[LANES] = {alpha, color, alpha * color & 255, alpha * color >> 8};
         return lanes[index % LANES];
     }

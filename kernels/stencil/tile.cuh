@@ -8,6 +8,7 @@
 constexpr int CHUNK = 16; // bytes that a thread loads or stores at once
 constexpr int TILE_CHUNKS = 16;
 constexpr int TILE_BYTES = TILE_CHUNKS * CHUNK;
+constexpr int TILE_WORDS = TILE_BYTES / 4;
 constexpr int TILE_BANDS = 4;
 constexpr int BAND_ROWS = 16;
 constexpr int TILE_ROWS = TILE_BANDS * BAND_ROWS;
@@ -76,6 +77,12 @@ struct SourceTile {
 
     __device__ __forceinline__ uint8_t *at(int row, int byte) {
         return reinterpret_cast<uint8_t *>(chunks) + (row + MaxRadius) * PITCH + MARGIN + byte;
+    }
+
+    // Four bytes from any place.
+    __device__ __forceinline__ uint32_t word_at(int row, int byte) {
+        const auto *words = reinterpret_cast<const uint32_t *>(at(row, byte & ~3));
+        return __funnelshift_r(words[0], words[1], 8 * (byte & 3));
     }
 
     // Every thread of the block must call it.

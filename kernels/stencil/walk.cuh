@@ -8,6 +8,7 @@
 //     Chunk down(const Row (&rows)[2 * RADIUS + 1], const Chunk &centre)
 #pragma once
 
+#include "stencil/packed.cuh"
 #include "stencil/tile.cuh"
 
 constexpr int CHUNK_WORDS = CHUNK / 4;
@@ -32,15 +33,14 @@ struct Span {
     }
 
     __device__ __forceinline__ int sample(int byte) const {
-        return static_cast<int>(__byte_perm(word_of(byte), 0, 0x4440 + (byte & 3)));
+        return byte_of(word_of(byte), byte & 3);
     }
 
     // The samples that lie `offset` bytes from those of the chunk's pair `index`.
     __device__ __forceinline__ uint32_t pair(int index, int offset) const {
         int byte = index / 2 * 4 + index % 2 + offset;
-        uint32_t spread = byte & 1 ? 0x4341 : 0x4240;
-        uint32_t first = __byte_perm(word_of(byte), 0, spread);
-        return byte & 2 ? __byte_perm(first, __byte_perm(word_of(byte + 2), 0, spread), 0x5432) : first;
+        auto spread = [&](int at) { return byte & 1 ? odd_bytes(word_of(at)) : even_bytes(word_of(at)); };
+        return byte & 2 ? __byte_perm(spread(byte), spread(byte + 2), 0x5432) : spread(byte);
     }
 
     // The same in the high bytes, above any low bytes: cheaper, and enough for comparing.
@@ -60,21 +60,6 @@ __device__ __forceinline__ Chunk pack_pairs(const Pairs &pairs) {
     for (int word = 0; word < CHUNK_WORDS; word++)
         chunk.word[word] = __byte_perm(pairs.pair[2 * word], pairs.pair[2 * word + 1], 0x6240 + 0x1111 * Byte);
     return chunk;
-}
-
-// A word of byte `Byte` of each value.
-template <int Byte>
-__device__ __forceinline__ uint32_t pack_bytes(uint32_t first, uint32_t second, uint32_t third, uint32_t fourth) {
-    constexpr uint32_t BOTH = 0x40 + 0x11 * Byte;
-    return __byte_perm(__byte_perm(first, second, BOTH), __byte_perm(third, fourth, BOTH), 0x5410);
-}
-
-__device__ __forceinline__ uint32_t alpha_bits(int channels) {
-    return channels == 2 ? 0xFF00FF00U : channels == 4 ? 0xFF000000U : 0;
-}
-
-__device__ __forceinline__ uint32_t keep_alpha(uint32_t result, uint32_t source, int channels) {
-    return (result & ~alpha_bits(channels)) | (source & alpha_bits(channels));
 }
 
 template <typename Stencil>
@@ -121,10 +106,6 @@ __global__ void __launch_bounds__(TILE_THREADS) walk_kernel(const __grid_constan
     Stencil stencil(place.task.constants);
     tile.load(place, Stencil::CHANNELS, Stencil::RADIUS, Stencil::BORDER);
     walk_tile(stencil, tile, place);
-}
-
-inline int launch_channels(const ip_launch *launch) {
-    return launch->host_tasks[0].source.shape.channels;
 }
 
 // Calls `body(Constant<radius>())` for a radius of 1 to MAX_WALK_RADIUS.

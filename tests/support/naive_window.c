@@ -116,3 +116,12 @@ ip_image naive_extremum(const ip_image *source, int sign, const naive_context *c
     }
     return result;
 }
+
+ip_image naive_sampled(const ip_image *source, naive_sampler *sample_at, const naive_context *context) {
+    ip_image result = naive_image(context, source->shape);
+    for (int y = 0; y < source->shape.height; y++)
+        for (int x = 0; x < source->shape.width; x++)
+            for (int channel = 0; channel < source->shape.channels; channel++)
+                *naive_at(&result, x, y, channel) = (uint8_t)sample_at(source, x, y, channel, context->use->values);
+    return result;
+}

@@ -21,3 +21,7 @@ ip_image naive_gaussian_of(const ip_image *source, double sigma, const naive_con
 
 // The least value in the window of `erode`, or with a `sign` of -1 the greatest.
 ip_image naive_extremum(const ip_image *source, int sign, const naive_context *context);
+
+// The image of `sample_at` for every place.
+typedef int naive_sampler(const ip_image *source, int x, int y, int channel, const ip_value *values);
+ip_image naive_sampled(const ip_image *source, naive_sampler *sample_at, const naive_context *context);
