@@ -29,6 +29,12 @@ def stage_registry(env: Any) -> Any:
     )
 
 
+def sonames(env: Any) -> Any:
+    names = [Path(path).name for path in env["LOADED_LIBRARIES"]]
+    lines = [f'const char ip_{name.split(".")[0].removeprefix("lib")}_soname[] = "{name}";' for name in names]
+    return _object_from(env, "sonames.c", ['#include "codec/loaded.h"', *lines])
+
+
 def naive_registry(env: Any) -> Any:
     names = [path.stem for path in sorted(Path("tests/naive").glob("*.c"))]
     return _object_from(

@@ -28,7 +28,8 @@ def library_sources(cuda: str) -> list[Path]:
 
 
 def declare(env: Any) -> Product:
-    objects = toolchain.compile_all(env, library_sources(env["cuda"])) + generate.stage_registry(env)
+    objects = toolchain.compile_all(env, library_sources(env["cuda"]))
+    objects += generate.stage_registry(env) + generate.sonames(env)
     archive = env.NoCache(env.StaticLibrary("$build_dir/objects/internal", objects))
     command_objects = toolchain.compile_all(env, sorted(Path("src/cli").rglob("*.c")))
     return Product(objects, archive, env.NoCache(env.Program("$build_dir/imgpipe", command_objects + archive)))

@@ -3,20 +3,20 @@
 #include "codec/png/png.h"
 
 #ifdef IP_WITH_WEBP
-#define WEBP_FUNCTIONS "a reader", NULL, NULL, NULL
+#define WEBP_FUNCTIONS NULL, ip_webp_read_header, ip_webp_decode, ip_webp_encode
 #else
 #define WEBP_FUNCTIONS "libwebp", NULL, NULL, NULL
 #endif
 
 // The TIFF writer is imgpipe's own, so only reading needs the library.
 #ifdef IP_WITH_TIFF
-#define TIFF_FUNCTIONS "a reader", NULL, NULL, NULL
+#define TIFF_FUNCTIONS NULL, ip_tiff_read_header, ip_tiff_decode, ip_tiff_encode
 #else
-#define TIFF_FUNCTIONS "libtiff", NULL, NULL, NULL
+#define TIFF_FUNCTIONS "libtiff", NULL, NULL, ip_tiff_encode
 #endif
 
 #ifdef IP_WITH_HEIF
-#define HEIF_FUNCTIONS "a reader", NULL, NULL, NULL
+#define HEIF_FUNCTIONS NULL, ip_heif_read_header, ip_heif_decode, NULL
 #else
 #define HEIF_FUNCTIONS "libheif", NULL, NULL, NULL
 #endif
@@ -36,10 +36,10 @@ static const ip_codec CODECS[] = {
                        ip_pnm_encode},
     [IP_FORMAT_NPY] = {"npy", "NPY", "npy", " npy ", true, NULL, NULL, NULL, ip_npy_encode},
     [IP_FORMAT_SAMPLES] = {"samples", "bare samples", "", "", true, NULL, NULL, NULL, ip_samples_encode},
-    [IP_FORMAT_BMP] = {"bmp", "BMP", "bmp", " bmp dib ", true, "a reader", NULL, NULL, NULL},
-    [IP_FORMAT_GIF] = {"gif", "GIF", "gif", " gif ", true, "a reader", NULL, NULL, NULL},
-    [IP_FORMAT_TGA] = {"tga", "TGA", "tga", " tga ", true, "a reader", NULL, NULL, NULL},
-    [IP_FORMAT_PSD] = {"psd", "PSD", "psd", " psd ", true, "a reader", NULL, NULL, NULL},
+    [IP_FORMAT_BMP] = {"bmp", "BMP", "bmp", " bmp dib ", true, NULL, ip_bmp_read_header, ip_bmp_decode, NULL},
+    [IP_FORMAT_GIF] = {"gif", "GIF", "gif", " gif ", true, NULL, ip_gif_read_header, ip_gif_decode, NULL},
+    [IP_FORMAT_TGA] = {"tga", "TGA", "tga", " tga ", true, NULL, ip_tga_read_header, ip_tga_decode, NULL},
+    [IP_FORMAT_PSD] = {"psd", "PSD", "psd", " psd ", true, NULL, ip_psd_read_header, ip_psd_decode, NULL},
     [IP_FORMAT_HEIC] = {"heic", "HEIC", "heic", " heic heif hif ", true, HEIF_FUNCTIONS},
     [IP_FORMAT_AVIF] = {"avif", "AVIF", "avif", " avif ", true, HEIF_FUNCTIONS},
     [IP_FORMAT_UNREADABLE] = {"unreadable", "this format", "", UNREADABLE_SUFFIXES, true, NULL, NULL, NULL, NULL},
@@ -95,7 +95,7 @@ bool ip_format_check_writable(ip_format format, ip_error *error) {
     if (!is_ever_written(format))
         return ip_fail(error, IP_ERROR_USAGE, "imgpipe cannot write %s; it writes png, jpeg, webp, tiff, pnm and npy",
                        codec->title);
-    if (!codec->encode)
+    if (!codec->encode && codec->missing_library)
         return ip_fail(error, IP_ERROR_USAGE, "writing %s " IP_MISSING_LIBRARY, codec->title, codec->missing_library);
     return true;
 }

@@ -1,0 +1,41 @@
+// Colour tables, for the formats that store indices.
+#pragma once
+
+#include "core/image.h"
+
+#include <string.h>
+
+enum { IP_PALETTE_SIZE = 256 };
+
+// Entries from `count` on are black.
+typedef struct ip_palette {
+    uint8_t colors[IP_PALETTE_SIZE][3];
+    int count;
+} ip_palette;
+
+// Formats without a gray kind store gray as a table of every level in order, or of black and white.
+static inline int ip_palette_channels(const ip_palette *palette) {
+    int step = palette->count == 2 ? UINT8_MAX : 1;
+    for (int index = 0; index < palette->count; index++)
+        for (int c = 0; c < 3; c++)
+            if (palette->colors[index][c] != index * step)
+                return 3;
+    return 1;
+}
+
+static inline void ip_palette_put(const ip_palette *palette, uint8_t index, int color_channels, uint8_t *pixel) {
+    if (color_channels == 1)
+        *pixel = palette->colors[index][0];
+    else
+        memcpy(pixel, palette->colors[index], 3);
+}
+
+// Sample `index` of a row of `bits`-bit samples, up to 16, with the highest bit first.
+static inline uint32_t ip_packed_sample(const uint8_t *row, size_t index, int bits) {
+    size_t first_bit = index * (size_t)bits;
+    size_t last_bit = first_bit + (size_t)bits - 1;
+    uint32_t value = 0;
+    for (size_t at = first_bit / 8; at <= last_bit / 8; at++)
+        value = value << 8 | row[at];
+    return value >> (7 - last_bit % 8) & ((1U << bits) - 1);
+}

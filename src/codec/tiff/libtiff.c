@@ -1,0 +1,93 @@
+#ifdef IP_WITH_TIFF
+#include "codec/tiff/libtiff.h"
+
+#include <stdio.h>
+
+static tmsize_t read_bytes(thandle_t handle, void *target, tmsize_t wanted) {
+    ip_libtiff *tiff = handle;
+    ip_bytes bytes = ip_bytes_from(tiff->file, ip_min_size(tiff->position, tiff->file.size));
+    tiff->ran_out |= bytes.size < (size_t)wanted;
+    bytes.size = ip_min_size(bytes.size, (size_t)wanted);
+    ip_put_bytes(target, bytes);
+    tiff->position += bytes.size;
+    return (tmsize_t)bytes.size;
+}
+
+static tmsize_t refuse_write(thandle_t handle, void *source, tmsize_t size) {
+    (void)handle, (void)source, (void)size;
+    return -1;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int whence) {
+    ip_libtiff *tiff = handle;
+    tiff->position = offset + (whence == SEEK_CUR ? tiff->position : whence == SEEK_END ? tiff->file.size : 0);
+    return tiff->position;
+}
+
+static int close_nothing(thandle_t handle) {
+    (void)handle;
+    return 0;
+}
+
+static toff_t file_size(thandle_t handle) {
+    return ((ip_libtiff *)handle)->file.size;
+}
+
+#if IP_TIFF_HAS_OPEN_OPTIONS
+// `message` is NULL for warnings.
+static int keep_message(TIFF *handle, void *message, const char *module, const char *format, va_list arguments) {
+    (void)handle, (void)module;
+    if (message)
+        vsnprintf(message, sizeof((ip_libtiff *)NULL)->message, format, arguments);
+    return 1;
+}
+
+static TIFF *open_quietly(ip_libtiff *tiff) {
+    TIFFOpenOptions *options = tiff->call.TIFFOpenOptionsAlloc();
+    if (!options)
+        return NULL;
+    tiff->call.TIFFOpenOptionsSetErrorHandlerExtR(options, keep_message, tiff->message);
+    tiff->call.TIFFOpenOptionsSetWarningHandlerExtR(options, keep_message, NULL);
+    TIFF *handle = tiff->call.TIFFClientOpenExt("libtiff", "rm", tiff, read_bytes, refuse_write, seek, close_nothing,
+                                                file_size, NULL, NULL, options);
+    tiff->call.TIFFOpenOptionsFree(options);
+    return handle;
+}
+#else
+static TIFF *open_quietly(ip_libtiff *tiff) {
+    tiff->call.TIFFSetErrorHandler(NULL);
+    tiff->call.TIFFSetWarningHandler(NULL);
+    return tiff->call.TIFFClientOpen("libtiff", "rm", tiff, read_bytes, refuse_write, seek, close_nothing, file_size,
+                                     NULL, NULL);
+}
+#endif
+
+bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, ip_error *error) {
+    *tiff = (ip_libtiff){.file = file, .message = "libtiff cannot read it"};
+    if (!ip_load_functions(ip_tiff_soname, IP_TIFF_FUNCTIONS(IP_FUNCTION_NAME), &tiff->call, error))
+        return false;
+    tiff->handle = open_quietly(tiff);
+    return (tiff->handle && !tiff->ran_out) || ip_libtiff_fail(tiff, error);
+}
+
+void ip_libtiff_close(ip_libtiff *tiff) {
+    if (tiff->handle)
+        tiff->call.TIFFClose(tiff->handle);
+}
+
+bool ip_libtiff_fail(const ip_libtiff *tiff, ip_error *error) {
+    return tiff->ran_out ? ip_fail_truncated(error, "TIFF", "before its first page does")
+                         : ip_fail_damaged(error, "TIFF", tiff->message);
+}
+
+uint16_t ip_libtiff_short(const ip_libtiff *tiff, uint32_t tag, uint16_t fallback) {
+    tiff->call.TIFFGetFieldDefaulted(tiff->handle, tag, &fallback);
+    return fallback;
+}
+
+uint32_t ip_libtiff_long(const ip_libtiff *tiff, uint32_t tag) {
+    uint32_t value = 0;
+    tiff->call.TIFFGetFieldDefaulted(tiff->handle, tag, &value);
+    return value;
+}
+#endif

@@ -1,0 +1,213 @@
+// TIFF with Deflate and the horizontal predictor. An EXIF block is a TIFF file without pixels, so the output starts
+// with that block and appends a new first directory: the offsets inside maker notes stay right, which libtiff cannot
+// offer.
+#include "codec/formats.h"
+#include "codec/metadata/exif.h"
+
+#include <libdeflate.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 3, MOST_FIELDS = 64 };
+enum {
+    TAG_WIDTH = 256,
+    TAG_HEIGHT = 257,
+    TAG_BITS = 258,
+    TAG_COMPRESSION = 259,
+    TAG_PHOTOMETRIC = 262,
+    TAG_STRIP_OFFSETS = 273,
+    TAG_SAMPLES = 277,
+    TAG_STRIP_ROWS = 278,
+    TAG_STRIP_SIZES = 279,
+    TAG_PREDICTOR = 317,
+    TAG_EXTRA_SAMPLES = 338,
+    TAG_XMP = 700,
+    TAG_ICC = 34675,
+};
+
+typedef struct strips {
+    int rows, count;
+    uint32_t *sizes;
+    ip_bytes data;
+} strips;
+
+typedef struct field {
+    uint8_t bytes[IP_TIFF_ENTRY_SIZE];
+    uint32_t tag;
+} field;
+
+// Everything in front of the strips.
+typedef struct head {
+    uint8_t *start, *next;
+    bool big_endian;
+    field fields[MOST_FIELDS];
+    int field_count;
+} head;
+
+static void subtract_left_pixels(const ip_image *image, int first_row, int rows, uint8_t *restrict target) {
+    int channels = image->shape.channels;
+    int row_bytes = ip_row_bytes(image->shape);
+    for (int y = first_row; y < first_row + rows; y++, target += row_bytes) {
+        const uint8_t *row = ip_row(image, y);
+        memcpy(target, row, (size_t)channels);
+        for (int i = channels; i < row_bytes; i++)
+            target[i] = (uint8_t)(row[i] - row[i - channels]);
+    }
+}
+
+static bool compress_strips(const ip_image *image, ip_arena *arena, strips *output, ip_error *error) {
+    int height = image->shape.height;
+    size_t row_bytes = (size_t)ip_row_bytes(image->shape);
+    output->rows = ip_clamp((int)(STRIP_BYTES / row_bytes), 1, height);
+    output->count = (int)ip_divide_up((size_t)height, (size_t)output->rows);
+    size_t bound = libdeflate_zlib_compress_bound(NULL, row_bytes * (size_t)output->rows);
+    uint8_t *differences = ip_arena_take(arena, row_bytes * (size_t)output->rows);
+    uint8_t *data = ip_arena_take(arena, bound * (size_t)output->count);
+    output->sizes = ip_arena_take(arena, (size_t)output->count * sizeof *output->sizes);
+    struct libdeflate_compressor *compressor =
+        differences && data && output->sizes ? libdeflate_alloc_compressor(DEFLATE_LEVEL) : NULL;
+    if (!compressor)
+        return ip_fail_memory(error);
+    output->data = (ip_bytes){data, 0};
+    for (int strip = 0; strip < output->count; strip++) {
+        int rows = ip_min(output->rows, height - strip * output->rows);
+        subtract_left_pixels(image, strip * output->rows, rows, differences);
+        size_t size = libdeflate_zlib_compress(compressor, differences, row_bytes * (size_t)rows,
+                                               data + output->data.size, bound);
+        output->sizes[strip] = (uint32_t)size;
+        output->data.size += size;
+    }
+    libdeflate_free_compressor(compressor);
+    return true;
+}
+
+// Returns where the value goes: zeroed room in the entry, or after what the head holds.
+static uint8_t *add_field(head *file, uint32_t tag, ip_tiff_type type, size_t count, size_t value_size) {
+    field *added = &file->fields[file->field_count++];
+    *added = (field){.tag = tag};
+    uint8_t *value = ip_directory_put_entry(file->big_endian, added->bytes,
+                                            &(ip_entry){.tag = tag, .type = type, .count = (uint32_t)count});
+    if (value_size <= IP_TIFF_INLINE_SIZE)
+        return value;
+    ip_directory_put(file->big_endian, value, 4, (uint32_t)(file->next - file->start));
+    value = file->next;
+    file->next += ip_round_up(value_size, 2);
+    return value;
+}
+
+static void add_shorts(head *file, uint32_t tag, size_t count, int value) {
+    uint8_t *at = add_field(file, tag, IP_TIFF_SHORT, count, 2 * count);
+    for (size_t i = 0; i < count; i++)
+        at = ip_directory_put(file->big_endian, at, 2, (uint32_t)value);
+}
+
+static void add_long(head *file, uint32_t tag, int value) {
+    ip_directory_put(file->big_endian, add_field(file, tag, IP_TIFF_LONG, 1, 4), 4, (uint32_t)value);
+}
+
+static void add_resolution(head *file, uint32_t tag, double dpi) {
+    enum { DENOMINATOR = 10000 };
+    uint8_t *at = add_field(file, tag, IP_TIFF_RATIONAL, 1, 8);
+    at = ip_directory_put(file->big_endian, at, 4, (uint32_t)lround(dpi * DENOMINATOR));
+    ip_directory_put(file->big_endian, at, 4, DENOMINATOR);
+}
+
+static void add_layout(head *file, ip_shape shape, int strip_rows) {
+    enum { DEFLATE = 8, BLACK_IS_ZERO = 1, RGB = 2, HORIZONTAL = 2, PLAIN_ALPHA = 2 };
+    add_long(file, TAG_WIDTH, shape.width);
+    add_long(file, TAG_HEIGHT, shape.height);
+    add_long(file, TAG_STRIP_ROWS, strip_rows);
+    add_shorts(file, TAG_BITS, (size_t)shape.channels, 8);
+    add_shorts(file, TAG_SAMPLES, 1, shape.channels);
+    add_shorts(file, TAG_PHOTOMETRIC, 1, shape.channels < 3 ? BLACK_IS_ZERO : RGB);
+    add_shorts(file, TAG_COMPRESSION, 1, DEFLATE);
+    add_shorts(file, TAG_PREDICTOR, 1, HORIZONTAL);
+    if (ip_has_alpha(shape.channels))
+        add_shorts(file, TAG_EXTRA_SAMPLES, 1, PLAIN_ALPHA);
+}
+
+static void add_metadata(head *file, const ip_metadata *metadata) {
+    enum { INCH = 2 };
+    if (metadata->orientation > 1)
+        add_shorts(file, IP_TAG_ORIENTATION, 1, metadata->orientation);
+    if (metadata->dpi_x > 0 && metadata->dpi_y > 0) {
+        add_resolution(file, IP_TAG_X_RESOLUTION, metadata->dpi_x);
+        add_resolution(file, IP_TAG_Y_RESOLUTION, metadata->dpi_y);
+        add_shorts(file, IP_TAG_RESOLUTION_UNIT, 1, INCH);
+    }
+    if (metadata->xmp.size)
+        ip_put_bytes(add_field(file, TAG_XMP, IP_TIFF_BYTE, metadata->xmp.size, metadata->xmp.size), metadata->xmp);
+    if (metadata->icc.size)
+        ip_put_bytes(add_field(file, TAG_ICC, IP_TIFF_UNDEFINED, metadata->icc.size, metadata->icc.size),
+                     metadata->icc);
+}
+
+static bool has_field(const head *file, uint32_t tag) {
+    for (int i = 0; i < file->field_count; i++)
+        if (file->fields[i].tag == tag)
+            return true;
+    return false;
+}
+
+// Each tag is taken once, and the descriptive ones with the writer's own are fewer than MOST_FIELDS.
+static void adopt_exif_fields(head *file, const ip_directory *exif) {
+    for (int index = 0; index < exif->count; index++) {
+        ip_entry entry;
+        if (!ip_directory_entry(exif, index, &entry) || !ip_exif_is_descriptive(entry.tag) ||
+            has_field(file, entry.tag))
+            continue;
+        field *added = &file->fields[file->field_count++];
+        added->tag = entry.tag;
+        memcpy(added->bytes, exif->block.data + exif->entries_at + (size_t)index * IP_TIFF_ENTRY_SIZE,
+               IP_TIFF_ENTRY_SIZE);
+    }
+}
+
+static int by_tag(const void *a, const void *b) {
+    return (int)((const field *)a)->tag - (int)((const field *)b)->tag;
+}
+
+static void finish_directory(head *file, const strips *pixels) {
+    size_t count = (size_t)pixels->count;
+    uint8_t *offsets = add_field(file, TAG_STRIP_OFFSETS, IP_TIFF_LONG, count, 4 * count);
+    uint8_t *sizes = add_field(file, TAG_STRIP_SIZES, IP_TIFF_LONG, count, 4 * count);
+    uint32_t directory_at = (uint32_t)(file->next - file->start);
+    uint32_t offset = directory_at + 2 + (uint32_t)file->field_count * IP_TIFF_ENTRY_SIZE + 4;
+    for (size_t strip = 0; strip < count; offset += pixels->sizes[strip++]) {
+        offsets = ip_directory_put(file->big_endian, offsets, 4, offset);
+        sizes = ip_directory_put(file->big_endian, sizes, 4, pixels->sizes[strip]);
+    }
+    qsort(file->fields, (size_t)file->field_count, sizeof(field), by_tag);
+    ip_directory_put(file->big_endian, file->start + 4, 4, directory_at);
+    file->next = ip_directory_put(file->big_endian, file->next, 2, (uint32_t)file->field_count);
+    for (int i = 0; i < file->field_count; i++)
+        file->next = ip_put_bytes(file->next, (ip_bytes){file->fields[i].bytes, IP_TIFF_ENTRY_SIZE});
+    file->next += 4; // no next page
+}
+
+bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+    enum { SMALL_VALUES_ROOM = 128 };
+    (void)options;
+    strips pixels;
+    if (!compress_strips(image, arena, &pixels, error))
+        return false;
+    ip_directory exif;
+    if (!ip_directory_first(metadata->exif, &exif))
+        exif = (ip_directory){.block = IP_LITERAL("II*\0\0\0\0\0")};
+    size_t room = exif.block.size + metadata->icc.size + metadata->xmp.size + 8 * (size_t)pixels.count +
+                  (size_t)MOST_FIELDS * IP_TIFF_ENTRY_SIZE + SMALL_VALUES_ROOM;
+    if (room + pixels.data.size > UINT32_MAX)
+        return ip_fail_input(error, "the output is over TIFF's limit of 4 GiB; PNG holds it");
+    head front = {.start = ip_arena_take_zeroed(arena, room), .big_endian = exif.big_endian};
+    if (!front.start)
+        return ip_fail_memory(error);
+    front.next = ip_put_bytes(front.start, exif.block) + exif.block.size % 2;
+    add_layout(&front, image->shape, pixels.rows);
+    add_metadata(&front, metadata);
+    adopt_exif_fields(&front, &exif);
+    finish_directory(&front, &pixels);
+    file->head = (ip_bytes){front.start, (size_t)(front.next - front.start)};
+    file->body = pixels.data;
+    return true;
+}
