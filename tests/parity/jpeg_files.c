@@ -7,6 +7,8 @@
 
 #include <jpeglib.h>
 
+#include <jerror.h>
+
 // Across and down, for luma and for chroma.
 static const int FACTORS[][4] = {
     [SAMPLING_GRAY] = {1, 1, 1, 1},     [SAMPLING_444] = {1, 1, 1, 1},      [SAMPLING_422] = {2, 1, 1, 1},
@@ -86,7 +88,10 @@ static void give_up(j_common_ptr codec) {
 }
 
 static void give_up_on_warning(j_common_ptr codec, int level) {
-    if (level < 0)
+    int code = codec->err->msg_code;
+    bool before_scan = ((j_decompress_ptr)codec)->input_scan_number == 0;
+    bool about_headers = code == JWRN_NOT_SEQUENTIAL || code == JWRN_ADOBE_XFORM || before_scan;
+    if (level < 0 && !about_headers)
         give_up(codec);
 }
 

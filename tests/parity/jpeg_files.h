@@ -36,7 +36,7 @@ jpeg_recipe random_jpeg_recipe(test_random *random, int longest_side);
 ip_bytes compress_jpeg(const ip_image *image, const jpeg_recipe *recipe, ip_arena *arena);
 ip_bytes make_jpeg(test_random *random, const jpeg_recipe *recipe, ip_arena *arena);
 
-// False when libjpeg fails or warns.
+// False when libjpeg fails, or warns of anything in the entropy-coded data.
 bool decompress_jpeg(ip_bytes file, ip_arena *arena, ip_image *image);
 
 // A copy in which `inserted` stands for the `removed` bytes at `offset`.

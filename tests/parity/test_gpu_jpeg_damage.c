@@ -1,5 +1,6 @@
 // The GPU decodes an odd or damaged JPEG only where the CPU gives the same pixels without complaint, and leaves the
 // others to the CPU. So both devices reach the same verdict.
+#include "codec/bytes.h"
 #include "codec/jpeg/frame.h"
 #include "parity/gpu_jpeg_trials.h"
 #include "parity/jpeg_files.h"
@@ -10,8 +11,6 @@ enum { MUTATIONS = 400, LONGEST_SIDE = 80 };
 #else
 enum { MUTATIONS = 12000, LONGEST_SIDE = 160 };
 #endif
-
-#define TEXT(literal) ((ip_bytes){(const uint8_t *)(literal), sizeof(literal) - 1})
 
 static ip_jpeg_frame frame_of(ip_bytes file) {
     ip_jpeg_frame frame;
@@ -39,29 +38,33 @@ static void each_irregularity_takes_its_path(void **state) {
     jpeg_recipe recipe = {96, 64, CONTENT_NOISE, SAMPLING_420, 95, .restart_interval = 5};
     ip_bytes file = make_jpeg(&random, &recipe, &trials->arena);
     ip_jpeg_frame frame = frame_of(file);
-    size_t scan = frame.scan_offset, end = file.size - 2, size = offset_of(file, 0, TEXT("\xFF\xC0")) + 5;
-    size_t restart = offset_of(file, scan, TEXT("\xFF\xD1")), stuffed = offset_of(file, scan, TEXT("\xFF\x00"));
+    size_t scan = frame.scan_offset, end = file.size - 2, size = offset_of(file, 0, IP_LITERAL("\xFF\xC0")) + 5;
+    size_t restart = offset_of(file, scan, IP_LITERAL("\xFF\xD1")),
+           stuffed = offset_of(file, scan, IP_LITERAL("\xFF\x00"));
     const edit edits[] = {
         {"a second picture after the end", PATH_GPU, file.size, 0, file},
-        {"filler before the end marker", PATH_GPU, end, 0, TEXT("\xFF\xFF\xFF")},
-        {"filler before a restart marker", PATH_GPU, restart, 0, TEXT("\xFF")},
-        {"filler and a comment between segments", PATH_GPU, 2, 0, TEXT("\xFF\xFF\xFE\x00\x04\xFF\xD9")},
-        {"no end marker", PATH_CPU, end, 2, TEXT("")},
-        {"half an end marker", PATH_CPU, end + 1, 1, TEXT("")},
-        {"a comment after the scan", PATH_CPU, end, 0, TEXT("\xFF\xFE\x00\x02")},
-        {"a stray byte before the end marker", PATH_CPU, end, 0, TEXT("\x55")},
-        {"a stray byte before a restart marker", PATH_CPU, restart, 0, TEXT("\x55")},
-        {"a stray byte between segments", PATH_CPU, 2, 0, TEXT("\x55")},
-        {"a restart marker out of order", PATH_CPU, restart + 1, 1, TEXT("\xD2")},
-        {"a missing restart marker", PATH_CPU, restart, 2, TEXT("")},
-        {"a restart marker too many", PATH_CPU, end, 0, TEXT("\xFF\xD4")},
-        {"an empty first interval", PATH_CPU, scan, offset_of(file, scan, TEXT("\xFF\xD0")) - scan, TEXT("")},
-        {"filler before a stuffed byte", PATH_CPU, stuffed, 0, TEXT("\xFF")},
-        {"an invalid code", PATH_CPU, scan, 0, TEXT("\xFF\x00\xFF\x00")},
-        {"too few blocks", PATH_CPU, end - 100, 100, TEXT("")},
-        {"too many blocks", PATH_CPU, size + 2, 2, TEXT("\x00\x40")},
-        {"a size far beyond the data", PATH_CPU, size, 4, TEXT("\x10\x00\x10\x00")},
-        {"coefficients beyond 16 bits", PATH_CPU, frame.components[0].quantisers + 1, 4, TEXT("\xFF\xFF\xFF\xFF")},
+        {"filler before the end marker", PATH_GPU, end, 0, IP_LITERAL("\xFF\xFF\xFF")},
+        {"filler before a restart marker", PATH_GPU, restart, 0, IP_LITERAL("\xFF")},
+        {"filler and a comment between segments", PATH_GPU, 2, 0, IP_LITERAL("\xFF\xFF\xFE\x00\x04\xFF\xD9")},
+        {"a stray byte between segments", PATH_GPU, size - 5, 0, IP_LITERAL("\x55")},
+        {"a scan header whose Se is 0", PATH_GPU, scan - 2, 1, IP_LITERAL("\x00")},
+        {"no end marker", PATH_CPU, end, 2, IP_LITERAL("")},
+        {"half an end marker", PATH_CPU, end + 1, 1, IP_LITERAL("")},
+        {"a comment after the scan", PATH_CPU, end, 0, IP_LITERAL("\xFF\xFE\x00\x02")},
+        {"a stray byte before the end marker", PATH_CPU, end, 0, IP_LITERAL("\x55")},
+        {"a stray byte before a restart marker", PATH_CPU, restart, 0, IP_LITERAL("\x55")},
+        {"a restart marker out of order", PATH_CPU, restart + 1, 1, IP_LITERAL("\xD2")},
+        {"a missing restart marker", PATH_CPU, restart, 2, IP_LITERAL("")},
+        {"a restart marker too many", PATH_CPU, end, 0, IP_LITERAL("\xFF\xD4")},
+        {"an empty first interval", PATH_CPU, scan, offset_of(file, scan, IP_LITERAL("\xFF\xD0")) - scan,
+         IP_LITERAL("")},
+        {"filler before a stuffed byte", PATH_CPU, stuffed, 0, IP_LITERAL("\xFF")},
+        {"an invalid code", PATH_CPU, scan, 0, IP_LITERAL("\xFF\x00\xFF\x00")},
+        {"too few blocks", PATH_CPU, end - 100, 100, IP_LITERAL("")},
+        {"too many blocks", PATH_CPU, size + 2, 2, IP_LITERAL("\x00\x40")},
+        {"a size far beyond the data", PATH_CPU, size, 4, IP_LITERAL("\x10\x00\x10\x00")},
+        {"coefficients beyond 16 bits", PATH_CPU, frame.components[0].quantisers + 1, 4,
+         IP_LITERAL("\xFF\xFF\xFF\xFF")},
     };
     for (size_t i = 0; i < IP_COUNT_OF(edits); i++) {
         ip_bytes edited = splice_bytes(file, edits[i].offset, edits[i].removed, edits[i].inserted, &trials->arena);
@@ -72,7 +75,7 @@ static void each_irregularity_takes_its_path(void **state) {
     add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "progressive");
     recipe = (jpeg_recipe){96, 64, CONTENT_NOISE, SAMPLING_411, .quality = 90};
     add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "4:1:1");
-    assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(edits) + 4);
+    assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(edits) + 6);
 }
 
 // Raising the quantisers takes the blocks across the limit of libjpeg-turbo's 16-bit arithmetic.

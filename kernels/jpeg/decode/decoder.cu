@@ -16,7 +16,7 @@ struct Carver {
 
     template <typename T>
     void carve(T *&part, size_t count) {
-        part = reinterpret_cast<T *>(base + used); // NOLINT(performance-no-int-to-ptr)
+        part = reinterpret_cast<T *>(base + used);
         used += ip_round_up(count * sizeof(T), IP_GPU_ALIGNMENT);
     }
 };

@@ -1,22 +1,16 @@
 #include "codec/jpeg/frame.h"
 
-#include <string.h>
+#include "codec/jpeg/segments.h"
 
 enum {
-    BASELINE_FRAME = 0xC0,
-    EXTENDED_FRAME = 0xC1,
-    HUFFMAN_TABLES = 0xC4,
-    START_OF_IMAGE = 0xD8,
-    START_OF_SCAN = 0xDA,
-    QUANTISATION_TABLES = 0xDB,
-    RESTART_INTERVAL = 0xDD,
-    JFIF_SEGMENT = 0xE0,
-    ADOBE_SEGMENT = 0xEE,
-    LAST_APPLICATION_SEGMENT = 0xEF,
-    COMMENT = 0xFE,
+    EXTENDED_FRAME = 0xc1,
+    RESTART_INTERVAL = 0xdd,
+    ADOBE_SEGMENT = 0xee,
+    LAST_APPLICATION_SEGMENT = 0xef,
+    COMMENT = 0xfe,
 };
 
-enum { TABLE_SLOTS = 4, LONGEST_SIDE = 65500, NO_TRANSFORM = -1, FEWEST_BITS_PER_BLOCK = 2 };
+enum { TABLE_SLOTS = 4, NO_TRANSFORM = -1, FEWEST_BITS_PER_BLOCK = 2 };
 
 typedef struct parser {
     const uint8_t *file;
@@ -27,10 +21,6 @@ typedef struct parser {
     bool jfif;
     int adobe_transform;
 } parser;
-
-static unsigned read_pair(const uint8_t *bytes) {
-    return (unsigned)bytes[0] << 8 | bytes[1];
-}
 
 static size_t code_table_size(const uint8_t *counts) {
     size_t size = IP_JPEG_LONGEST_CODE;
@@ -59,7 +49,7 @@ static bool read_codes(parser *p, ip_bytes segment) {
             size > 1 + IP_JPEG_LONGEST_CODE + 256)
             return false;
         p->codes[code_class][slot] = segment.data + 1;
-        segment = (ip_bytes){segment.data + size, segment.size - size};
+        segment = ip_bytes_from(segment, size);
     }
     return segment.size == 0;
 }
@@ -71,7 +61,7 @@ static bool read_quantisers(parser *p, ip_bytes segment) {
         if (wide > 1 || slot >= TABLE_SLOTS || size > segment.size)
             return false;
         p->quantisers[slot] = segment.data;
-        segment = (ip_bytes){segment.data + size, segment.size - size};
+        segment = ip_bytes_from(segment, size);
     }
     return true;
 }
@@ -80,52 +70,47 @@ static bool read_frame_header(parser *p, ip_bytes segment) {
     if (p->declared || segment.size < 6 || segment.data[0] != 8)
         return false;
     ip_jpeg_frame *frame = p->frame;
-    frame->height = (int)read_pair(segment.data + 1);
-    frame->width = (int)read_pair(segment.data + 3);
+    frame->height = (int)ip_get_be16(segment.data + 1);
+    frame->width = (int)ip_get_be16(segment.data + 3);
     frame->component_count = segment.data[5];
     p->declared = segment.data + 6;
     return (frame->component_count == 1 || frame->component_count == 3) &&
            segment.size == 6 + 3 * (size_t)frame->component_count && ip_min(frame->width, frame->height) > 0 &&
-           ip_max(frame->width, frame->height) <= LONGEST_SIDE;
+           ip_max(frame->width, frame->height) <= IP_JPEG_MAX_SIDE;
 }
 
 static bool read_segment(parser *p, int marker, ip_bytes segment) {
     switch (marker) {
-    case BASELINE_FRAME:
+    case IP_MARKER_SOF0:
     case EXTENDED_FRAME:
         return read_frame_header(p, segment);
-    case HUFFMAN_TABLES:
-        return read_codes(p, segment);
-    case QUANTISATION_TABLES:
-        return read_quantisers(p, segment);
+    case IP_MARKER_DHT:
+        return segment.size > 0 && read_codes(p, segment);
+    case IP_MARKER_DQT:
+        return segment.size > 0 && read_quantisers(p, segment);
     case RESTART_INTERVAL:
         if (segment.size == 2)
-            p->frame->mcus_per_interval = read_pair(segment.data);
+            p->frame->mcus_per_interval = ip_get_be16(segment.data);
         return segment.size == 2;
-    case JFIF_SEGMENT:
-        if (segment.size < 14 || memcmp(segment.data, "JFIF", 5) != 0)
-            return true;
-        p->jfif = true;
-        return segment.data[5] == 1;
+    case IP_MARKER_APP0:
+        p->jfif |= segment.size >= 14 && ip_bytes_match(segment, 0, IP_JFIF_PREFIX);
+        return true;
     case ADOBE_SEGMENT:
-        if (segment.size >= 12 && memcmp(segment.data, "Adobe", 5) == 0)
+        if (segment.size >= 12 && ip_bytes_match(segment, 0, IP_LITERAL("Adobe")))
             p->adobe_transform = segment.data[11];
         return true;
     default:
-        return (marker > JFIF_SEGMENT && marker <= LAST_APPLICATION_SEGMENT) || marker == COMMENT;
+        return (marker > IP_MARKER_APP0 && marker <= LAST_APPLICATION_SEGMENT) || marker == COMMENT;
     }
 }
 
 // libjpeg's rules, in its order.
-static bool choose_color(const parser *p) {
-    ip_jpeg_frame *frame = p->frame;
-    frame->color = frame->component_count == 1 ? IP_JPEG_GRAY : IP_JPEG_YCBCR;
-    if (frame->color == IP_JPEG_GRAY || p->jfif)
-        return true;
+static ip_jpeg_color color_of(const parser *p) {
+    if (p->frame->component_count == 1)
+        return IP_JPEG_GRAY;
     bool named_rgb = p->declared[0] == 'R' && p->declared[3] == 'G' && p->declared[6] == 'B';
-    if (p->adobe_transform == 0 || (p->adobe_transform == NO_TRANSFORM && named_rgb))
-        frame->color = IP_JPEG_RGB;
-    return p->adobe_transform <= 1;
+    bool rgb = p->adobe_transform == NO_TRANSFORM ? named_rgb : p->adobe_transform == 0;
+    return rgb && !p->jfif ? IP_JPEG_RGB : IP_JPEG_YCBCR;
 }
 
 static bool sampling_is_supported(const ip_jpeg_frame *frame) {
@@ -193,18 +178,18 @@ static bool choose_tables(const parser *p, size_t index, const uint8_t *selector
     return true;
 }
 
+// Its last three bytes only matter to a progressive file.
 static bool read_scan_header(const parser *p, ip_bytes segment) {
-    static const uint8_t whole_spectrum[] = {0, IP_JPEG_BLOCK_AREA - 1, 0};
     ip_jpeg_frame *frame = p->frame;
     size_t count = (size_t)frame->component_count;
-    if (!p->declared || segment.size != 4 + 2 * count || segment.data[0] != count ||
-        memcmp(segment.data + 1 + 2 * count, whole_spectrum, sizeof whole_spectrum) != 0)
+    if (!p->declared || segment.size != 4 + 2 * count || segment.data[0] != count)
         return false;
     for (size_t i = 0; i < count; i++)
         if (!choose_tables(p, i, segment.data + 1 + 2 * i))
             return false;
     frame->scan_offset = (uint32_t)(segment.data + segment.size - p->file);
-    if (!choose_color(p) || !lay_out_mcus(p))
+    frame->color = color_of(p);
+    if (!lay_out_mcus(p))
         return false;
     // A file that is too short for its blocks and markers must not make anyone set memory aside for them.
     size_t fewest_bytes = ip_jpeg_block_count(frame) * FEWEST_BITS_PER_BLOCK / 8 + 2 * (size_t)frame->interval_count;
@@ -212,26 +197,17 @@ static bool read_scan_header(const parser *p, ip_bytes segment) {
 }
 
 bool ip_jpeg_parse_frame(ip_bytes file, ip_jpeg_frame *frame) {
-    if (file.size < 2 || file.size > IP_JPEG_MAX_FILE || file.data[0] != 0xFF || file.data[1] != START_OF_IMAGE)
+    if (file.size > IP_JPEG_MAX_FILE || !ip_bytes_match(file, 0, IP_LITERAL("\xff\xd8")))
         return false;
     *frame = (ip_jpeg_frame){.file_size = (uint32_t)file.size};
     parser p = {.file = file.data, .frame = frame, .adobe_transform = NO_TRANSFORM};
-    size_t at = 2;
-    while (at + 4 <= file.size && file.data[at] == 0xFF) {
-        int marker = file.data[at + 1];
-        if (marker == 0xFF) {
-            at++;
-            continue;
-        }
-        size_t length = read_pair(file.data + at + 2);
-        if (length < 2 || length > file.size - at - 2)
+    ip_bytes rest = ip_bytes_from(file, 2);
+    ip_segment segment;
+    while (ip_jpeg_next_segment(&rest, &segment)) {
+        if (segment.marker == IP_MARKER_SOS)
+            return read_scan_header(&p, segment.payload);
+        if (!read_segment(&p, segment.marker, segment.payload))
             return false;
-        ip_bytes segment = {file.data + at + 4, length - 2};
-        if (marker == START_OF_SCAN)
-            return read_scan_header(&p, segment);
-        if (!read_segment(&p, marker, segment))
-            return false;
-        at += 2 + length;
     }
     return false;
 }

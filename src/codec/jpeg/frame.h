@@ -36,7 +36,7 @@ typedef struct ip_jpeg_frame {
     uint32_t scan_offset, file_size;
 } ip_jpeg_frame;
 
-// False for any other kind of file, and for any header at which libjpeg-turbo would warn or fail.
+// False for any other kind of file, and for any header at which libjpeg-turbo would fail.
 bool ip_jpeg_parse_frame(ip_bytes file, ip_jpeg_frame *frame);
 
 IP_SHARED uint32_t ip_jpeg_mcu_count(const ip_jpeg_frame *frame) {
