@@ -1,6 +1,7 @@
 // Stands for this whole folder in a build without CUDA.
 #include "gpu/apply.h"
 #include "gpu/devices.h"
+#include "gpu/lane.h"
 
 static bool fail_without_cuda(ip_error *error) {
     return ip_fail(error, IP_ERROR_DEVICE, "this imgpipe was built without CUDA");
@@ -38,3 +39,41 @@ bool ip_gpu_applier_wait(ip_gpu_applier *applier, ip_error *error) {
 void ip_gpu_applier_free(ip_gpu_applier *applier) {
     (void)applier;
 }
+
+bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error) {
+    (void)device;
+    *free_bytes = 0;
+    return fail_without_cuda(error);
+}
+
+// No GPU ever starts, so no lane is ever opened, and the rest is never reached.
+// NOLINTBEGIN(misc-unused-parameters)
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+ip_lane *ip_lane_open(const ip_lane_options *options, ip_error *error) {
+    fail_without_cuda(error);
+    return NULL;
+}
+
+void ip_lane_close(ip_lane *lane) {}
+
+uint8_t *ip_lane_room(ip_lane *lane, size_t size) {
+    return NULL;
+}
+
+bool ip_lane_add(ip_lane *lane, ip_work *work) {
+    return fail_without_cuda(&work->error);
+}
+
+int ip_lane_count(const ip_lane *lane) {
+    return 0;
+}
+
+bool ip_lane_is_full(const ip_lane *lane) {
+    return true;
+}
+
+bool ip_lane_finish(ip_lane *lane, ip_error *error) {
+    return fail_without_cuda(error);
+}
+// NOLINTEND(misc-unused-parameters)

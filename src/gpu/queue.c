@@ -61,7 +61,7 @@ static void free_device_region(ip_gpu_region *region) {
     *region = (ip_gpu_region){0};
 }
 
-static void free_pinned_region(ip_gpu_region *region) {
+void ip_gpu_unpin(ip_gpu_region *region) {
     if (region->base) {
         cudaHostUnregister(region->base);
         munmap(region->base, region->capacity + IP_GPU_ALIGNMENT);
@@ -74,7 +74,7 @@ void ip_gpu_queue_close(ip_gpu_queue *queue) {
         cudaStreamSynchronize(queue->stream);
     free_pieces(queue);
     free_device_region(&queue->device_memory);
-    free_pinned_region(&queue->pinned_memory);
+    ip_gpu_unpin(&queue->pinned_memory);
     if (queue->event)
         cudaEventDestroy(queue->event);
     if (queue->stream)
@@ -93,18 +93,19 @@ static bool grow_device_region(ip_gpu_region *region, size_t capacity) {
 }
 
 // The driver pins under a lock that all threads share, so the pages are faulted in here, and as huge pages.
-static bool grow_pinned_region(ip_gpu_region *region, size_t capacity) {
-    free_pinned_region(region);
+bool ip_gpu_pin(ip_gpu_region *region, size_t capacity, ip_error *error) {
+    ip_gpu_unpin(region);
     size_t size = ip_round_up(capacity + IP_GPU_ALIGNMENT, HUGE_PAGE);
     uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
-        return false;
+        return ip_fail_memory(error);
     madvise(memory, size, MADV_HUGEPAGE);
     for (size_t offset = 0; offset < size; offset += SMALL_PAGE)
         memory[offset] = 0;
     if (cudaHostRegister(memory, size, cudaHostRegisterDefault) != cudaSuccess) {
+        cudaGetLastError();
         munmap(memory, size);
-        return false;
+        return ip_fail(error, IP_ERROR_MEMORY, "cannot pin %zu MiB of host memory", size >> 20);
     }
     *region = (ip_gpu_region){memory, size - IP_GPU_ALIGNMENT, 0};
     return true;
@@ -122,10 +123,8 @@ bool ip_gpu_reserve_device(ip_gpu_queue *queue, size_t size, ip_error *error) {
 bool ip_gpu_reserve(ip_gpu_queue *queue, ip_gpu_need need, ip_error *error) {
     queue->pinned_memory.used = 0;
     if (need.pinned_bytes > queue->pinned_memory.capacity &&
-        !grow_pinned_region(&queue->pinned_memory, need.pinned_bytes)) {
-        cudaGetLastError();
-        return ip_fail(error, IP_ERROR_MEMORY, "cannot pin %zu MiB of host memory", (need.pinned_bytes >> 20) + 1);
-    }
+        !ip_gpu_pin(&queue->pinned_memory, need.pinned_bytes, error))
+        return false;
     return ip_gpu_reserve_device(queue, need.device_bytes, error);
 }
 

@@ -36,6 +36,11 @@ IP_SHARED size_t ip_gpu_rounded(size_t size) {
     return ip_round_up(size, IP_GPU_ALIGNMENT);
 }
 
+IP_SHARED void ip_gpu_add_need(ip_gpu_need *total, ip_gpu_need part) {
+    total->device_bytes += part.device_bytes;
+    total->pinned_bytes += part.pinned_bytes;
+}
+
 // Makes `device` the calling thread's current one. Fails with IP_ERROR_DEVICE, saying why there is no usable GPU.
 bool ip_gpu_queue_open(ip_gpu_queue *queue, int device, ip_error *error);
 void ip_gpu_queue_close(ip_gpu_queue *queue);
@@ -45,6 +50,10 @@ bool ip_gpu_reserve(ip_gpu_queue *queue, ip_gpu_need need, ip_error *error);
 
 // The same for the device region alone.
 bool ip_gpu_reserve_device(ip_gpu_queue *queue, size_t size, ip_error *error);
+
+// Pinned memory apart from any queue. Pinning is slow, so do it once.
+bool ip_gpu_pin(ip_gpu_region *region, size_t capacity, ip_error *error);
+void ip_gpu_unpin(ip_gpu_region *region);
 
 // Bytes of device memory that nobody has allocated.
 size_t ip_gpu_free_memory(void);

@@ -78,13 +78,21 @@ static size_t launch_bytes(size_t task_count) {
     return task_count * (sizeof(ip_step *) + sizeof(int));
 }
 
-ip_gpu_need ip_gpu_stages_need(const ip_plan *plan) {
+static ip_gpu_need need_of(const ip_plan *plan, bool with_constants) {
     plan_sizes sizes = sizes_of(plan);
+    size_t constants = with_constants ? sizes.constants + sizes.assets : 0;
     size_t steps = (size_t)plan->step_count;
-    size_t mirrored =
-        ip_gpu_rounded(record_bytes(steps) + sizes.constants + sizes.assets) + ip_gpu_rounded(sizes.measurements);
+    size_t mirrored = ip_gpu_rounded(record_bytes(steps) + constants) + ip_gpu_rounded(sizes.measurements);
     size_t buffers = ip_gpu_rounded(sizes.images[0]) + ip_gpu_rounded(sizes.images[1]) + ip_gpu_rounded(sizes.scratch);
     return (ip_gpu_need){mirrored + buffers, mirrored + ip_gpu_rounded(launch_bytes(steps))};
+}
+
+ip_gpu_need ip_gpu_stages_need(const ip_plan *plan) {
+    return need_of(plan, true);
+}
+
+ip_gpu_need ip_gpu_stages_need_again(const ip_plan *plan) {
+    return need_of(plan, false);
 }
 
 static const void *upload_bytes(mirror *upload, const void *bytes, size_t size) {

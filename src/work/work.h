@@ -1,7 +1,8 @@
 // One image on its way from file bytes to file bytes.
 #pragma once
 
-#include "work/recipe.h"
+#include "work/plan_cache.h"
+#include "work/timings.h"
 
 IP_BEGIN_C
 
@@ -27,5 +28,27 @@ typedef struct ip_work {
     ip_measurement measurements[IP_MAX_REPORTS]; // by report slot
     ip_encoded output;
 } ip_work;
+
+// What a worker thread keeps from one image to the next, on either device.
+typedef struct ip_workshop {
+    const ip_recipe *recipe;
+    int threads; // for one image
+    ip_plan_cache plans;
+    ip_arena inputs;  // files, headers and decoded pixels: emptied after each batch
+    ip_arena scratch; // everything after decoding: emptied after each image
+    ip_timings timings;
+} ip_workshop;
+
+// The host's part of the way. Each of these fails into `work->error`.
+bool ip_work_read_header(ip_workshop *shop, ip_work *work);
+const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work);
+bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image *image); // which the caller allocated
+bool ip_work_output_metadata(ip_workshop *shop, ip_work *work, ip_shape picture, ip_metadata *metadata);
+bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result);
+
+ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work);
+
+// The shape that the output format sees: for an image format, planes are one tall gray picture.
+ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result);
 
 IP_END_C

@@ -1,0 +1,134 @@
+#include "batch/crew.h"
+
+#include "core/clock.h"
+#include "gpu/devices.h"
+
+#include <stdlib.h>
+
+// Starting CUDA and leaving it again take about a second, during which a shorter job is better left to the CPU.
+static const double WORTHWHILE_SECONDS = 1.5;
+
+enum { MIB = 1 << 20 };
+static const size_t MOST_PINNED_A_LANE = 24 * (size_t)MIB, LEAST_PINNED_A_LANE = 2 * (size_t)MIB;
+static const size_t MOST_DEVICE_BYTES_A_LANE = 768 * (size_t)MIB;
+
+static void change_state(ip_crew *crew, ip_gpu_state from, ip_gpu_state to) {
+    pthread_mutex_lock(&crew->lock);
+    if (crew->gpu_state == from) {
+        crew->gpu_state = to;
+        pthread_cond_broadcast(&crew->changed);
+    }
+    pthread_mutex_unlock(&crew->lock);
+}
+
+static ip_gpu_state wait_for_state(ip_crew *crew, ip_gpu_state earliest) {
+    pthread_mutex_lock(&crew->lock);
+    while (crew->gpu_state < earliest)
+        pthread_cond_wait(&crew->changed, &crew->lock);
+    pthread_mutex_unlock(&crew->lock);
+    return crew->gpu_state;
+}
+
+void ip_consider_gpus(ip_crew *crew, double seconds_for_gpus) {
+    if (crew->gpu_state != IP_GPUS_UNTRIED)
+        return;
+    pthread_mutex_lock(&crew->lock);
+    crew->seconds_for_gpus += seconds_for_gpus;
+    size_t done = ++crew->done_on_cpu, workers = (size_t)crew->cpu_worker_count;
+    double left = (double)(crew->schedule->count - ip_min_size(done + workers, crew->schedule->count));
+    double spared = crew->seconds_for_gpus / (double)done * left / (double)workers;
+    pthread_mutex_unlock(&crew->lock);
+    // Each worker's first image is slow with cold memory, so early estimates must clear a higher bar.
+    if (spared > WORTHWHILE_SECONDS * (done > 3 * workers ? 1 : 3))
+        change_state(crew, IP_GPUS_UNTRIED, IP_GPUS_STARTING);
+}
+
+void ip_forgo_gpus(ip_crew *crew) {
+    change_state(crew, IP_GPUS_UNTRIED, IP_GPUS_UNUSED);
+}
+
+bool ip_wait_for_gpus(ip_crew *crew) {
+    return wait_for_state(crew, IP_GPUS_READY) == IP_GPUS_READY;
+}
+
+static int list_gpus(const ip_device_choice *choice, int *gpus, ip_error *error) {
+    for (int i = 0; i < choice->gpu_count; i++)
+        gpus[i] = choice->gpus[i];
+    if (choice->gpu_count)
+        return choice->gpu_count;
+    int visible = ip_min(ip_gpu_count(error), IP_MAX_GPUS);
+    if (visible && choice->local_rank >= 0) {
+        gpus[0] = choice->local_rank % visible;
+        return 1;
+    }
+    for (int i = 0; i < visible; i++)
+        gpus[i] = i;
+    return visible;
+}
+
+typedef struct start {
+    pthread_t thread;
+    bool has_thread, started;
+    int device;
+    size_t free_bytes;
+    ip_error error;
+} start;
+
+static void *start_one(void *argument) {
+    start *gpu = argument;
+    gpu->started = ip_gpu_start(gpu->device, &gpu->free_bytes, &gpu->error);
+    return NULL;
+}
+
+// Side by side, because each takes a good part of a second. A GPU that was named must work; any other may be left out.
+static bool start_all(ip_crew *crew, const int *gpus, int count, ip_error *error) {
+    start starts[IP_MAX_GPUS];
+    for (int i = 0; i < count; i++) {
+        starts[i] = (start){.device = gpus[i]};
+        starts[i].has_thread = i > 0 && pthread_create(&starts[i].thread, NULL, start_one, &starts[i]) == 0;
+    }
+    size_t lanes_a_gpu = ip_divide_up((size_t)crew->worker_count, (size_t)count);
+    for (int i = 0; i < count; i++) {
+        if (starts[i].has_thread)
+            pthread_join(starts[i].thread, NULL);
+        else
+            start_one(&starts[i]);
+        if (!starts[i].started) {
+            *error = starts[i].error;
+            continue;
+        }
+        crew->lane_device_bytes[crew->gpu_count] =
+            ip_min_size(starts[i].free_bytes / 2 / lanes_a_gpu, MOST_DEVICE_BYTES_A_LANE);
+        crew->gpus[crew->gpu_count++] = gpus[i];
+    }
+    return crew->gpu_count >= ip_max(crew->schedule->device.gpu_count, 1);
+}
+
+static void set_pinned_memory_aside(ip_crew *crew) {
+    size_t workers = (size_t)crew->worker_count;
+    size_t share = crew->schedule->memory / 4 / workers / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
+    crew->lane_pinned_bytes = ip_min_size(ip_max_size(share, LEAST_PINNED_A_LANE), MOST_PINNED_A_LANE);
+    if (getenv("TUNE_PINNED"))
+        crew->lane_pinned_bytes = (size_t)atoi(getenv("TUNE_PINNED")) << 20;
+    ip_budget_set_aside(&crew->budget, workers * crew->lane_pinned_bytes);
+}
+
+void ip_start_gpus(ip_crew *crew) {
+    if (wait_for_state(crew, IP_GPUS_STARTING) != IP_GPUS_STARTING)
+        return;
+    double began = ip_now();
+    ip_error error;
+    int gpus[IP_MAX_GPUS];
+    int count = list_gpus(&crew->schedule->device, gpus, &error);
+    bool ready = count > 0 && start_all(crew, gpus, count, &error);
+    if (ready) {
+        set_pinned_memory_aside(crew);
+        pthread_mutex_lock(&crew->lock);
+        ip_timings_add(crew->timings, "start CUDA", false, ip_now() - began);
+        pthread_mutex_unlock(&crew->lock);
+    } else if (crew->schedule->device.mode == IP_DEVICE_GPU) {
+        ip_prefix_error(&error, "no GPU can be used: ");
+        ip_crew_stop(crew, &error);
+    }
+    change_state(crew, IP_GPUS_STARTING, ready ? IP_GPUS_READY : IP_GPUS_UNUSED);
+}

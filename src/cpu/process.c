@@ -1,0 +1,26 @@
+#include "cpu/process.h"
+
+#include "cpu/executor.h"
+
+size_t ip_cpu_process_memory(const ip_workshop *shop, const ip_work *work, const ip_plan *plan) {
+    // An encoded file is seldom larger than its pixels, but these encoders also keep a working copy of them.
+    bool copies = work->output_format == IP_FORMAT_WEBP || shop->recipe->encode.progressive;
+    size_t encoder = work->output_format == IP_FORMAT_NONE ? 0 : ip_image_bytes(plan->target) * (copies ? 4 : 1);
+    return work->header.decoder_bytes + ip_image_bytes(plan->source) + ip_cpu_memory(plan, shop->threads) + encoder;
+}
+
+void ip_cpu_process(ip_workshop *shop, ip_work *work) {
+    ip_image source, result;
+    if (!ip_image_allocate(&source, work->header.shape, &shop->scratch, &work->error) ||
+        !ip_work_decode(shop, work, &shop->scratch, &source))
+        return;
+    // Planned only now, because decoding may have found fewer channels, or an orientation.
+    const ip_cached_plan *cached = ip_work_plan(shop, work);
+    ip_cpu_options options = {shop->recipe->isa, shop->threads, shop->recipe->timed ? &shop->timings : NULL};
+    if (!cached ||
+        !ip_cpu_run(&cached->plan, &source, &options, &shop->scratch, &result, work->measurements, &work->error))
+        return;
+    work->shape = result.shape;
+    work->ran.stages = IP_RAN_ON_CPU;
+    ip_work_encode(shop, work, &result);
+}

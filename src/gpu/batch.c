@@ -1,0 +1,99 @@
+#include "gpu/batch.h"
+
+static size_t outcome_bytes(const ip_batch *batch) {
+    return (size_t)batch->count * sizeof(ip_gpu_outcome);
+}
+
+ip_gpu_need ip_batch_overhead(const ip_batch *batch) {
+    // The first image may have counted on constants that went with an earlier part of the lane's images.
+    ip_gpu_need first = ip_gpu_stages_need(batch->images->plan), again = ip_gpu_stages_need_again(batch->images->plan);
+    size_t mirrored = first.pinned_bytes - again.pinned_bytes + ip_gpu_rounded(outcome_bytes(batch));
+    return (ip_gpu_need){mirrored + (batch->count > 1 ? IP_GATHER_BYTES : 0), mirrored};
+}
+
+// Inputs that lie side by side on the host go up in one copy.
+static void upload(const ip_batch *batch, uint8_t **device_inputs) {
+    ip_gpu_queue *queue = &batch->lane->queue;
+    const ip_gpu_region *staging = &batch->lane->staging;
+    for (int first = 0, end; first < batch->count; first = end) {
+        ip_bytes run = batch->images[first].upload;
+        bool pinned = (uintptr_t)run.data - (uintptr_t)staging->base < staging->capacity;
+        for (end = first + 1; pinned && !queue->checked && end < batch->count; end++) {
+            ip_bytes next = batch->images[end].upload;
+            if (next.data != run.data + ip_gpu_rounded(run.size))
+                break;
+            run.size = ip_gpu_rounded(run.size) + next.size;
+        }
+        uint8_t *device = ip_gpu_take(queue, run.size);
+        ip_gpu_copy_up(queue, device, run.data, run.size);
+        for (int i = first; i < end; i++)
+            device_inputs[i] = device + (batch->images[i].upload.data - run.data);
+    }
+}
+
+static void decode(const ip_batch *batch, uint8_t *const *device_inputs, ip_gpu_outcome *outcomes) {
+    ip_lane *lane = batch->lane;
+    ip_gpu_decoding files[IP_MAX_BATCH];
+    int count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        const ip_lane_image *image = &batch->images[i];
+        ip_gpu_run *run = &lane->runs[i];
+        run->plan = image->plan;
+        if (image->parsed) {
+            ip_shape shape = image->plan->source;
+            run->source = ip_image_at(ip_gpu_take(&lane->queue, ip_image_bytes(shape)), shape);
+            files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], run->source, &outcomes[i]};
+        } else {
+            run->source = image->decoded;
+            run->source.pixels = device_inputs[i];
+        }
+    }
+    if (count == 0)
+        return;
+    ip_gpu_begin_phase(lane->timer, &lane->queue, "decode");
+    ip_gpu_jpeg_decoder.enqueue(&lane->queue, files, count);
+    ip_gpu_end_phase(lane->timer, &lane->queue);
+}
+
+static void encode(const ip_batch *batch, const ip_gpu_encoder *encoder, ip_gpu_outcome *outcomes) {
+    ip_lane *lane = batch->lane;
+    ip_gpu_encoding pictures[IP_MAX_BATCH];
+    ip_encode_options options;
+    int count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        ip_lane_image *image = &batch->images[i];
+        if (image->encoder != encoder)
+            continue;
+        ip_gpu_encoding *picture = &pictures[count++];
+        *picture =
+            (ip_gpu_encoding){lane->runs[i].target, ip_gpu_take(&lane->queue, image->room), image->room, &outcomes[i]};
+        picture->source.shape = ip_work_picture_shape(&image->work, image->work.shape);
+        image->body = picture->body;
+        options = ip_work_encode_options(lane->options.shop, &image->work);
+    }
+    if (count == 0)
+        return;
+    ip_gpu_begin_phase(lane->timer, &lane->queue, "encode");
+    encoder->enqueue(&lane->queue, &options, pictures, count);
+    ip_gpu_end_phase(lane->timer, &lane->queue);
+}
+
+void ip_batch_enqueue(ip_batch *batch) {
+    ip_lane *lane = batch->lane;
+    ip_gpu_queue *queue = &lane->queue;
+    ip_gpu_outcome *outcomes = ip_gpu_take(queue, outcome_bytes(batch));
+    ip_gpu_outcome *host_outcomes = ip_gpu_take_pinned(queue, outcome_bytes(batch));
+    batch->outcomes = host_outcomes;
+    batch->gathered = batch->count > 1 ? ip_gpu_take(queue, IP_GATHER_BYTES) : NULL;
+
+    uint8_t *device_inputs[IP_MAX_BATCH];
+    ip_gpu_begin_phase(lane->timer, queue, "upload");
+    upload(batch, device_inputs);
+    ip_gpu_end_phase(lane->timer, queue);
+    ip_gpu_fill(queue, outcomes, 0, outcome_bytes(batch));
+    decode(batch, device_inputs, outcomes);
+    ip_gpu_run_stages(queue, lane->runs, batch->count, lane->timer);
+    encode(batch, &ip_gpu_jpeg_encoder, outcomes);
+    encode(batch, &ip_gpu_png_encoder, outcomes);
+    ip_gpu_copy_down(queue, host_outcomes, outcomes, outcome_bytes(batch));
+}

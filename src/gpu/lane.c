@@ -1,0 +1,158 @@
+#include "gpu/batch.h"
+
+#include <stdlib.h>
+
+// For task records, constants, tables and measurements. It grows when one image needs more.
+enum { DESCRIPTOR_BYTES = (4 << 20) - IP_GPU_ALIGNMENT };
+
+bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error) {
+    ip_gpu_queue queue;
+    if (!ip_gpu_queue_open(&queue, device, error))
+        return false;
+    *free_bytes = ip_gpu_free_memory();
+    ip_gpu_queue_close(&queue);
+    return true;
+}
+
+ip_lane *ip_lane_open(const ip_lane_options *options, ip_error *error) {
+    ip_lane *lane = calloc(1, sizeof *lane);
+    if (!lane) {
+        (void)ip_fail_memory(error);
+        return NULL;
+    }
+    lane->options = *options;
+    lane->timer = options->shop->recipe->timed ? &lane->timer_events : NULL;
+    if (ip_gpu_queue_open(&lane->queue, options->device, error) &&
+        ip_gpu_pin(&lane->staging, options->pinned_bytes - IP_GPU_ALIGNMENT, error))
+        return lane;
+    ip_lane_close(lane);
+    return NULL;
+}
+
+void ip_lane_close(ip_lane *lane) {
+    if (!lane)
+        return;
+    ip_gpu_queue_close(&lane->queue);
+    ip_gpu_unpin(&lane->staging);
+    ip_gpu_timer_free(&lane->timer_events);
+    free(lane);
+}
+
+uint8_t *ip_lane_room(ip_lane *lane, size_t size) {
+    ip_gpu_region *staging = &lane->staging;
+    size_t rounded = ip_gpu_rounded(size);
+    // The last quarter is kept for results.
+    if (staging->used + rounded > staging->capacity / 4 * 3)
+        return NULL;
+    staging->used += rounded;
+    return staging->base + staging->used - rounded;
+}
+
+static bool decode_on_host(ip_lane *lane, ip_work *work, ip_lane_image *image) {
+    ip_workshop *shop = lane->options.shop;
+    size_t size = ip_image_bytes(work->header.shape);
+    uint8_t *pixels = ip_lane_room(lane, size);
+    pixels = pixels ? pixels : ip_arena_take(&shop->inputs, size);
+    if (!pixels)
+        return ip_fail_memory(&work->error);
+    image->decoded = ip_image_at(pixels, work->header.shape);
+    image->upload = (ip_bytes){pixels, size};
+    return ip_work_decode(shop, work, &shop->inputs, &image->decoded);
+}
+
+static bool choose_decoder(ip_lane *lane, ip_work *work, ip_lane_image *image) {
+    ip_workshop *shop = lane->options.shop;
+    bool converts = shop->recipe->pipeline->to_srgb && work->header.metadata.icc.size;
+    ip_gpu_need need = {0, 0};
+    if (work->header.format == IP_FORMAT_JPEG && !converts)
+        image->parsed = ip_gpu_jpeg_decoder.accepts(work->input, &work->header, &shop->inputs, &need);
+    if (!image->parsed)
+        return decode_on_host(lane, work, image);
+    ip_gpu_add_need(&image->need, need);
+    image->upload = work->input;
+    work->ran.decode = IP_RAN_ON_GPU;
+    return true;
+}
+
+static void choose_encoder(const ip_lane *lane, const ip_work *work, ip_lane_image *image) {
+    const ip_gpu_encoder *encoder = work->output_format == IP_FORMAT_JPEG  ? &ip_gpu_jpeg_encoder
+                                    : work->output_format == IP_FORMAT_PNG ? &ip_gpu_png_encoder
+                                                                           : NULL;
+    ip_encode_options options = ip_work_encode_options(lane->options.shop, work);
+    ip_gpu_need need = {0, 0};
+    if (!encoder || !encoder->accepts(ip_work_picture_shape(work, work->shape), &options, &image->room, &need))
+        return;
+    image->encoder = encoder;
+    need.device_bytes += ip_gpu_rounded(image->room);
+    ip_gpu_add_need(&image->need, need);
+}
+
+bool ip_lane_add(ip_lane *lane, ip_work *work) {
+    ip_lane_image *image = &lane->images[lane->count];
+    *image = (ip_lane_image){.parsed = NULL};
+    const ip_cached_plan *cached = choose_decoder(lane, work, image) ? ip_work_plan(lane->options.shop, work) : NULL;
+    if (!cached)
+        return false;
+    image->plan = image->parsed ? &cached->after_gray : &cached->plan;
+    work->shape = image->plan->target;
+    work->ran.stages = IP_RAN_ON_GPU;
+    choose_encoder(lane, work, image);
+
+    bool same_plan = lane->count > 0 && image[-1].plan == image->plan;
+    ip_gpu_add_need(&image->need, same_plan ? ip_gpu_stages_need_again(image->plan) : ip_gpu_stages_need(image->plan));
+    image->need.device_bytes += ip_gpu_rounded(image->upload.size);
+    image->need.device_bytes += image->parsed ? ip_gpu_rounded(ip_image_bytes(image->plan->source)) : 0;
+    image->work = *work;
+    ip_gpu_add_need(&lane->need, image->need);
+    lane->count++;
+    return true;
+}
+
+int ip_lane_count(const ip_lane *lane) {
+    return lane->count;
+}
+
+bool ip_lane_is_full(const ip_lane *lane) {
+    return lane->count == IP_MAX_BATCH || lane->staging.used >= lane->staging.capacity / 3 ||
+           lane->need.device_bytes >= lane->options.device_bytes / 4 * 3 ||
+           lane->need.pinned_bytes >= DESCRIPTOR_BYTES / 4 * 3;
+}
+
+static bool reserve(const ip_batch *batch, ip_error *error) {
+    ip_gpu_queue *queue = &batch->lane->queue;
+    ip_gpu_need need = ip_batch_overhead(batch);
+    for (int i = 0; i < batch->count; i++)
+        ip_gpu_add_need(&need, batch->images[i].need);
+    need.pinned_bytes = ip_max_size(need.pinned_bytes, DESCRIPTOR_BYTES);
+
+    // Freeing device memory stalls every stream, so a region that must grow takes enough for later batches too.
+    ip_gpu_need ample = need;
+    if (need.device_bytes > queue->device_memory.capacity)
+        ample.device_bytes = ip_max_size(need.device_bytes + need.device_bytes / 8,
+                                         ip_min_size(4 * need.device_bytes, batch->lane->options.device_bytes));
+    return ip_gpu_reserve(queue, ample, error) || ip_gpu_reserve(queue, need, error);
+}
+
+bool ip_lane_finish(ip_lane *lane, ip_error *error) {
+    bool going = true;
+    for (int done = 0; going && done < lane->count;) {
+        ip_batch batch = {.lane = lane, .images = lane->images + done, .count = lane->count - done};
+        bool reserved;
+        while (!(reserved = reserve(&batch, error)) && batch.count > 1)
+            batch.count /= 2;
+        if (reserved) {
+            ip_batch_enqueue(&batch);
+            going = ip_batch_deliver(&batch, error);
+        } else if (lane->options.may_fall_back) {
+            going = lane->options.redo_on_cpu(lane->options.user, &batch.images->work, error);
+        } else {
+            error->kind = IP_ERROR_DEVICE;
+            going = false;
+        }
+        done += batch.count;
+    }
+    lane->count = 0;
+    lane->staging.used = 0;
+    lane->need = (ip_gpu_need){0, 0};
+    return going;
+}

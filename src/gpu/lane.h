@@ -1,0 +1,43 @@
+// A worker's way onto a GPU: it collects images into a batch, and runs the batch on a stream of its own. The lanes of
+// several workers overlap reading, upload, kernels, download and writing.
+#pragma once
+
+#include "work/work.h"
+
+IP_BEGIN_C
+
+typedef struct ip_lane ip_lane;
+
+typedef struct ip_lane_options {
+    int device;
+    size_t pinned_bytes; // for files on their way up and down
+    size_t device_bytes; // a batch is closed when it needs about this much
+    bool may_fall_back;  // an image for which the GPU has no room goes to the CPU, instead of stopping the job
+    ip_workshop *shop;
+    void *user;
+    // Each takes over one work of a batch. False stops the job with `error`.
+    bool (*deliver)(void *user, const ip_work *work, ip_error *error);
+    bool (*redo_on_cpu)(void *user, ip_work *work, ip_error *error);
+} ip_lane_options;
+
+// Starts CUDA on a device, which is slow, and tells how much of its memory is free.
+bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error);
+
+// For the calling thread alone.
+ip_lane *ip_lane_open(const ip_lane_options *options, ip_error *error);
+void ip_lane_close(ip_lane *lane);
+
+// Pinned memory to read a file into, or NULL when too little is left in this batch.
+uint8_t *ip_lane_room(ip_lane *lane, size_t size);
+
+// Adds a copy of a work whose header was read. A file that no GPU decoder takes is decoded now, and joins as pixels.
+// Fails into `work->error`.
+bool ip_lane_add(ip_lane *lane, ip_work *work);
+
+int ip_lane_count(const ip_lane *lane);
+bool ip_lane_is_full(const ip_lane *lane);
+
+// Runs the batch, hands over each of its works, and is empty again.
+bool ip_lane_finish(ip_lane *lane, ip_error *error);
+
+IP_END_C
