@@ -8,6 +8,7 @@ from typing import Any
 
 from SCons.Script import Action, Builder, Exit
 from SCons.Tool import CScanner, SourceFileScanner
+from shared_cache import SharedCache
 
 CUDA_MODES = ("auto", "yes", "no", "emulated")
 TURING = 75
@@ -23,7 +24,7 @@ def configure(env: Any) -> None:
     env["build_dir"] = env.Dir(env["build_dir"])
     env.SConsignFile(env["build_dir"].File(".sconsign").abspath)
     if env["cache_dir"]:
-        env.CacheDir(env["cache_dir"])
+        env.CacheDir(env["cache_dir"], SharedCache)
     env["MACHINE"] = _output_of(env["CC"], "-dumpmachine").split("-")[0]
     env.Append(
         CPPPATH=["#src", "#src/include", "#filters", "#kernels"],
@@ -59,15 +60,26 @@ def compile_all(env: Any, sources: list[Path], folder: str = "objects") -> list[
     for source in sources:
         target = f"$build_dir/{folder}/{source}"
         if source.suffix == ".cu":
-            objects += env.CudaObject(f"{target}.o", str(source))
+            objects += env.CudaObject(f"{target}.o", str(source), **_gpu_settings(env, source))
         elif source.name == "cpu.c" or source.name.endswith("_cpu.c"):
             levels = X86_LEVELS if env["MACHINE"] == "x86_64" else {"baseline": []}
             for level, flags in levels.items():
                 level_flags = [*env["CFLAGS"], *flags, f"-DIP_ISA_SUFFIX={level}"]
                 objects += env.Object(f"{target}.{level}.o", str(source), CFLAGS=level_flags)
         else:
-            objects += env.Object(f"{target}.o", str(source))
+            objects += env.Object(f"{target}.o", str(source), **_gpu_settings(env, source))
     return objects
+
+
+def _gpu_settings(env: Any, source: Path) -> dict[str, list[Any]]:
+    """A file is told no more about the GPU than it needs, so that builds of different kinds share its object."""
+    if env["cuda"] == "no" or source.parts[1] in ("core", "codec", "cli"):
+        return {}
+    settings = {"CPPDEFINES": [*env["CPPDEFINES"], "IP_WITH_CUDA"]}
+    if source.suffix != ".c" or "gpu" in str(source):
+        for name, added in env["CUDA_SETTINGS"].items():
+            settings[name] = [*settings.get(name, env[name]), *added]
+    return settings
 
 
 def _output_of(*command: str) -> str:
@@ -83,13 +95,12 @@ def _configure_cuda(env: Any) -> None:
         env["cuda"] = "no"
         return
 
-    env.Append(CPPDEFINES=["IP_WITH_CUDA"])
     for suffix in (".cu", ".cuh"):
         SourceFileScanner.add_scanner(suffix, CScanner)
     if env["cuda"] == "emulated":
-        env.Append(
-            CPPPATH=["#tests/emulator"], CPPDEFINES=["IP_EMULATED_GPU", ("IP_OLDEST_GPU", TURING)], LIBS=["stdc++"]
-        )
+        defines = ["IP_EMULATED_GPU", ("IP_OLDEST_GPU", TURING)]
+        env["CUDA_SETTINGS"] = {"CPPPATH": ["#tests/emulator"], "CPPDEFINES": defines}
+        env.Append(LIBS=["stdc++"])
         command = "$CXX -x c++ -c $CXXFLAGS $CCFLAGS -fno-strict-aliasing -Wno-unknown-pragmas"
     else:
         env["cuda"] = "yes"
@@ -109,7 +120,7 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
         Exit(f"cuda_arch must name some of {', '.join(str(name) for name in sorted(known) if name >= TURING)}")
 
     env["NVCC"] = nvcc
-    env.Append(CPPDEFINES=[("IP_OLDEST_GPU", chosen[0])])
+    env["CUDA_SETTINGS"] = {"CPPDEFINES": [("IP_OLDEST_GPU", chosen[0])]}
     env["NVCCFLAGS"] = [
         *("-std=c++17", "-O3", "--fmad=false", "-Xfatbin=-compress-all"),
         "-Xcompiler=-fPIC,-Wall,-Wextra,-ffp-contract=off",
@@ -119,8 +130,7 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
     ]
     toolkit = Path(nvcc).resolve().parent.parent
     if toolkit != Path("/usr"):
-        env.Append(
-            CCFLAGS=["-isystem", str(toolkit / "include")], LIBPATH=[str(toolkit / "lib64"), str(toolkit / "lib")]
-        )
+        env["CUDA_SETTINGS"]["CCFLAGS"] = ["-isystem", str(toolkit / "include")]
+        env.Append(LIBPATH=[str(toolkit / "lib64"), str(toolkit / "lib")])
     # Linked statically, the runtime lets the program start where there is no driver.
     env.Append(LIBS=["cudart_static", "stdc++", "dl", "rt"])
