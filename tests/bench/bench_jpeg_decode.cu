@@ -1,6 +1,6 @@
 // Times JPEG decoding from bytes on the host to pixels on the device, for imgpipe and each back end of nvJPEG.
 //
-//     bench_jpeg_decode [--seconds S] [--only TEXT] [--threads N] FOLDER...
+//     bench_jpeg_decode [--seconds S] [--only TEXT] [--threads N] [--batch FILES] FOLDER...
 //
 // Each decoder runs with several thread counts, and its best one counts. --only keeps those whose name holds the text.
 #include "bench/decode_workers.cuh"
@@ -13,7 +13,7 @@ namespace {
 constexpr size_t LARGEST_BATCH = 256, DISTINCT_FILES = 256;
 constexpr double PIXELS_IN_FLIGHT = 4e9; // keeps nvJPEG's buffers within the device's memory
 
-enum class Interface { IMGPIPE, IMGPIPE_GRAY, BATCHED, PHASED };
+enum class Interface { IMGPIPE, BATCHED, PHASED };
 
 struct Contestant {
     const char *name;
@@ -22,18 +22,22 @@ struct Contestant {
     std::vector<int> threads;
     double batch_bytes;
     size_t fewest_files; // nvJPEG's batches use the GPU for Huffman decoding only above 100 files
+    Task task = Task::TO_RGB;
 };
 
 struct Settings {
     double seconds = 0.2;
     std::string only;
     int threads = 0;
+    size_t batch = 0;
 };
 
 std::vector<Contestant> contestants() {
     return {
         {"imgpipe RGB", Interface::IMGPIPE, NVJPEG_BACKEND_DEFAULT, {1, 4, 16}, 12e6, 1},
-        {"imgpipe gray", Interface::IMGPIPE_GRAY, NVJPEG_BACKEND_DEFAULT, {16}, 12e6, 1},
+        {"imgpipe gray", Interface::IMGPIPE, NVJPEG_BACKEND_DEFAULT, {16}, 12e6, 1, Task::TO_GRAY},
+        {"imgpipe without the upload", Interface::IMGPIPE, NVJPEG_BACKEND_DEFAULT, {16}, 12e6, 1, Task::WITHOUT_UPLOAD},
+        {"imgpipe's upload alone", Interface::IMGPIPE, NVJPEG_BACKEND_DEFAULT, {16}, 12e6, 1, Task::UPLOAD_ALONE},
         {"nvJPEG hardware", Interface::BATCHED, NVJPEG_BACKEND_HARDWARE, {1, 4, 16}, 12e6, 28},
         {"nvJPEG GPU Huffman, batched", Interface::BATCHED, NVJPEG_BACKEND_GPU_HYBRID, {1, 4, 16}, 12e6, 104},
         {"nvJPEG GPU Huffman, phased", Interface::PHASED, NVJPEG_BACKEND_GPU_HYBRID, {4, 16}, 4e6, 4},
@@ -53,7 +57,7 @@ double time_setting(const Contestant &contestant, nvjpegHandle_t library, const 
             return nvjpeg_batch_decoder(library, set, first, batch);
         if (contestant.interface == Interface::PHASED)
             return nvjpeg_phased_decoder(library, contestant.back_end, set, first, batch);
-        return imgpipe_decoder(set, first, batch, contestant.interface == Interface::IMGPIPE_GRAY);
+        return imgpipe_decoder(set, first, batch, contestant.task);
     });
 }
 
@@ -66,8 +70,8 @@ double best_rate(const Contestant &contestant, const JpegSet &set, const Setting
             return 0;
         }
     }
-    size_t batch = std::clamp(static_cast<size_t>(contestant.batch_bytes / set.mean_bytes), contestant.fewest_files,
-                              set.files.size());
+    size_t usual = std::max(static_cast<size_t>(contestant.batch_bytes / set.mean_bytes), contestant.fewest_files);
+    size_t batch = std::min(settings.batch ? settings.batch : usual, set.files.size());
     int most_threads = static_cast<int>(PIXELS_IN_FLIGHT / set.mean_pixels / static_cast<double>(batch));
     double best = 0;
     for (int wanted : settings.threads ? std::vector<int>{settings.threads} : contestant.threads) {
@@ -96,7 +100,7 @@ void time_folder(const std::string &folder, const Settings &settings) {
         if (std::string(contestant.name).find(settings.only) == std::string::npos)
             continue;
         double rate = best_rate(contestant, set, settings);
-        ours = contestant.interface == Interface::IMGPIPE ? rate : ours;
+        ours = !is_nvjpeg(contestant) && contestant.task == Task::TO_RGB ? rate : ours;
         theirs = is_nvjpeg(contestant) ? std::max(theirs, rate) : theirs;
     }
     if (ours > 0 && theirs > 0)
@@ -116,11 +120,13 @@ int main(int argc, char **argv) {
             settings.only = argv[next + 1];
         else if (option == "--threads")
             settings.threads = static_cast<int>(strtol(argv[next + 1], nullptr, 10));
+        else if (option == "--batch")
+            settings.batch = strtoul(argv[next + 1], nullptr, 10);
         else
             break;
     }
     if (next == argc || argv[next][0] == '-')
-        give_up("usage: bench_jpeg_decode [--seconds S] [--only TEXT] [--threads N] FOLDER...");
+        give_up("usage: bench_jpeg_decode [--seconds S] [--only TEXT] [--threads N] [--batch FILES] FOLDER...");
     for (; next < argc; next++)
         time_folder(argv[next], settings);
     return 0;

@@ -17,7 +17,7 @@ ip_header header_of(ip_bytes file, ip_arena *arena) {
 
 class ImgpipeDecoder : public Worker {
   public:
-    ImgpipeDecoder(const ip_bytes *batch, size_t count, bool gray) : files(batch), decodings(count), to_gray(gray) {
+    ImgpipeDecoder(const ip_bytes *batch, size_t count, Task wanted) : files(batch), decodings(count), task(wanted) {
         require(ip_gpu_queue_open(&queue, 0, &error), error);
     }
 
@@ -42,9 +42,12 @@ class ImgpipeDecoder : public Worker {
             decoding.target.pixels = static_cast<uint8_t *>(ip_gpu_take(&queue, ip_image_bytes(decoding.target.shape)));
             decoding.outcome = device_outcomes + i;
         }
-        ip_gpu_copy_up(&queue, device_files, files[0].data, file_bytes);
+        if (task != Task::WITHOUT_UPLOAD || !warm)
+            ip_gpu_copy_up(&queue, device_files, files[0].data, file_bytes);
         ip_gpu_fill(&queue, device_outcomes, 0, outcome_bytes);
-        ip_gpu_jpeg_decoder.enqueue(&queue, decodings.data(), static_cast<int>(count));
+        if (task != Task::UPLOAD_ALONE || !warm)
+            ip_gpu_jpeg_decoder.enqueue(&queue, decodings.data(), static_cast<int>(count));
+        warm = true;
         ip_gpu_copy_down(&queue, outcomes, device_outcomes, outcome_bytes);
         require(ip_gpu_wait(&queue, &error), error);
         for (size_t i = 0; i < count; i++)
@@ -68,7 +71,7 @@ class ImgpipeDecoder : public Worker {
             decodings[i].parsed = ip_gpu_jpeg_decoder.accepts(files[i], &header, &arena, &need);
             if (!decodings[i].parsed)
                 give_up("a file is not of a kind that the GPU decodes");
-            header.shape.channels = to_gray ? 1 : header.shape.channels;
+            header.shape.channels = task == Task::TO_GRAY ? 1 : header.shape.channels;
             decodings[i].target = ip_image_at(nullptr, header.shape);
             total.device_bytes += need.device_bytes + ip_gpu_rounded(ip_image_bytes(header.shape));
             total.pinned_bytes += need.pinned_bytes;
@@ -78,7 +81,8 @@ class ImgpipeDecoder : public Worker {
 
     const ip_bytes *files;
     std::vector<ip_gpu_decoding> decodings;
-    bool to_gray;
+    Task task;
+    bool warm = false;
     ip_gpu_queue queue = {};
     ip_arena arena = {};
     ip_error error = {};
@@ -133,6 +137,6 @@ double distance_from_cpu(ip_bytes file, const ip_image &on_device) {
     return static_cast<double>(distance) / static_cast<double>(samples * found.shape.height);
 }
 
-std::unique_ptr<Worker> imgpipe_decoder(const JpegSet &set, size_t first, size_t count, bool to_gray) {
-    return std::make_unique<ImgpipeDecoder>(&set.files[first], count, to_gray);
+std::unique_ptr<Worker> imgpipe_decoder(const JpegSet &set, size_t first, size_t count, Task task) {
+    return std::make_unique<ImgpipeDecoder>(&set.files[first], count, task);
 }

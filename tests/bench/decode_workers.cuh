@@ -21,7 +21,10 @@ struct JpegSet {
 // result.
 double distance_from_cpu(ip_bytes file, const ip_image &on_device);
 
-std::unique_ptr<Worker> imgpipe_decoder(const JpegSet &set, size_t first, size_t count, bool to_gray);
+// The last two show which half limits the whole.
+enum class Task { TO_RGB, TO_GRAY, WITHOUT_UPLOAD, UPLOAD_ALONE };
+
+std::unique_ptr<Worker> imgpipe_decoder(const JpegSet &set, size_t first, size_t count, Task task);
 
 // nvJPEG has two interfaces: one takes a whole batch, and one splits an image's work into a host and a device phase.
 std::unique_ptr<Worker> nvjpeg_batch_decoder(nvjpegHandle_t library, const JpegSet &set, size_t first, size_t count);
