@@ -46,11 +46,6 @@ IP_SHARED int ip_most_taps(const ip_resize_pass *pass) {
     return (pass->pitch - (int)sizeof(ip_taps)) / (int)sizeof(ip_weight_pair) * 2;
 }
 
-// `sum` includes IP_WEIGHT_HALF.
-IP_SHARED int ip_resized_sample(int sum) {
-    return ip_clamp(sum >> IP_WEIGHT_BITS, 0, 255);
-}
-
 // The sums of the alpha rule for one target pixel.
 typedef struct ip_alpha_sums {
     int64_t colors[3];
@@ -90,7 +85,7 @@ IP_SHARED void ip_resize_pixel(const ip_taps *taps, const uint8_t *source, size_
         for (int c = 0; c < channels; c++)
             sums[c] += ip_tap_weight(taps, tap) * source[(size_t)tap * step + (size_t)c];
     for (int c = 0; c < channels; c++)
-        pixel[c] = (uint8_t)ip_resized_sample(sums[c]);
+        pixel[c] = (uint8_t)ip_clamp(sums[c] >> IP_WEIGHT_BITS, 0, 255);
     if (ip_has_alpha(channels))
         ip_weigh_by_alpha(taps, source, step, channels, pixel);
 }
@@ -119,6 +114,6 @@ bool ip_add_nearest(ip_planner *planner, ip_resize_axis x, ip_resize_axis y, ip_
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_resize_width_rows);
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_resize_height_rows);
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_nearest_rows);
-ip_gpu_launcher ip_launch_resize_width, ip_launch_resize_height, ip_launch_nearest;
+ip_gpu_launcher ip_resize_width_launch, ip_resize_height_launch, ip_nearest_launch;
 
 IP_END_C

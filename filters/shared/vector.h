@@ -41,11 +41,15 @@ IP_SPECIALISED void ip_store(void *memory, ip_vector vector) {
 
 // Stores no more than `room` bytes.
 IP_SPECIALISED void ip_store_within(void *memory, ip_vector vector, int room) {
-    if (room >= IP_VECTOR_BYTES) {
+    if (__builtin_expect(room >= IP_VECTOR_BYTES, true)) {
         ip_store(memory, vector);
     } else {
+#if IP_VECTOR_BYTES == 64
+        _mm512_mask_storeu_epi8(memory, ~(~0ULL << room), (__m512i)vector);
+#else
         ip_vector copy = vector; // taking this one's address leaves `vector` in its register
         memcpy(memory, &copy, (size_t)room);
+#endif
     }
 }
 
@@ -107,6 +111,19 @@ IP_SPECIALISED ip_vector ip_dot_pairs(ip_vector a, ip_vector b) {
     ip_vector low_a = (ip_vector)((ip_unsigned_vector)a << 16), low_b = (ip_vector)((ip_unsigned_vector)b << 16);
     return (low_a >> 16) * (low_b >> 16) + (a >> 16) * (b >> 16);
 #endif
+}
+
+IP_SPECIALISED ip_vector ip_larger_bytes(ip_vector a, ip_vector b) {
+#ifdef IP_INTRINSIC
+    return IP_INTRINSIC(max_epu8, a, b);
+#else
+    return a ^ ((a ^ b) & (ip_vector)((ip_byte_vector)b > (ip_byte_vector)a));
+#endif
+}
+
+// The bits of `set` where `mask` is 1, and those of `clear` elsewhere.
+IP_SPECIALISED ip_vector ip_select(ip_vector mask, ip_vector set, ip_vector clear) {
+    return (set & mask) | (clear & ~mask);
 }
 
 // Interleaves the pieces of `size` bytes (1, 4 or 8) from the lower or the upper half of each lane.

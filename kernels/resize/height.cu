@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
     for (int word = 0; word < 4; word++) {
         const Sum *four = sums + 4 * word;
-        words[word] = four[0].sample() + (four[1].sample() << 8) + (four[2].sample() << 16) + (four[3].sample() << 24);
+        words[word] = pack_clipped(four[0].level(), four[1].level(), four[2].level(), four[3].level());
     }
     uint8_t *target = ip_row(&task.target, y) + at;
     *reinterpret_cast<uint4 *>(target) = make_uint4(words[0], words[1], words[2], words[3]);
@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-void ip_launch_resize_height(const ip_launch *launch) {
+void ip_resize_height_launch(const ip_launch *launch) {
     TileMap map = map_tiles(launch->count, [&](int i) -> size_t {
         ip_shape shape = launch->steps[i]->target;
         if (static_cast<const ip_resize_pass *>(launch->steps[i]->constants)->across * shape.channels % sizeof(uint4))

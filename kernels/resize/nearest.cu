@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-void ip_launch_nearest(const ip_launch *launch) {
+void ip_nearest_launch(const ip_launch *launch) {
     TileMap map = map_tiles(launch->count, [&](int i) {
         ip_shape shape = launch->steps[i]->target;
         return ip_divide_up(shape.width, COLUMNS) * ip_divide_up(shape.height, ROWS);

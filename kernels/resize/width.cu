@@ -70,7 +70,7 @@ __device__ __forceinline__ void filter_column(const ip_taps *taps, const uint32_
     }
 #pragma unroll
     for (int c = 0; c < Channels; c++)
-        pixel[c] = static_cast<uint8_t>(sums[c].sample());
+        pixel[c] = static_cast<uint8_t>(ip_clamp(sums[c].level(), 0, 255));
     if (ip_has_alpha(Channels) && other_alphas)
         weigh_by_alpha<Channels>(taps, words, pixel);
 }
@@ -133,7 +133,7 @@ int choose_columns(const ip_step *step) {
 
 } // namespace
 
-void ip_launch_resize_width(const ip_launch *launch) {
+void ip_resize_width_launch(const ip_launch *launch) {
     TileWidths widths = {};
     size_t most_bytes = 0;
     TileMap map = map_tiles(launch->count, [&](int i) -> size_t {

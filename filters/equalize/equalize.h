@@ -1,0 +1,21 @@
+#pragma once
+
+#include "shared/table.h"
+
+#include <math.h>
+
+IP_BEGIN_C
+
+// What `level` becomes when `up_to` pixels have it or a lower one, and `lowest` have the lowest level present.
+IP_SHARED uint8_t ip_equalized(int level, uint64_t up_to, uint64_t lowest, uint64_t pixels) {
+    if (lowest == pixels)
+        return (uint8_t)level;
+    if (up_to <= lowest)
+        return 0;
+    return (uint8_t)rintf((float)(int64_t)(up_to - lowest) * (255.0F / (float)(int64_t)(pixels - lowest)));
+}
+
+IP_DECLARE_VARIANTS(ip_cpu_rows, ip_equalize_rows);
+ip_gpu_launcher ip_equalize_launch;
+
+IP_END_C

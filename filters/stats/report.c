@@ -1,0 +1,68 @@
+// The four figures of a channel, from its integer sums, for programs and for people.
+#include "stats/stats.h"
+
+#include <math.h>
+
+enum { MINIMUM, MAXIMUM, MEAN, DEVIATION, FIGURES };
+
+static const char *const figure_names[FIGURES] = {"min", "max", "mean", "std"};
+
+static double figure_of(ip_measurement measurement, int channel, int figure) {
+    const uint64_t *words = measurement.words + channel * IP_STATS_WORDS;
+    if (figure == MINIMUM || figure == MAXIMUM)
+        return (double)(figure == MINIMUM ? 255 - words[IP_STATS_INVERTED_MINIMUM] : words[IP_STATS_MAXIMUM]);
+    double count = (double)ip_max_size(words[IP_STATS_COUNT], 1);
+    if (figure == MEAN)
+        return (double)words[IP_STATS_SUM] / count;
+    // In floating point these two would cancel each other's digits.
+    __uint128_t scaled_squares = (__uint128_t)words[IP_STATS_COUNT] * words[IP_STATS_SQUARES];
+    __uint128_t squared_sum = (__uint128_t)words[IP_STATS_SUM] * words[IP_STATS_SUM];
+    return sqrt((double)(scaled_squares - squared_sum)) / count;
+}
+
+void ip_stats_write_json(ip_measurement measurement, ip_text *json) {
+    for (int figure = 0; figure < FIGURES; figure++) {
+        ip_text_format(json, "%s\"%s\":[", figure ? "]," : "{", figure_names[figure]);
+        for (int c = 0; c < measurement.channels; c++) {
+            ip_text_add(json, c ? "," : "");
+            ip_text_add_double(json, figure_of(measurement, c, figure));
+        }
+    }
+    ip_text_add(json, "]}");
+}
+
+static const char *channel_name(int channel, int channels) {
+    static const char *const colors[] = {"red", "green", "blue"};
+    return channel >= ip_color_channels(channels) ? "alpha" : channels < 3 ? "gray" : colors[channel];
+}
+
+// printf would follow the locale's decimal comma.
+static void add_fixed(ip_text *text, double value, int width, int decimals) {
+    long unit = lround(pow(10, decimals)), scaled = lround(value * (double)unit);
+    ip_text_format(text, "%*ld.%0*ld", width, scaled / unit, decimals, scaled % unit);
+}
+
+void ip_stats_show(ip_measurement measurement, int columns, ip_text *text) {
+    (void)columns;
+    ip_text_add(text, "         min  max    mean     std\n");
+    for (int c = 0; c < measurement.channels; c++) {
+        ip_text_format(text, "  %-5s%5.0f%5.0f", channel_name(c, measurement.channels),
+                       figure_of(measurement, c, MINIMUM), figure_of(measurement, c, MAXIMUM));
+        add_fixed(text, figure_of(measurement, c, MEAN), 5, 2);
+        add_fixed(text, figure_of(measurement, c, DEVIATION), 5, 2);
+        ip_text_add(text, "\n");
+    }
+}
+
+void ip_stats_summarise(ip_measurement measurement, ip_text *text) {
+    ip_stats_show(measurement, 0, text);
+    ip_text_add(text, "  on a scale of 0 to 1, as normalize takes them: ");
+    for (int figure = MEAN; figure <= DEVIATION; figure++) {
+        ip_text_format(text, "%s%s", figure == MEAN ? "" : ",", figure_names[figure]);
+        for (int c = 0; c < measurement.channels; c++) {
+            ip_text_add(text, c ? "/" : "=");
+            add_fixed(text, figure_of(measurement, c, figure) / 255, 1, 4);
+        }
+    }
+    ip_text_add(text, "\n");
+}

@@ -1,0 +1,42 @@
+#include "stats/stats.h"
+
+enum { WORDS = IP_MAX_CHANNELS * IP_STATS_WORDS };
+
+static void merge(uint64_t *total, const uint64_t *part) {
+    for (int word = 0; word < WORDS; word++)
+        total[word] = ip_merged_stats_word(word, total[word], part[word]);
+}
+
+static const ip_operation operation = {
+    .name = "stats",
+    .kind = IP_KIND_MEASURE,
+    .cpu = IP_VARIANTS(ip_stats_rows),
+    .gpu = IP_GPU(ip_stats_launch),
+    .measurement_words = WORDS,
+    .merge = merge,
+};
+
+static const ip_reporter reporter = {
+    .operation = &operation,
+    .write_json = ip_stats_write_json,
+    .show = ip_stats_show,
+    .summarise = ip_stats_summarise,
+};
+
+static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
+    (void)use;
+    return ip_add_step(planner, &operation, source, 0, error) != NULL;
+}
+
+const ip_stage ip_stage_stats = {
+    .name = "stats",
+    .summary = "Report each channel's minimum, maximum, mean and standard deviation",
+    .description = "The report gets min, max, mean and the population std, each a list with an entry for every "
+                   "channel, alpha included. They come from exact integer sums. The summary has those of the whole "
+                   "set. The image passes through.",
+    .pattern = "reduce",
+    .equal_to = "NumPy in float64",
+    .examples = {"stats"},
+    .reporter = &reporter,
+    .plan = plan,
+};

@@ -1,0 +1,33 @@
+// Map: sixteen samples at a time become floats, through the host's tables.
+#include "common/colors.cuh"
+#include "normalize/normalize.h"
+
+namespace {
+
+template <int Channels, int SampleBytes>
+struct Normalize : PixelMap<1, SampleBytes> {
+    ChannelTables<uint32_t, Channels, Channels> tables;
+
+    __device__ explicit Normalize(const ip_task &task) : tables(task.asset) {}
+
+    __device__ __forceinline__ Packed<SampleBytes> operator()(const Packed<1> &samples, GroupPlace place) const {
+        auto bits_of = [&](int i) { return tables.look_up(samples, place.column, i); };
+        Packed<SampleBytes> result;
+#pragma unroll
+        for (int i = 0; i < Packed<SampleBytes>::WORDS; i++)
+            result.words[i] = SampleBytes == 4 ? bits_of(i) : bits_of(2 * i) + (bits_of(2 * i + 1) << 16);
+        return result;
+    }
+};
+
+} // namespace
+
+void ip_normalize_launch(const ip_launch *launch) {
+    const ip_shape &target = launch->host_tasks[0].target.shape;
+    with_channels(target.channels, [&](auto channels) {
+        if (target.sample == IP_F32)
+            launch_map<Normalize<decltype(channels)::value, 4>>(launch);
+        else
+            launch_map<Normalize<decltype(channels)::value, 2>>(launch);
+    });
+}

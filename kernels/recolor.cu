@@ -1,0 +1,53 @@
+// Matrix product: each new sample is a dot product of a pixel's word with a row of the matrix.
+#include "common/colors.cuh"
+#include "common/dot.cuh"
+#include "recolor/recolor.h"
+
+namespace {
+
+__device__ __forceinline__ uint2 as_pairs(const int16_t *numbers) {
+    const auto *words = reinterpret_cast<const uint32_t *>(numbers);
+    return make_uint2(__ldg(words), __ldg(words + 1));
+}
+
+template <int Channels>
+struct Recolor : PixelMap<Channels, Channels> {
+    uint2 high[3], low[3];
+    int offsets[3];
+
+    __device__ explicit Recolor(const ip_task &task) {
+#pragma unroll
+        for (int c = 0; c < 3; c++) {
+            const ip_color_row &row = static_cast<const ip_color_matrix *>(task.constants)->rows[c];
+            high[c] = as_pairs(row.high);
+            low[c] = as_pairs(row.low);
+            offsets[c] = __ldg(&row.offset);
+        }
+    }
+
+    __device__ __forceinline__ int sample(const Packed<4> &pixels, int index) const {
+        uint32_t pixel = pixels.words[index / Channels];
+        int c = index % Channels;
+        return c == 3 ? pixel >> 24
+                      : IP_RECOLORED(dot_bytes(pixel, high[c % 3], 0), dot_bytes(pixel, low[c % 3], offsets[c % 3]));
+    }
+
+    __device__ __forceinline__ Packed<Channels> operator()(const Packed<Channels> &group, GroupPlace) const {
+        Packed<4> pixels = as_rgba(group);
+        Packed<Channels> result;
+#pragma unroll
+        for (int i = 0; i < Channels * VECTOR; i += 4)
+            result.words[i / 4] =
+                pack_clipped(sample(pixels, i), sample(pixels, i + 1), sample(pixels, i + 2), sample(pixels, i + 3));
+        return result;
+    }
+};
+
+} // namespace
+
+void ip_recolor_launch(const ip_launch *launch) {
+    if (launch->host_tasks[0].source.shape.channels == 3)
+        launch_map<Recolor<3>>(launch);
+    else
+        launch_map<Recolor<4>>(launch);
+}
