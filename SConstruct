@@ -4,6 +4,7 @@ import os
 
 import bundle
 import installation
+import fuzzing
 import libraries
 import packages
 import product
@@ -36,6 +37,7 @@ libraries.configure(env)
 
 built = product.declare(env)
 testing.declare(env, built)
+fuzzing.declare(env)
 contents = installation.declare(env, built)
 bundle.declare(env, contents)
 packages.declare(env, contents)

@@ -1,0 +1,9 @@
+// The checks in front of stb_image, and stb_image behind them.
+#include "fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    fuzz_decoding((ip_bytes){data, size}, IP_FORMAT_GIF);
+    fuzz_decoding((ip_bytes){data, size}, IP_FORMAT_TGA);
+    fuzz_decoding((ip_bytes){data, size}, IP_FORMAT_PSD);
+    return 0;
+}
