@@ -1,0 +1,268 @@
+// Times JPEG encoding at quality 90 and 4:2:0, from pixels on the device to bytes on the host, for imgpipe and nvJPEG.
+//
+//     bench_jpeg_encode [--seconds S] FOLDER...
+//
+// Each encoder runs with several thread counts, and its best one counts.
+#include "bench/codec_bench.cuh"
+#include "gpu/codecs.h"
+#include "pipeline/operation.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+namespace {
+
+constexpr size_t DISTINCT_FILES = 32;
+constexpr double BATCH_PIXELS = 48e6;
+constexpr ip_metadata NO_METADATA = {{}, {}, {}, 0, 0, 1};
+constexpr ip_encode_options OPTIONS = {IP_FORMAT_JPEG, 90, IP_SUBSAMPLING_420, false, false, 0, {}, 1};
+
+std::vector<uint8_t> joined(const ip_encoded &file) {
+    std::vector<uint8_t> bytes;
+    for (ip_bytes part : {file.head, file.body, file.tail})
+        bytes.insert(bytes.end(), part.data, part.data + part.size);
+    return bytes;
+}
+
+struct Source {
+    ip_image on_device;
+    std::vector<uint8_t> expected; // libjpeg-turbo's file
+};
+
+Source upload(const std::vector<uint8_t> &bytes) {
+    ip_bytes file = {bytes.data(), bytes.size()};
+    ip_decode_options options = {UINT32_MAX, IP_FORMAT_JPEG, false, {}};
+    ip_arena arena = {};
+    ip_header header;
+    ip_image image;
+    ip_encoded encoded = {};
+    ip_error error;
+    require(ip_read_header(file, &options, &arena, &header, &error) &&
+                ip_image_allocate(&image, header.shape, &arena, &error) &&
+                ip_decode(file, &options, &arena, &header, &image, &error) &&
+                ip_encode(&image, &NO_METADATA, &OPTIONS, &arena, &encoded, &error),
+            error);
+    if (image.shape.channels != 3)
+        give_up("the pictures must be in colour");
+    Source source = {image, joined(encoded)};
+    size_t size = ip_image_bytes(image.shape);
+    require(cudaMalloc(&source.on_device.pixels, size + IP_READ_SLACK));
+    require(cudaMemcpy(source.on_device.pixels, image.pixels, size, cudaMemcpyHostToDevice));
+    ip_arena_free(&arena);
+    return source;
+}
+
+using Batch = std::vector<const Source *>;
+
+class ImgpipeEncoder : public Worker {
+  public:
+    explicit ImgpipeEncoder(const Batch &batch) : sources(batch), jobs(batch.size()), files(batch.size()) {
+        require(ip_gpu_queue_open(&queue, 0, &error), error);
+    }
+
+    ~ImgpipeEncoder() override {
+        ip_gpu_queue_close(&queue);
+        ip_arena_free(&arena);
+    }
+
+    size_t run_batch() override {
+        size_t outcome_bytes = jobs.size() * sizeof(ip_gpu_outcome);
+        reserve(ip_gpu_rounded(outcome_bytes));
+        auto *device_outcomes = static_cast<ip_gpu_outcome *>(ip_gpu_take(&queue, outcome_bytes));
+        auto *outcomes = static_cast<ip_gpu_outcome *>(ip_gpu_take_pinned(&queue, outcome_bytes));
+        for (size_t i = 0; i < jobs.size(); i++) {
+            jobs[i].body = static_cast<uint8_t *>(ip_gpu_take(&queue, jobs[i].room));
+            jobs[i].outcome = device_outcomes + i;
+        }
+        ip_gpu_fill(&queue, device_outcomes, 0, outcome_bytes);
+        ip_gpu_jpeg_encoder.enqueue(&queue, &OPTIONS, jobs.data(), static_cast<int>(jobs.size()));
+        ip_gpu_copy_down(&queue, outcomes, device_outcomes, outcome_bytes);
+        require(ip_gpu_wait(&queue, &error), error);
+        fetch_files(outcomes);
+        return jobs.size();
+    }
+
+    void check() override {
+        for (size_t i = 0; i < files.size(); i++)
+            if (joined(files[i]) != sources[i]->expected)
+                give_up("imgpipe's file differs from libjpeg-turbo's");
+    }
+
+  private:
+    void reserve(size_t outcome_bytes) {
+        ip_gpu_need total = {outcome_bytes, outcome_bytes};
+        for (size_t i = 0; i < jobs.size(); i++) {
+            ip_gpu_need need;
+            jobs[i].source = sources[i]->on_device;
+            if (!ip_gpu_jpeg_encoder.accepts(jobs[i].source.shape, &OPTIONS, &jobs[i].room, &need))
+                give_up("a picture is too large for JPEG");
+            total.device_bytes += need.device_bytes + jobs[i].room;
+            total.pinned_bytes += need.pinned_bytes + ip_gpu_rounded(sources[i]->expected.size());
+        }
+        require(ip_gpu_reserve(&queue, total, &error), error);
+    }
+
+    void fetch_files(const ip_gpu_outcome *outcomes) {
+        ip_arena_reset(&arena);
+        for (size_t i = 0; i < jobs.size(); i++) {
+            size_t size = outcomes[i].body_size;
+            if (outcomes[i].encoder_rejected || size > sources[i]->expected.size())
+                give_up("imgpipe rejected a picture, or wrote too much");
+            auto *body = static_cast<uint8_t *>(ip_gpu_take_pinned(&queue, size));
+            ip_gpu_copy_down(&queue, body, jobs[i].body, size);
+            files[i].body = {body, size};
+            require(ip_gpu_jpeg_encoder.frame(jobs[i].source.shape, &NO_METADATA, &OPTIONS, &arena, &files[i], &error),
+                    error);
+        }
+        require(ip_gpu_wait(&queue, &error), error);
+    }
+
+    Batch sources;
+    std::vector<ip_gpu_encoding> jobs;
+    std::vector<ip_encoded> files;
+    ip_gpu_queue queue = {};
+    ip_arena arena = {};
+    ip_error error = {};
+};
+
+// nvJPEG takes one picture a call, so a thread keeps several in flight, each with its own stream.
+class NvjpegEncoder : public Worker {
+  public:
+    NvjpegEncoder(nvjpegHandle_t handle, const Batch &batch) : library(handle), sources(batch) {
+        for (const Source *source : sources)
+            room = std::max(room, 2 * source->expected.size());
+        for (Lane &lane : lanes) {
+            require(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking));
+            require(cudaMallocHost(&lane.file, room));
+            require(nvjpegEncoderStateCreate(library, &lane.state, lane.stream));
+            require(nvjpegEncoderParamsCreate(library, &lane.settings, lane.stream));
+            require(nvjpegEncoderParamsSetQuality(lane.settings, OPTIONS.quality, lane.stream));
+            require(nvjpegEncoderParamsSetOptimizedHuffman(lane.settings, 0, lane.stream));
+            require(nvjpegEncoderParamsSetSamplingFactors(lane.settings, NVJPEG_CSS_420, lane.stream));
+        }
+    }
+
+    ~NvjpegEncoder() override {
+        for (Lane &lane : lanes) {
+            nvjpegEncoderParamsDestroy(lane.settings);
+            nvjpegEncoderStateDestroy(lane.state);
+            cudaFreeHost(lane.file);
+            cudaStreamDestroy(lane.stream);
+        }
+    }
+
+    size_t run_batch() override {
+        for (size_t i = 0; i < sources.size() + LANES; i++) {
+            if (i >= LANES)
+                finish(lanes[i % LANES]);
+            if (i < sources.size())
+                start(lanes[i % LANES], sources[i]);
+        }
+        for (Lane &lane : lanes)
+            require(cudaStreamSynchronize(lane.stream));
+        return sources.size();
+    }
+
+    // Its bytes are its own, so only their number and their end can be held against libjpeg-turbo's.
+    void check() override {
+        const Lane &lane = lanes[0];
+        double ratio = static_cast<double>(lane.size) / static_cast<double>(lane.source->expected.size());
+        if (ratio < 0.9 || ratio > 1.1 || memcmp(lane.file + lane.size - 2, "\xFF\xD9", 2) != 0)
+            give_up("nvJPEG's file is not like libjpeg-turbo's");
+    }
+
+  private:
+    static constexpr size_t LANES = 2;
+
+    struct Lane {
+        cudaStream_t stream;
+        nvjpegEncoderState_t state;
+        nvjpegEncoderParams_t settings;
+        const Source *source;
+        uint8_t *file;
+        size_t size;
+    };
+
+    void start(Lane &lane, const Source *source) {
+        const ip_image &image = source->on_device;
+        nvjpegImage_t pixels = {{image.pixels}, {image.stride}};
+        lane.source = source;
+        require(nvjpegEncodeImage(library, lane.state, lane.settings, &pixels, NVJPEG_INPUT_RGBI, image.shape.width,
+                                  image.shape.height, lane.stream));
+    }
+
+    void finish(Lane &lane) {
+        lane.size = room;
+        require(cudaStreamSynchronize(lane.stream));
+        require(nvjpegEncodeRetrieveBitstream(library, lane.state, lane.file, &lane.size, lane.stream));
+    }
+
+    nvjpegHandle_t library;
+    Batch sources;
+    size_t room = 0;
+    Lane lanes[LANES] = {};
+};
+
+struct Folder {
+    std::vector<Source> sources;
+    double mean_pixels = 0, mean_bytes = 0;
+};
+
+double best_rate(const char *name, const Folder &folder, size_t batch_size, double seconds,
+                 const std::function<std::unique_ptr<Worker>(const Batch &)> &make_worker) {
+    double best = 0;
+    for (int threads : {1, 4, 16}) {
+        double rate = measure_rate(threads, seconds, [&](int thread) {
+            Batch batch;
+            for (size_t i = 0; i < batch_size; i++)
+                batch.push_back(&folder.sources[(thread * batch_size + i) % folder.sources.size()]);
+            return make_worker(batch);
+        });
+        printf("| %s | %d | %.0f | %.1f | %.1f |\n", name, threads, rate, rate * folder.mean_pixels / 1e9,
+               rate * folder.mean_bytes / 1e9);
+        fflush(stdout);
+        best = std::max(best, rate);
+    }
+    return best;
+}
+
+void time_folder(const char *path, nvjpegHandle_t library, double seconds) {
+    std::vector<std::vector<uint8_t>> files = read_folder(path, DISTINCT_FILES);
+    Folder folder;
+    // Small pictures are repeated, each in its own memory, so that the cache does not serve them.
+    while (folder.sources.size() < files.size() || folder.mean_pixels < BATCH_PIXELS) {
+        const Source &source = folder.sources.emplace_back(upload(files[folder.sources.size() % files.size()]));
+        ip_shape shape = source.on_device.shape;
+        folder.mean_pixels += 1.0 * shape.width * shape.height;
+        folder.mean_bytes += static_cast<double>(source.expected.size());
+    }
+    folder.mean_pixels /= static_cast<double>(folder.sources.size());
+    folder.mean_bytes /= static_cast<double>(folder.sources.size());
+    size_t batch = std::clamp<size_t>(static_cast<size_t>(BATCH_PIXELS / folder.mean_pixels), 1, IP_MAX_BATCH);
+
+    printf("\n%s: %.2f megapixels a file, %zu a batch\n\n", path, folder.mean_pixels / 1e6, batch);
+    printf("| Encoder | Threads | Files/s | Gpixels/s | GB/s of JPEG |\n| --- | --- | --- | --- | --- |\n");
+    double ours = best_rate("imgpipe", folder, batch, seconds,
+                            [](const Batch &sources) { return std::make_unique<ImgpipeEncoder>(sources); });
+    double theirs = best_rate("nvJPEG", folder, batch, seconds,
+                              [&](const Batch &sources) { return std::make_unique<NvjpegEncoder>(library, sources); });
+    printf("\nimgpipe is %.2f times as fast as nvJPEG.\n", ours / theirs);
+    for (Source &source : folder.sources)
+        cudaFree(source.on_device.pixels);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    bool has_seconds = argc > 2 && strcmp(argv[1], "--seconds") == 0;
+    int first = has_seconds ? 3 : 1;
+    if (first >= argc || argv[first][0] == '-')
+        give_up("usage: bench_jpeg_encode [--seconds S] FOLDER...");
+    nvjpegHandle_t library;
+    require(nvjpegCreateSimple(&library));
+    for (int i = first; i < argc; i++)
+        time_folder(argv[i], library, has_seconds ? strtod(argv[2], nullptr) : 0.2);
+    nvjpegDestroy(library);
+    return 0;
+}
