@@ -22,6 +22,7 @@ typedef struct ip_crew {
     ip_timings *timings;
 
     _Atomic ip_gpu_state gpu_state;
+    size_t gpus_after;       // IMGPIPE_GPU_AFTER: `auto` moves to the GPUs after this many inputs; 0 to let it judge
     size_t done_on_cpu;      // until the GPUs are tried: inputs finished,
     double seconds_for_gpus; // and the part of their time that a GPU would have spared
     // Set before `gpu_state` becomes IP_GPUS_READY.

@@ -29,8 +29,18 @@ static ip_gpu_state wait_for_state(ip_crew *crew, ip_gpu_state earliest) {
     return crew->gpu_state;
 }
 
+// Tests need a change of device that does not depend on the clock.
+static void switch_by_count(ip_crew *crew) {
+    if (crew->next_index < crew->gpus_after)
+        return;
+    change_state(crew, IP_GPUS_UNTRIED, IP_GPUS_STARTING);
+    ip_wait_for_gpus(crew);
+}
+
 void ip_consider_gpus(ip_crew *crew, double seconds_for_gpus) {
-    if (crew->gpu_state != IP_GPUS_UNTRIED)
+    if (crew->gpus_after)
+        switch_by_count(crew);
+    if (crew->gpus_after || crew->gpu_state != IP_GPUS_UNTRIED)
         return;
     pthread_mutex_lock(&crew->lock);
     crew->seconds_for_gpus += seconds_for_gpus;

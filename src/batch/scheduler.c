@@ -82,7 +82,9 @@ static void run_members(ip_crew *crew, member *members) {
 }
 
 bool ip_schedule_run(const ip_schedule *schedule, ip_timings *timings, ip_error *error) {
+    const char *gpus_after = getenv("IMGPIPE_GPU_AFTER");
     ip_crew crew = {.schedule = schedule,
+                    .gpus_after = gpus_after ? strtoul(gpus_after, NULL, 10) : 0,
                     .worker_count = ip_worker_count(schedule),
                     .cpu_worker_count = schedule->device.mode == IP_DEVICE_GPU ? 0 : cpu_worker_count(schedule),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
