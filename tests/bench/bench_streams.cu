@@ -70,7 +70,7 @@ void enqueue_batch(Bench &bench, ip_gpu_queue *queue, const ip_plan &plan, int f
         ip_gpu_copy_up(queue, sources, bench.sources.base + first * source_bytes, BATCH * source_bytes);
     }
     for (int i = 0; i < BATCH; i++)
-        runs[i] = {&plan, image_in(sources, i, SHAPE)};
+        runs[i] = {&plan, image_in(sources, i, SHAPE), {}, {}};
     ip_gpu_run_stages(queue, runs, BATCH, nullptr);
     for (int i = 0; i < BATCH && transfers && runs[i].target.pixels != runs[i].source.pixels; i++)
         ip_gpu_copy_down(queue, image_in(bench.targets.base, first + i, plan.target).pixels, runs[i].target.pixels,
