@@ -42,3 +42,15 @@ IP_SHARED int ip_png_paeth(int left, int above, int corner) {
     int threshold = 3 * corner - left - above;
     return threshold <= low ? high : threshold >= high ? low : corner;
 }
+
+// Deflate packs a Huffman code, of up to 16 bits here, from its top bit down.
+IP_SHARED uint32_t ip_png_reversed(uint32_t bits, int length) {
+#ifdef __CUDA_ARCH__
+    return __brev(bits) >> (32 - length);
+#else
+    bits = (bits & 0x5555) << 1 | (bits >> 1 & 0x5555);
+    bits = (bits & 0x3333) << 2 | (bits >> 2 & 0x3333);
+    bits = (bits & 0x0F0F) << 4 | (bits >> 4 & 0x0F0F);
+    return ((bits & 0xFF) << 8 | bits >> 8) >> (16 - length);
+#endif
+}

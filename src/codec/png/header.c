@@ -1,4 +1,5 @@
 #include "codec/png/chunks.h"
+#include "codec/png/decoder.h"
 #include "codec/png/png.h"
 
 // What the chunks after IHDR add up to.
@@ -59,7 +60,8 @@ bool ip_png_read_header(ip_bytes file, const ip_decode_options *options, ip_aren
         header->notes |= IP_NOTE_REDUCED_DEPTH;
     if (found.frames > (found.still_is_a_frame ? 1 : 0))
         header->notes |= IP_NOTE_FIRST_FRAME;
-    // Either reader holds a few rows, and the fast one a copy of the image data without its chunk boundaries.
-    header->decoder_bytes = found.image_data_bytes + 16 * (size_t)ip_row_bytes(header->shape) + (1 << 20);
+    // libpng holds a few rows of up to 16 bits a sample, and may run after the fast reader.
+    header->decoder_bytes =
+        ip_png_fast_decoder_bytes(header->shape) + 4 * (size_t)ip_row_bytes(header->shape) + (64 << 10);
     return true;
 }

@@ -120,17 +120,6 @@ IP_SHARED void ip_png_count_lengths(ip_png_tree *tree, int used) {
     }
 }
 
-IP_SHARED uint32_t ip_png_reversed(uint32_t bits, int length) {
-#ifdef __CUDA_ARCH__
-    return __brev(bits) >> (32 - length);
-#else
-    bits = (bits & 0x5555) << 1 | (bits >> 1 & 0x5555);
-    bits = (bits & 0x3333) << 2 | (bits >> 2 & 0x3333);
-    bits = (bits & 0x0F0F) << 4 | (bits >> 4 & 0x0F0F);
-    return ((bits & 0xFF) << 8 | bits >> 8) >> (16 - length);
-#endif
-}
-
 IP_SHARED void ip_png_assign_codes(ip_png_tree *tree, ip_png_code *code) {
     for (int length = IP_PNG_LONGEST_CODE, rank = 0; length > 0; length--)
         for (int left = tree->per_length[length]; left > 0; left--)

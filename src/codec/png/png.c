@@ -1,11 +1,13 @@
 #include "codec/png/png.h"
 
+#include "codec/png/decoder.h"
 #include "codec/png/encoder.h"
 #include "codec/png/libpng.h"
 
 bool ip_png_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,
                    ip_error *error) {
-    (void)options;
+    if (ip_png_decode_fast(file, options->isa, arena, image))
+        return true;
     if (!ip_libpng_decode(file, arena, image, error))
         return false;
     header->shape.channels = image->shape.channels;

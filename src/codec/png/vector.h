@@ -6,7 +6,12 @@
 
 #include <string.h>
 
-#if defined(__AVX512BW__)
+// A file may define this first.
+#ifndef WIDEST_VECTOR
+#define WIDEST_VECTOR 64
+#endif
+
+#if defined(__AVX512BW__) && WIDEST_VECTOR >= 64
 #include <immintrin.h>
 #define VECTOR_BYTES 64
 #define INTRINSIC(name) _mm512_##name

@@ -1,0 +1,19 @@
+import zlib
+
+from handmade import exif, noise, saved, xmp
+from PIL import Image, PngImagePlugin
+
+
+def seeds():
+    for mode in ("1", "L", "LA", "P", "RGB", "RGBA"):
+        yield saved(noise(mode, 3, 2).resize((19, 35)), "PNG")
+    for strategy in (zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE, zlib.Z_FIXED):
+        yield saved(noise("RGB", 2, 2).resize((40, 9)), "PNG", compress_type=strategy)
+    yield saved(noise("L", 9, 4), "PNG", compress_level=0)
+    yield saved(noise("P", 5, 5), "PNG", transparency=bytes(range(9)))
+    # Longer than the inflater's output buffer, and than its input buffer.
+    yield saved(noise("RGBA", 3, 3).resize((250, 250), Image.Resampling.NEAREST), "PNG")
+    yield saved(noise("L", 150, 150).point(lambda value: value // 2), "PNG")
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("XML:com.adobe.xmp", xmp('tiff:Orientation="6"').decode(), zip=True)
+    yield saved(noise("RGB", 2, 2), "PNG", pnginfo=text, exif=exif(6), icc_profile=bytes(200), dpi=(72, 72))
