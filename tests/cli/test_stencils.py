@@ -1,46 +1,10 @@
 """The stencil stages against OpenCV, and against their formulas where OpenCV defines nothing."""
 
-import os
-
 import cv2
 import numpy as np
 import pytest
 from command import imgpipe, run_folder
-
-SEED = int(os.environ.get("IMGPIPE_SEED", "1"), 0)
-OPAQUE, TRANSLUCENT, ANY = (1, 3), (2, 4), (1, 2, 3, 4)
-
-
-def pictures(random, channel_counts):
-    """Single pixels, single rows and columns, and sizes that cross the edges of the GPU's tiles."""
-    made = []
-    for channels in channel_counts:
-        sizes = [(1, 1), (1, random.integers(2, 90)), (random.integers(2, 90), 1), (2, 3)]
-        sizes += [
-            (random.integers(65, 80), random.integers(4, 30)),
-            (random.integers(4, 12), random.integers(257, 300)),
-        ]
-        made += [random.integers(0, 256, (*size, channels), dtype=np.uint8) for size in sizes]
-        made.append(random.choice(np.uint8([0, 255]), (*random.integers(5, 40, 2), channels), p=[0.2, 0.8]))
-    return made
-
-
-def per_channel(function):
-    return lambda picture: np.dstack([function(np.ascontiguousarray(plane)) for plane in np.moveaxis(picture, 2, 0)])
-
-
-def keeping_alpha(function):
-    def apply(picture):
-        result = function(picture)
-        if picture.shape[2] in TRANSLUCENT:
-            result[..., -1] = picture[..., -1]
-        return result
-
-    return apply
-
-
-def quotient(numerator, denominator):
-    return np.clip((2 * numerator + denominator) // (2 * denominator), 0, 255).astype(np.uint8)
+from stage_cases import ANY, OPAQUE, SEED, TRANSLUCENT, decimal, keeping_alpha, per_channel, pictures, quotient
 
 
 def window_sums(values, weights):
@@ -124,10 +88,6 @@ def morphology(name, radius, shape):
 
 def median(radius):
     return f"median:{radius}", per_channel(lambda plane: cv2.medianBlur(plane, 2 * radius + 1))
-
-
-def decimal(random, low, high):
-    return round(random.uniform(low, high), 3)
 
 
 # Each case draws a stage's text and its reference.
