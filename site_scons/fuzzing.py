@@ -30,7 +30,7 @@ def declare(plain_env: Any) -> None:
     for flags in ("CFLAGS", "LINKFLAGS"):
         env[flags] = [flag for flag in env[flags] if flag != "-fopenmp"]
     env.Append(CPPPATH=["#tests"], CFLAGS=["-O1"], CCFLAGS=["-w", "-fsanitize=fuzzer-no-link", *SANITIZERS])
-    env.Append(LINKFLAGS=["-fsanitize=fuzzer", *SANITIZERS], LIBS=["gomp"])
+    env.Append(LINKFLAGS=["-fsanitize=fuzzer", "-fsanitize-link-c++-runtime", *SANITIZERS], LIBS=["gomp"])
 
     own = [path for path in sorted(Path("tests/fuzz").glob("*.c")) if env["cuda"] != "no" or "gpu" not in path.name]
     mains = [path for path in own if path.name.startswith("fuzz_")]
