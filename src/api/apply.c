@@ -31,7 +31,8 @@ imgpipe_status imgpipe_result_shape(imgpipe_context *context, const imgpipe_pipe
     bool planned =
         ip_api_begin(context) && ip_api_require(context, target) && plan(context, pipeline, source, options, &work);
     if (planned)
-        *target = ip_api_describe(&(ip_image){.shape = work.plan.target});
+        *target =
+            ip_api_describe(&(ip_image){.stride = (size_t)ip_row_bytes(work.plan.target), .shape = work.plan.target});
     return ip_api_status(context, planned);
 }
 

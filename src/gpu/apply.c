@@ -47,10 +47,19 @@ static bool make_ready(ip_gpu_queue *queue, ip_error *error) {
     return ip_gpu_queue_open(queue, device, error);
 }
 
+// A kernel that touched ordinary host memory would fail every later CUDA call of the process.
+static bool check_reachable(const void *pixels, const char *image, ip_error *error) {
+    struct cudaPointerAttributes memory;
+    if (!pixels || cudaPointerGetAttributes(&memory, pixels) != cudaSuccess)
+        return true;
+    return memory.type != cudaMemoryTypeUnregistered ||
+           ip_fail(error, IP_ERROR_USAGE, "the %s is not in device memory; imgpipe_apply takes host memory", image);
+}
+
 static void copy_rows(ip_gpu_queue *queue, const ip_image *from, const ip_image *to) {
     ip_gpu_record(queue, cudaMemcpy2DAsync(to->pixels, to->stride, from->pixels, from->stride,
                                            (size_t)ip_row_bytes(from->shape), (size_t)ip_row_count(from->shape),
-                                           cudaMemcpyDeviceToDevice, queue->stream));
+                                           cudaMemcpyDefault, queue->stream));
 }
 
 static void enqueue(ip_gpu_queue *queue, const ip_gpu_application *application, ip_measurement *measurements) {
@@ -80,7 +89,8 @@ bool ip_gpu_apply(ip_gpu_applier **applier, const ip_gpu_application *applicatio
     ip_gpu_need need = ip_gpu_stages_need(application->plan);
     if (!application->in_place)
         need.device_bytes += ip_gpu_rounded(ip_image_bytes(application->source.shape));
-    if (!make_ready(queue, error) || !ip_gpu_reserve(queue, need, error))
+    if (!make_ready(queue, error) || !check_reachable(application->source.pixels, "source", error) ||
+        !check_reachable(application->target.pixels, "target", error) || !ip_gpu_reserve(queue, need, error))
         return false;
 
     void *own_stream = queue->stream;

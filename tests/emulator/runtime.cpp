@@ -108,6 +108,11 @@ cudaError_t cudaFree(void *memory) {
     return cudaSuccess;
 }
 
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *) {
+    attributes->type = cudaMemoryTypeDevice;
+    return cudaSuccess;
+}
+
 cudaError_t cudaHostRegister(void *, size_t, unsigned) {
     return cudaSuccess;
 }
