@@ -27,8 +27,9 @@ _imgpipe() {
     mapfile -t COMPREPLY <<<"$found"
     # Bash replaces only its own idea of the word, which is $2.
     COMPREPLY=("${COMPREPLY[@]#"${word%"$2"}"}")
-    # More may follow a parameter's name, or a stage in quotes.
-    if [[ ${COMPREPLY[0]} == *= || -n $quote ]]; then compopt -o nospace 2>/dev/null; fi
+    # More may follow a parameter's name, or a stage in quotes. Bash closes the quote after an only candidate.
+    if [[ ${COMPREPLY[0]} == *= ]]; then compopt -o nospace 2>/dev/null; fi
+    if [[ -n $quote && ${#COMPREPLY[@]} == 1 ]]; then COMPREPLY+=("${COMPREPLY[0]} "); fi
     return 0
 }
 
