@@ -1,0 +1,103 @@
+"""Runs the commands of docs/recipes.md as they stand, and holds the three main jobs against their references."""
+
+import io
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from command import PROGRAM, ROOT, imgpipe
+from PIL import Image
+
+ASSETS = ROOT / "assets"
+SECTIONS = dict(re.findall(r"(?ms)^## (.*?)\n(.*?)(?=^## |\Z)", (ROOT / "docs/recipes.md").read_text()))
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recipes")
+    for name in ("photos/2024", "train/lakes", "train/spheres", "scans"):
+        (folder / name).mkdir(parents=True)
+    lake, spheres = Image.open(ASSETS / "lake.jpg"), Image.open(ASSETS / "spheres.jpg")
+    lake.resize((1700, 201)).save(folder / "photos/2024/panorama.jpg", quality=90)
+    spheres.crop((0, 0, 301, 240)).save(folder / "photos/detail.png")
+    lake.resize((500, 333)).save(folder / "train/lakes/wide.jpg")
+    lake.resize((200, 301)).convert("L").save(folder / "train/lakes/tall.jpg")
+    spheres.resize((333, 257)).save(folder / "train/spheres/one.png")
+    shutil.copy(ASSETS / "scan.jpg", folder / "scans")
+    shutil.copy(ASSETS / "logo.png", folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def beside_the_inputs(inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "home"))
+
+
+def blocks_of(title):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", SECTIONS[title])
+
+
+@pytest.mark.parametrize("title", SECTIONS)
+def test_every_command_succeeds(title):
+    interpreters = {"sh": ["bash", "-e", "-o", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+    environment = {**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+    assert blocks_of(title)
+    for language, code in blocks_of(title):
+        subprocess.run([*interpreters[language], code], env=environment, check=True, timeout=600)
+
+
+def run_first_command(title, device):
+    imgpipe(*shlex.split(blocks_of(title)[0][1])[1:], "-d", device)
+
+
+def test_web_pictures_equal_pillow_and_opencv(device):
+    run_first_command("Web pictures", device)
+    logo = Image.open("logo.png")
+    for name, size in (("2024/panorama.jpg", (1600, 189)), ("detail.png", (301, 240))):
+        source = Image.open(f"photos/{name}")
+        small = np.asarray(source.resize(size, Image.LANCZOS))
+        twice_sharpened = 3 * small.astype(int) - cv2.GaussianBlur(small, (0, 0), 1)
+        marked = Image.fromarray(((twice_sharpened + 1) // 2).clip(0, 255).astype(np.uint8)).convert("RGBA")
+        marked.alpha_composite(logo, (size[0] - logo.width, size[1] - logo.height))
+        expected = io.BytesIO()
+        marked.convert("RGB").save(expected, source.format, quality=90)
+        assert np.array_equal(Image.open(f"web/{name}"), Image.open(expected)), name
+
+
+def training_images():
+    return [Image.open(path).convert("RGB") for path in sorted(Path("train").glob("*/*"))]
+
+
+def as_torchvision_does(image):
+    width, height = (side * 256 // min(image.size) for side in image.size)
+    left, top = round((width - 224) / 2), round((height - 224) / 2)
+    cropped = image.resize((width, height), Image.BILINEAR).crop((left, top, left + 224, top + 224))
+    return np.moveaxis((np.asarray(cropped, np.float32) / 255 - np.float32(MEAN)) / np.float32(STD), 2, 0)
+
+
+def test_the_training_set_equals_pillow_and_numpy(device):
+    run_first_command("A training set", device)
+    tensor = np.load("train.npy")
+    assert (tensor.shape, tensor.dtype) == ((3, 3, 224, 224), np.float32)
+    assert tensor.tobytes() == np.stack([*map(as_torchvision_does, training_images())]).tobytes()
+
+
+def test_the_training_set_equals_torchvision():
+    steps = pytest.importorskip("torchvision.transforms")
+    transform = steps.Compose([steps.Resize(256), steps.CenterCrop(224), steps.ToTensor(), steps.Normalize(MEAN, STD)])
+    run_first_command("A training set", "auto")
+    assert np.load("train.npy").tobytes() == np.stack([transform(i).numpy() for i in training_images()]).tobytes()
+
+
+def test_scans_equal_opencv(device):
+    run_first_command("Scans", device)
+    despeckled = cv2.medianBlur(np.asarray(Image.open("scans/scan.jpg").convert("L")), 3)
+    assert np.array_equal(Image.open("clean/scan.png"), cv2.threshold(despeckled, 0, 255, cv2.THRESH_OTSU)[1])
