@@ -1,7 +1,9 @@
 """Small image files for the tests and the fuzzers' seeds, built byte by byte where Pillow cannot write them."""
 
 import io
+import itertools
 import struct
+import zlib
 
 import numpy as np
 from PIL import Image
@@ -58,14 +60,72 @@ def bmp(width, height, bits, pixels, table=b"", compression=0, masks=(), header_
     return struct.pack("<2sI4xI", b"BM", pixels_at + len(pixels), pixels_at) + info + table + pixels
 
 
-def psd(array, run_length=False, resources=b""):
-    """An (H, W, C) array of 8 or 16 bits, at most 128 wide."""
+def psd(array, colors=3, run_length=False, resources=b"", layers=0):
+    """An (H, W, C) array of 8 or 16 bits, of at most 128 bytes a row. Of the layers only their count is written."""
     height, width, channels = array.shape
     rows = [row.astype(f">u{array.itemsize}").tobytes() for plane in np.moveaxis(array, 2, 0) for row in plane]
     if run_length:
-        rows = [struct.pack(">H", width + 1) * len(rows), *(bytes([width - 1]) + row for row in rows)]
-    head = struct.pack(">4sH6xHIIHHII", b"8BPS", 1, channels, height, width, 8 * array.itemsize, 3, 0, len(resources))
-    return head + resources + struct.pack(">IH", 0, run_length) + b"".join(rows)
+        rows = [bytes([257 - len(row), row[0]] if len(set(row)) == 1 else [len(row) - 1, *row]) for row in rows]
+        rows = [struct.pack(">H", len(row)) for row in rows] + rows
+    head = struct.pack(
+        ">4sH6xHIIHH4xI", b"8BPS", 1, channels, height, width, 8 * array.itemsize, colors, len(resources)
+    )
+    layer_section = struct.pack(">IIh", 6, 2, layers) if layers else bytes(4)
+    return head + resources + layer_section + struct.pack(">H", run_length) + b"".join(rows)
+
+
+def png_chunk(kind, content):
+    return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+
+
+def with_chunks(png, *chunks):
+    """Inserts them after the header."""
+    return png[:33] + b"".join(chunks) + png[33:]
+
+
+def with_segments(jpeg, *segments):
+    return jpeg[:2] + b"".join(segments) + jpeg[2:]
+
+
+def _icc(kind, space, connection, tags):
+    table, body = struct.pack(">I", len(tags)), b""
+    for name, content in tags.items():
+        table += struct.pack(">4sII", name, 132 + 12 * len(tags) + len(body), len(content))
+        body += content + bytes(-len(content) % 4)
+    head = struct.pack(">I4xI4s4s4s12x4s28x", 128 + len(table + body), 0x02100000, kind, space, connection, b"acsp")
+    return (head + _xyz(0.9642, 1, 0.8249)[8:]).ljust(128, b"\0") + table + body
+
+
+def _xyz(*values):
+    return struct.pack(">4s4x3i", b"XYZ ", *(round(value * 65536) for value in values))
+
+
+def _srgb_curve():
+    levels = np.linspace(0, 1, 1024)
+    light = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    return struct.pack(">4s4xI", b"curv", 1024) + np.rint(light * 65535).astype(">u2").tobytes()
+
+
+def p3_profile():
+    tags = {b"rXYZ": _xyz(0.5151, 0.2412, -0.0011), b"gXYZ": _xyz(0.292, 0.6922, 0.0419)}
+    tags |= {b"bXYZ": _xyz(0.1571, 0.0666, 0.7841), b"wtpt": _xyz(0.9642, 1, 0.8249)}
+    return _icc(b"mntr", b"RGB ", b"XYZ ", tags | dict.fromkeys((b"rTRC", b"gTRC", b"bTRC"), _srgb_curve()))
+
+
+def linear_gray_profile():
+    return _icc(b"mntr", b"GRAY", b"XYZ ", {b"wtpt": _xyz(0.9642, 1, 0.8249), b"kTRC": b"curv" + bytes(8)})
+
+
+def cmyk_profile():
+    """Pale inks, far from the plain formula's."""
+    corners = itertools.product((0, 1), repeat=4)
+    lab = [
+        (250 - 50 * c - 60 * m - 10 * y - 110 * k, 128 - 25 * c + 35 * m, 128 - 30 * c + 45 * y)
+        for c, m, y, k in corners
+    ]
+    table = struct.pack(">4s4x4B9i", b"mft1", 4, 3, 2, 0, *(np.eye(3, dtype=int).ravel() << 16))
+    table += bytes(range(256)) * 4 + bytes(itertools.chain(*lab)) + bytes(range(256)) * 3
+    return _icc(b"prtr", b"CMYK", b"Lab ", {b"wtpt": _xyz(0.9642, 1, 0.8249), b"A2B0": table})
 
 
 def tiff(array, order="<", tile=None, planes=False, tags=None):

@@ -4,6 +4,5 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_decoding((ip_bytes){data, size}, IP_FORMAT_GIF);
     fuzz_decoding((ip_bytes){data, size}, IP_FORMAT_TGA);
-    fuzz_decoding((ip_bytes){data, size}, IP_FORMAT_PSD);
     return 0;
 }

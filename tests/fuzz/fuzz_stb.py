@@ -1,5 +1,4 @@
-import numpy as np
-from handmade import noise, psd, saved
+from handmade import noise, saved
 
 
 def seeds():
@@ -9,8 +8,3 @@ def seeds():
     for mode in ("L", "LA", "P", "RGB", "RGBA"):
         for run_length in (False, True):
             yield saved(noise(mode, 5, 3), "TGA", rle=run_length)
-    for mode in ("RGB", "RGBA"):
-        array = np.asarray(noise(mode, 5, 3))
-        yield psd(array, resources=b"8BIM\x04\x0f\0\0\0\0\0\4data")
-        yield psd(array, run_length=True)
-        yield psd(array * np.uint16(257))

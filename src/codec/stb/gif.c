@@ -155,7 +155,7 @@ bool ip_gif_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *a
     if (!frame.data)
         return ip_fail_memory(error);
     ip_shape shape = {.width = file.area.width, .height = file.area.height, .channels = 4};
-    uint8_t *indices = ip_stb_decode(frame, "GIF", shape, false, error);
+    uint8_t *indices = ip_stb_decode(frame, "GIF", shape, error);
     bool drawn = indices && draw(&file, indices, image, error);
     ip_stb_free(indices);
     return drawn;

@@ -5,7 +5,6 @@
 #define STB_IMAGE_STATIC
 #define STBI_ONLY_GIF
 #define STBI_ONLY_TGA
-#define STBI_ONLY_PSD
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR
 #define STBI_ASSERT(condition) ((void)0)
@@ -15,9 +14,9 @@
 #pragma GCC diagnostic ignored "-Wunused-function"
 #include <stb_image.h>
 
-void *ip_stb_decode(ip_bytes file, const char *title, ip_shape shape, bool wide, ip_error *error) {
+uint8_t *ip_stb_decode(ip_bytes file, const char *title, ip_shape shape, ip_error *error) {
     // stb_image counts bytes in an int, and may hold four channels on the way.
-    size_t most_pixels = INT_MAX / (wide ? 8 : 4);
+    size_t most_pixels = INT_MAX / 4;
     if (file.size > INT_MAX || (size_t)shape.width * (size_t)shape.height > most_pixels) {
         ip_set_error(error, IP_ERROR_INPUT, "the %s is over stb_image's limit of 2 GiB", title);
         return NULL;
@@ -25,9 +24,7 @@ void *ip_stb_decode(ip_bytes file, const char *title, ip_shape shape, bool wide,
     int width = 0;
     int height = 0;
     int stored = 0;
-    void *samples =
-        wide ? (void *)stbi_load_16_from_memory(file.data, (int)file.size, &width, &height, &stored, shape.channels)
-             : (void *)stbi_load_from_memory(file.data, (int)file.size, &width, &height, &stored, shape.channels);
+    uint8_t *samples = stbi_load_from_memory(file.data, (int)file.size, &width, &height, &stored, shape.channels);
     if (samples && width == shape.width && height == shape.height)
         return samples;
     const char *reason =

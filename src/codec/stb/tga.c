@@ -77,7 +77,7 @@ bool ip_tga_decode(ip_bytes file, const ip_decode_options *options, ip_arena *ar
     (void)options, (void)arena;
     const tga_header *fields = (const tga_header *)file.data;
     ip_shape stored = image->shape;
-    uint8_t *samples = ip_stb_decode(file, "TGA", stored, false, error);
+    uint8_t *samples = ip_stb_decode(file, "TGA", stored, error);
     if (!samples)
         return false;
     if (has_unused_alpha(fields, samples, stored))
