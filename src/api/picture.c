@@ -26,7 +26,7 @@ static bool adjust(const ip_api_settings *settings, ip_plan_key key, ip_arena *a
 
 static bool keep_metadata(imgpipe_picture *picture, ip_error *error) {
     ip_metadata *metadata = &picture->header.metadata;
-    ip_bytes *parts[] = {&metadata->icc, &metadata->exif, &metadata->xmp};
+    ip_bytes *parts[] = {&metadata->icc, &metadata->exif, &metadata->xmp, &metadata->remarks};
     for (size_t i = 0; i < IP_COUNT_OF(parts); i++) {
         if (parts[i]->size == 0)
             continue;

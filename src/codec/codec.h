@@ -57,6 +57,10 @@ typedef struct ip_metadata {
     ip_bytes icc, exif, xmp; // `exif` starts at its TIFF header
     double dpi_x, dpi_y;     // 0 when unknown
     int orientation;         // as in EXIF, 1 to 8
+    // What only a file of the same format can take over: PNG's texts, or JPEG's comments, IPTC and extended XMP. This
+    // is the input from the first such chunk or segment to the last; a writer picks them out.
+    ip_bytes remarks;
+    ip_format remarks_format;
 } ip_metadata;
 
 typedef struct ip_header {

@@ -41,6 +41,13 @@ bool ip_recognise(ip_bytes file, ip_format named_format, ip_format *format, ip_e
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
                          const ip_decode_options *options, ip_error *error);
 
+// Extends the metadata's remarks over a later part of the same file.
+static inline void ip_add_remark(ip_metadata *metadata, ip_format format, const uint8_t *start, const uint8_t *end) {
+    start = metadata->remarks.size ? metadata->remarks.data : start;
+    metadata->remarks = (ip_bytes){start, (size_t)(end - start)};
+    metadata->remarks_format = format;
+}
+
 // The rows without their padding: the image's own memory when it has none.
 bool ip_pack_rows(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_error *error);
 

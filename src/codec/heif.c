@@ -4,6 +4,7 @@
 #ifdef IP_WITH_HEIF
 #include "codec/alpha.h"
 #include "codec/loaded.h"
+#include "codec/metadata/color.h"
 
 #include <libheif/heif.h>
 
@@ -21,6 +22,7 @@
     X(heif_image_handle_get_luma_bits_per_pixel) X(heif_image_handle_get_list_of_metadata_block_IDs) \
     X(heif_image_handle_get_metadata_size) X(heif_image_handle_get_metadata) \
     X(heif_image_handle_get_raw_color_profile_size) X(heif_image_handle_get_raw_color_profile) \
+    X(heif_image_handle_get_nclx_color_profile) X(heif_nclx_color_profile_free) \
     X(heif_decode_image) X(heif_image_release) X(heif_image_get_width) X(heif_image_get_height) \
     X(heif_image_get_bits_per_pixel_range) X(heif_image_get_plane_readonly)
 // clang-format on
@@ -99,6 +101,22 @@ static bool read_block(const heif *file, const char *type, ip_arena *arena, ip_b
                 : ip_fail_memory(error);
 }
 
+// A file may name its colour space by a number in place of a profile. One that is wider than sRGB gets a profile,
+// unless its curve is for high dynamic range, which no profile describes.
+static bool profile_from_numbers(const heif *file, ip_arena *arena, ip_bytes *profile, ip_error *error) {
+    enum { REC_2020 = 9, DISPLAY_P3 = 12, PQ = 16, HLG = 18 };
+    static const float REC_2020_POINTS[4][2] = {{0.708F, 0.292F}, {0.17F, 0.797F}, {0.131F, 0.046F}, {0.3127F, 0.329F}};
+    static const float P3_POINTS[4][2] = {{0.68F, 0.32F}, {0.265F, 0.69F}, {0.15F, 0.06F}, {0.3127F, 0.329F}};
+    struct heif_color_profile_nclx *numbers = NULL;
+    if (file->library.heif_image_handle_get_nclx_color_profile(file->handle, &numbers).code != heif_error_Ok)
+        return true;
+    int primaries = (int)numbers->color_primaries;
+    int curve = (int)numbers->transfer_characteristics;
+    file->library.heif_nclx_color_profile_free(numbers);
+    return (primaries != REC_2020 && primaries != DISPLAY_P3) || curve == PQ || curve == HLG ||
+           ip_profile_for_primaries(primaries == REC_2020 ? REC_2020_POINTS : P3_POINTS, arena, profile, error);
+}
+
 static bool read_metadata(const heif *file, ip_arena *arena, ip_metadata *metadata, ip_error *error) {
     if (!read_block(file, "Exif", arena, &metadata->exif, error) ||
         !read_block(file, "mime", arena, &metadata->xmp, error))
@@ -110,7 +128,7 @@ static bool read_metadata(const heif *file, ip_arena *arena, ip_metadata *metada
         metadata->xmp = (ip_bytes){0};
     size_t size = file->library.heif_image_handle_get_raw_color_profile_size(file->handle);
     if (size == 0)
-        return true;
+        return profile_from_numbers(file, arena, &metadata->icc, error);
     uint8_t *profile = ip_arena_take(arena, size);
     metadata->icc = (ip_bytes){profile, size};
     return profile ? check(file, file->library.heif_image_handle_get_raw_color_profile(file->handle, profile), error)

@@ -118,6 +118,8 @@ static bool is_cut_signature(ip_bytes file, ip_format named_format) {
 }
 
 static bool fail_unknown(ip_bytes file, ip_format named_format, ip_error *error) {
+    if (file.data[0] == 0 && memcmp(file.data, file.data + 1, file.size - 1) == 0)
+        return ip_fail_input(error, "the file is empty but for zeros");
     if (is_web_page(file))
         return ip_fail_input(error, "the file is a web page (HTML), not an image");
     if (opens_with_tag(file, "<svg"))

@@ -1,6 +1,8 @@
 #include "fuzz/fuzz.h"
 
 #include "codec/formats.h"
+#include "codec/jpeg/write.h"
+#include "codec/png/png.h"
 
 static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_image *image) {
     ip_header header;
@@ -19,6 +21,11 @@ static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *opti
     require(header.metadata.orientation >= 1 && header.metadata.orientation <= 8);
     ip_metadata carried;
     require(ip_metadata_for_output(&header.metadata, IP_METADATA_ALL, true, header.shape, arena, &carried, &error));
+    ip_encoded frame;
+    if (header.format == IP_FORMAT_JPEG)
+        ip_jpeg_write_metadata(header.shape, &carried, arena, &frame.head, &error);
+    if (header.format == IP_FORMAT_PNG)
+        ip_png_frame(header.shape, &carried, arena, &frame, &error);
     ip_arena_copy(arena, header.metadata.icc.data, header.metadata.icc.size); // shows a range that leaves the file
     return true;
 }

@@ -10,4 +10,5 @@ def seeds():
     yield saved(dot, "MPO", save_all=True, append_images=[dot])
     tagged = saved(dot, "JPEG", dpi=(300, 200), exif=b"Exif\0\0" + exif(6), xmp=xmp('tiff:Orientation="6"'))
     pieces = b"".join(segment(0xE2, b"ICC_PROFILE\0" + bytes([number, 2]) + b"piece") for number in (2, 1))
+    pieces += segment(0xED, b"Photoshop 3.0\08BIM\x04\x0c\0\0\0\0\0\2..") + segment(0xFE, b"a comment")
     yield tagged[:2] + pieces + tagged[2:]

@@ -83,7 +83,9 @@ static bool join_icc_pieces(const walk *state, ip_arena *arena, ip_error *error)
 static void read_application_segment(walk *state, ip_segment segment) {
     ip_metadata *metadata = &state->header->metadata;
     ip_bytes payload = segment.payload;
-    if (segment.marker == IP_MARKER_APP0 && ip_bytes_match(payload, 0, IP_JFIF_PREFIX)) {
+    if (ip_jpeg_is_remark(segment)) {
+        ip_add_remark(metadata, IP_FORMAT_JPEG, payload.data - 4, payload.data + payload.size);
+    } else if (segment.marker == IP_MARKER_APP0 && ip_bytes_match(payload, 0, IP_JFIF_PREFIX)) {
         read_density(payload, metadata);
     } else if (segment.marker == IP_MARKER_APP1) {
         if (!metadata->exif.size && ip_bytes_match(payload, 0, IP_EXIF_PREFIX))
@@ -101,10 +103,12 @@ static void read_application_segment(walk *state, ip_segment segment) {
     }
 }
 
-// A phone's motion photo has a video behind its end.
-static bool announces_video(ip_bytes xmp) {
+// A phone's motion photo has a video behind its end. Google's say so in their XMP, and Samsung's in a list at the end.
+static bool has_video(ip_bytes file, ip_bytes xmp) {
     return ip_bytes_contain(xmp, IP_LITERAL(":MotionPhoto=\"1\"")) ||
-           ip_bytes_contain(xmp, IP_LITERAL(":MicroVideo=\"1\""));
+           ip_bytes_contain(xmp, IP_LITERAL(":MicroVideo=\"1\"")) ||
+           (ip_bytes_match(file, file.size - 4, IP_LITERAL("SEFT")) &&
+            ip_bytes_contain(file, IP_LITERAL("MotionPhoto_Data")));
 }
 
 // Every scan may pass over the whole image, so a small file of very many would take minutes.
@@ -130,7 +134,7 @@ static bool finish_at_first_scan(const walk *state, ip_bytes scan_header, ip_are
         if (!check_scan_count(state->rest, error))
             return false;
     }
-    if (announces_video(header->metadata.xmp))
+    if (has_video(state->file, header->metadata.xmp))
         header->notes |= IP_NOTE_FIRST_FRAME;
     return join_icc_pieces(state, arena, error);
 }

@@ -8,6 +8,7 @@ typedef struct reader {
     struct jpeg_source_mgr source;
     bool ran_out; // libjpeg wanted more than the file holds, and got an end marker
     bool has_all_rows;
+    size_t unused_bytes; // before the end of a file without an end marker
     ip_inks inks;
 } reader;
 
@@ -33,6 +34,9 @@ static void judge_message(j_common_ptr jpeg, int level) {
     int code = jpeg->err->msg_code;
     bool is_harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_NOT_SEQUENTIAL || code == JWRN_JFIF_MAJOR ||
                        code == JWRN_ADOBE_XFORM || code == JWRN_BOGUS_PROGRESSION;
+    reader *state = (reader *)jpeg->err;
+    if (code == JWRN_EXTRANEOUS_DATA && state->ran_out)
+        state->unused_bytes = (size_t)jpeg->err->msg_parm.i[0];
     if (level < 0 && !is_harmless)
         jpeg->err->error_exit(jpeg);
 }
@@ -103,6 +107,16 @@ static bool explain_failure(reader *state, ip_error *error) {
     return ip_fail_truncated_at(error, "JPEG", row, jpeg->image_height);
 }
 
+// An interrupted copy can leave a file of the full size that ends in zeros, and zeros are valid codes. A sound scan may
+// end in zeros too, but then none are left over.
+static bool decoded_filler(const reader *state, ip_bytes file) {
+    enum { PLAUSIBLE_ZEROS = 32 };
+    size_t zeros = 0;
+    while (state->unused_bytes && zeros < file.size && file.data[file.size - 1 - zeros] == 0)
+        zeros++;
+    return zeros > state->unused_bytes + PLAUSIBLE_ZEROS;
+}
+
 // Apart from its caller, so that no variable that changes lives in the frame that the jump returns to.
 static bool decompress_guarded(reader *state, ip_image *image, ip_error *error) {
     if (setjmp(state->library.escape) == 0)
@@ -122,6 +136,8 @@ bool ip_jpeg_decode(ip_bytes file, const ip_decode_options *options, ip_arena *a
     state.library.errors.emit_message = judge_message;
     bool decoded = decompress_guarded(&state, image, error);
     jpeg_destroy_decompress(&state.jpeg);
+    if (decoded && decoded_filler(&state, file))
+        return ip_fail_truncated(error, "JPEG", "early, and zeros fill the rest");
     if (decoded && state.ran_out)
         header->notes |= IP_NOTE_NO_END_MARKER;
     return decoded && (!state.inks.samples || ip_convert_inks(state.inks, header->metadata.icc, image, error));

@@ -25,6 +25,12 @@ bool ip_jpeg_next_segment(ip_bytes *rest, ip_segment *segment) {
     return true;
 }
 
+bool ip_jpeg_is_remark(ip_segment segment) {
+    return segment.marker == IP_MARKER_COM || segment.marker == IP_MARKER_APP13 ||
+           (segment.marker == IP_MARKER_APP1 &&
+            ip_bytes_match(segment.payload, 0, IP_LITERAL("http://ns.adobe.com/xmp/extension/")));
+}
+
 // Adobe's and Google's, Apple's, and ISO 21496's.
 static bool is_gain_map(ip_bytes picture) {
     enum { SEARCHED = 8192 };

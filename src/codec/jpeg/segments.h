@@ -14,6 +14,8 @@ enum {
     IP_MARKER_APP0 = 0xe0,
     IP_MARKER_APP1 = 0xe1,
     IP_MARKER_APP2 = 0xe2,
+    IP_MARKER_APP13 = 0xed,
+    IP_MARKER_COM = 0xfe,
 };
 
 enum {
@@ -36,6 +38,9 @@ typedef struct ip_segment {
 // Takes the next segment off `rest`, passing over stray bytes, entropy-coded data and restart markers. False when the
 // data ends first.
 bool ip_jpeg_next_segment(ip_bytes *rest, ip_segment *segment);
+
+// A comment, Photoshop's resources with their IPTC record, or a piece of extended XMP.
+bool ip_jpeg_is_remark(ip_segment segment);
 
 // Whether a multi-picture index, the payload of an APP2 segment of `file`, lists a picture in its own right: one that
 // is neither a preview nor a gain map of the first.

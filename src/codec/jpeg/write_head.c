@@ -46,6 +46,29 @@ static uint8_t *put_icc(uint8_t *at, ip_bytes profile) {
     return at;
 }
 
+// Photoshop's thumbnail shows the picture as it was, so it is blanked and given a number that means nothing.
+static void blank_thumbnail(uint8_t *resources, size_t size) {
+    enum { ID_AT = 4, SIZE_AT = 8, DATA_AT = 12 };
+    uint8_t *found = memmem(resources, size, "8BIM\x04\x0c\0\0", SIZE_AT);
+    size_t left = found ? size - (size_t)(found - resources) : 0;
+    if (left < DATA_AT)
+        return;
+    ip_put_be16(found + ID_AT, 0);
+    memset(found + DATA_AT, 0, ip_min_size(ip_get_be32(found + SIZE_AT), left - DATA_AT));
+}
+
+static uint8_t *put_remarks(uint8_t *at, ip_bytes remarks) {
+    for (ip_segment segment; remarks.size && ip_jpeg_next_segment(&remarks, &segment);) {
+        if (!ip_jpeg_is_remark(segment))
+            continue;
+        uint8_t *payload = start_segment(at, segment.marker, segment.payload.size);
+        at = ip_put_bytes(payload, segment.payload);
+        if (segment.marker == IP_MARKER_APP13)
+            blank_thumbnail(payload, segment.payload.size);
+    }
+    return at;
+}
+
 static bool check_fits(const char *kind, ip_bytes block, size_t most, const char *policy, ip_error *error) {
     return block.size <= most ||
            ip_fail_input(error, "the %s of %zu bytes is over JPEG's limit of %zu; --metadata %s leaves it out", kind,
@@ -65,7 +88,8 @@ static uint8_t *start_head(ip_shape shape, const ip_metadata *metadata, ip_arena
         !check_fits("ICC profile", metadata->icc, IP_JPEG_MAX_ICC_PIECES * icc_piece_size(), "none", error))
         return NULL;
     size_t segments = 3 + ip_divide_up(metadata->icc.size, icc_piece_size());
-    size_t blocks = metadata->exif.size + metadata->xmp.size + metadata->icc.size;
+    ip_bytes remarks = metadata->remarks_format == IP_FORMAT_JPEG ? metadata->remarks : (ip_bytes){0};
+    size_t blocks = metadata->exif.size + metadata->xmp.size + metadata->icc.size + remarks.size;
     uint8_t *start = ip_arena_take(arena, blocks + segments * SEGMENT_ROOM + TABLES_ROOM);
     if (!start) {
         (void)ip_fail_memory(error);
@@ -74,7 +98,7 @@ static uint8_t *start_head(ip_shape shape, const ip_metadata *metadata, ip_arena
     uint8_t *at = put_jfif(ip_put_be16(start, 0xff00 | IP_MARKER_SOI), metadata);
     at = put_app1(at, IP_EXIF_PREFIX, metadata->exif);
     at = put_app1(at, IP_XMP_PREFIX, metadata->xmp);
-    at = put_icc(at, metadata->icc);
+    at = put_icc(put_remarks(at, remarks), metadata->icc);
     *head = (ip_bytes){start, (size_t)(at - start)};
     return at;
 }

@@ -18,14 +18,48 @@ int ip_profile_channels(ip_bytes profile) {
 #ifdef IP_WITH_LCMS
 #include <lcms2.h>
 
-static cmsHPROFILE create_gray_with_srgb_curve(cmsContext context) {
+static cmsToneCurve *create_srgb_curve(cmsContext context) {
     static const double SRGB_CURVE[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
-    cmsToneCurve *curve = cmsBuildParametricToneCurve(context, 4, SRGB_CURVE);
+    return cmsBuildParametricToneCurve(context, 4, SRGB_CURVE);
+}
+
+static cmsHPROFILE create_gray_with_srgb_curve(cmsContext context) {
+    cmsToneCurve *curve = create_srgb_curve(context);
     if (!curve)
         return NULL;
     cmsHPROFILE profile = cmsCreateGrayProfileTHR(context, cmsD50_xyY(), curve);
     cmsFreeToneCurve(curve);
     return profile;
+}
+
+static bool save_profile(cmsHPROFILE made, ip_arena *arena, ip_bytes *profile) {
+    enum { DATE_AT = 24 };
+    cmsUInt32Number size = 0;
+    uint8_t *bytes = cmsSaveProfileToMem(made, NULL, &size) ? ip_arena_take(arena, size) : NULL;
+    if (!bytes || !cmsSaveProfileToMem(made, bytes, &size))
+        return false;
+    ip_put_bytes(bytes + DATE_AT, IP_LITERAL("\x07\xd0\0\1\0\1\0\0\0\0\0\0")); // the clock would make outputs differ
+    *profile = (ip_bytes){bytes, size};
+    return true;
+}
+
+bool ip_profile_for_primaries(const float chromaticities[4][2], ip_arena *arena, ip_bytes *profile, ip_error *error) {
+    cmsCIExyY points[4];
+    for (int i = 0; i < 4; i++)
+        points[i] = (cmsCIExyY){chromaticities[i][0], chromaticities[i][1], 1};
+    cmsContext context = cmsCreateContext(NULL, NULL);
+    if (!context)
+        return ip_fail_memory(error);
+    cmsToneCurve *curve = create_srgb_curve(context);
+    cmsCIExyYTRIPLE primaries = {points[0], points[1], points[2]};
+    cmsHPROFILE made =
+        curve ? cmsCreateRGBProfileTHR(context, &points[3], &primaries, (cmsToneCurve *[]){curve, curve, curve}) : NULL;
+    bool saved = made && save_profile(made, arena, profile);
+    if (made)
+        cmsCloseProfile(made);
+    cmsFreeToneCurve(curve);
+    cmsDeleteContext(context);
+    return saved || ip_fail_memory(error);
 }
 
 static cmsUInt32Number pixel_type(int colors, int pixel_bytes) {
@@ -65,6 +99,11 @@ static bool convert(ip_inks source, size_t source_stride, ip_bytes profile, ip_i
 }
 
 #else
+
+bool ip_profile_for_primaries(const float chromaticities[4][2], ip_arena *arena, ip_bytes *profile, ip_error *error) {
+    (void)chromaticities, (void)arena, (void)profile, (void)error;
+    return true;
+}
 
 static bool convert(ip_inks source, size_t source_stride, ip_bytes profile, ip_image *image, ip_error *error) {
     (void)source, (void)source_stride, (void)profile, (void)image;

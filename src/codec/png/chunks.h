@@ -33,6 +33,9 @@ static inline bool ip_png_chunk_is(ip_png_chunk chunk, const char *type) {
     return memcmp(chunk.type, type, 4) == 0;
 }
 
+// A text other than XMP.
+bool ip_png_is_remark(ip_png_chunk chunk);
+
 // Takes what the chunk says into `metadata`; a damaged one is passed over. `inflated` counts the bytes that the
 // file's compressed metadata has grown to, against the limit.
 bool ip_png_read_metadata(ip_png_chunk chunk, size_t *inflated, ip_arena *arena, ip_metadata *metadata,

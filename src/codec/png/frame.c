@@ -43,6 +43,23 @@ static uint8_t *put_plain(uint8_t *chunk, const char *type, const char *prefix, 
     return ip_png_seal_chunk(chunk, type, prefix_size + content.size);
 }
 
+static size_t remarks_room(const ip_metadata *metadata) {
+    size_t room = 0, offset = 0;
+    for (ip_png_chunk chunk;
+         metadata->remarks_format == IP_FORMAT_PNG && ip_png_next_chunk(metadata->remarks, &offset, &chunk);)
+        room += ip_png_is_remark(chunk) ? chunk.content.size + IP_PNG_CHUNK_OVERHEAD : 0;
+    return room;
+}
+
+static uint8_t *put_remarks(uint8_t *at, const ip_metadata *metadata) {
+    size_t offset = 0;
+    for (ip_png_chunk chunk;
+         metadata->remarks_format == IP_FORMAT_PNG && ip_png_next_chunk(metadata->remarks, &offset, &chunk);)
+        if (ip_png_is_remark(chunk))
+            at = mempcpy(at, chunk.content.data - IP_PNG_CHUNK_HEAD, chunk.content.size + IP_PNG_CHUNK_OVERHEAD);
+    return at;
+}
+
 static size_t profile_room(ip_bytes profile) {
     return profile.size ? libdeflate_zlib_compress_bound(NULL, profile.size) : 0;
 }
@@ -62,7 +79,8 @@ static uint8_t *put_profile(uint8_t *chunk, ip_bytes profile) {
 
 bool ip_png_frame(ip_shape shape, const ip_metadata *metadata, ip_arena *arena, ip_encoded *file, ip_error *error) {
     static const uint8_t iend[IP_PNG_CHUNK_OVERHEAD] = {0, 0, 0, 0, 'I', 'E', 'N', 'D', 0xAE, 0x42, 0x60, 0x82};
-    size_t room = FIXED_PARTS + profile_room(metadata->icc) + metadata->exif.size + metadata->xmp.size;
+    size_t room =
+        FIXED_PARTS + profile_room(metadata->icc) + metadata->exif.size + metadata->xmp.size + remarks_room(metadata);
     if (room > IP_PNG_LARGEST_NUMBER)
         return ip_fail(error, IP_ERROR_INPUT, "the metadata is over PNG's limit of 2 GiB");
     uint8_t *head = ip_arena_take(arena, room);
@@ -75,6 +93,7 @@ bool ip_png_frame(ip_shape shape, const ip_metadata *metadata, ip_arena *arena, 
     end = put_density(end, metadata);
     end = put_plain(end, "eXIf", "", 0, metadata->exif);
     end = put_plain(end, "iTXt", xmp_prefix, sizeof xmp_prefix, metadata->xmp);
+    end = put_remarks(end, metadata);
     file->head = (ip_bytes){head, (size_t)(end - head)};
     file->tail = (ip_bytes){iend, sizeof iend};
     return true;

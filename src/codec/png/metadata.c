@@ -1,4 +1,5 @@
 // Reading iCCP, pHYs, eXIf and the XMP in iTXt.
+#include "codec/formats.h"
 #include "codec/png/chunks.h"
 
 #include <libdeflate.h>
@@ -66,8 +67,18 @@ static bool is_sound(ip_png_chunk chunk, const char *type) {
     return ip_png_chunk_is(chunk, type) && ip_png_checksum_holds(chunk);
 }
 
+// ImageMagick's copy of the EXIF data would bring the old orientation back.
+bool ip_png_is_remark(ip_png_chunk chunk) {
+    return (is_sound(chunk, "tEXt") || is_sound(chunk, "zTXt") || is_sound(chunk, "iTXt")) &&
+           !ip_bytes_match(chunk.content, 0, IP_LITERAL(IP_PNG_XMP_KEYWORD)) &&
+           !ip_bytes_match(chunk.content, 0, IP_LITERAL("Raw profile type exif")) &&
+           !ip_bytes_match(chunk.content, 0, IP_LITERAL("Raw profile type APP1"));
+}
+
 bool ip_png_read_metadata(ip_png_chunk chunk, size_t *inflated, ip_arena *arena, ip_metadata *metadata,
                           ip_error *error) {
+    if (ip_png_is_remark(chunk))
+        ip_add_remark(metadata, IP_FORMAT_PNG, chunk.type - 4, chunk.content.data + chunk.content.size + 4);
     if (is_sound(chunk, "iCCP") || is_sound(chunk, "zTXt")) {
         ip_bytes *kept = ip_png_chunk_is(chunk, "iCCP") ? &metadata->icc : NULL;
         return inflate_metadata(chunk, after(after_string(chunk.content), 1), inflated, arena, kept, error);
