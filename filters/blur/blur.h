@@ -14,6 +14,8 @@ enum { IP_BLUR_MAX_RADIUS = 1000 };
 // can start anywhere without reading a whole window.
 enum { IP_BLUR_CHECKPOINT_RADIUS = 100, IP_BLUR_CHECKPOINT_ROWS = 32 };
 
+enum { IP_BLUR_CPU_LINES = 6 };
+
 typedef struct ip_blur {
     int radius;
     ip_divisor area;

@@ -17,7 +17,7 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
     ip_step *step = ip_add_stencil(planner, &blur_operation, &blur, sizeof blur, error);
     if (!step)
         return false;
-    step->cpu_scratch_size = 2 * ip_line_length(source, radius) * sizeof(uint32_t);
+    step->cpu_scratch_size = IP_BLUR_CPU_LINES * ip_line_length(source, radius) * sizeof(uint32_t);
     if (radius >= IP_BLUR_CHECKPOINT_RADIUS) {
         size_t checkpoints = (size_t)(source.height / IP_BLUR_CHECKPOINT_ROWS);
         step->gpu_scratch_size = checkpoints * ip_blur_checkpoint_sums(source) * sizeof(uint32_t);

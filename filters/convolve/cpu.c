@@ -39,18 +39,30 @@ static void convolve_narrow(const taps *used, ip_divisor divisor, int count, uin
     }
 }
 
-static void convolve_wide(const taps *used, ip_divisor divisor, int count, int32_t *restrict sums,
-                          uint8_t *restrict target) {
-    count = (int)ip_round_up((size_t)count, IP_ROW_ALIGNMENT);
-    memset(sums, 0, (size_t)count * sizeof *sums);
-    for (int tap = 0; tap < used->count; tap++) {
-        const uint8_t *samples = used->samples[tap];
-        int16_t weight = used->weights[tap];
-        for (int at = 0; at < count; at++)
-            sums[at] += (int16_t)samples[at] * weight;
+// A vector of bytes gives four of sums: sum k has the samples at k, k + 4 and so on. That order needs no shuffle, and
+// shifting the results back together undoes it.
+static void convolve_wide(const taps *used, ip_divisor divisor, int count, uint8_t *restrict target) {
+    for (int at = 0; at < count; at += IP_BYTE_LANES) {
+        ip_sum_lanes sums[4] = {{0}};
+        for (int tap = 0; tap < used->count; tap++) {
+            ip_word_lanes samples = (ip_word_lanes)ip_load_bytes(used->samples[tap] + at);
+            ip_signed_lanes even = (ip_signed_lanes)(samples & 255), odd = (ip_signed_lanes)(samples >> 8);
+            ip_sum_lanes first = (ip_sum_lanes){0} + (uint16_t)used->weights[tap];
+            ip_sum_lanes second = (ip_sum_lanes){0} + used->weights[tap] * 65536;
+            sums[0] += ip_multiply_add(even, (ip_signed_lanes)first);
+            sums[1] += ip_multiply_add(odd, (ip_signed_lanes)first);
+            sums[2] += ip_multiply_add(even, (ip_signed_lanes)second);
+            sums[3] += ip_multiply_add(odd, (ip_signed_lanes)second);
+        }
+        int32_t values[4][IP_BYTE_LANES / 4];
+        uint32_t results[IP_BYTE_LANES / 4];
+        memcpy(values, sums, sizeof values);
+#pragma GCC unroll 1 // once unrolled, it would not be vectorised
+        for (int lane = 0; lane < IP_BYTE_LANES / 4; lane++)
+            results[lane] = ip_convolved(values[0][lane], divisor) | ip_convolved(values[1][lane], divisor) << 8 |
+                            ip_convolved(values[2][lane], divisor) << 16 | ip_convolved(values[3][lane], divisor) << 24;
+        ip_store_bytes(target + at, ip_load_bytes((const uint8_t *)results), count - at);
     }
-    for (int at = 0; at < count; at++)
-        target[at] = (uint8_t)ip_convolved(sums[at], divisor);
 }
 
 static void restore_alpha(const uint8_t *restrict source, ip_shape shape, uint8_t *restrict target) {
@@ -68,7 +80,6 @@ void IP_VARIANT(ip_convolve_rows)(const ip_task *task, int first, int end) {
     const ip_convolution *convolution = task->constants;
     ip_shape shape = task->source.shape;
     int radius = convolution->radius;
-    void *sums = (uint8_t *)task->scratch + (2 * (size_t)radius + 1) * ip_line_length(shape, radius);
     const uint8_t *lines[IP_CONVOLVE_MAX_SIDE] = {NULL};
     for (int y = first; y < end; y++) {
         taps used;
@@ -78,7 +89,7 @@ void IP_VARIANT(ip_convolve_rows)(const ip_task *task, int first, int end) {
         if (convolution->fits_16_bits)
             convolve_narrow(&used, convolution->divisor, ip_row_bytes(shape), target);
         else
-            convolve_wide(&used, convolution->divisor, ip_row_bytes(shape), sums, target);
+            convolve_wide(&used, convolution->divisor, ip_row_bytes(shape), target);
         if (ip_has_alpha(shape.channels))
             restore_alpha(lines[radius], shape, target);
     }

@@ -51,12 +51,12 @@ static ip_convolution derive(const ip_stage_use *use) {
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     ip_convolution convolution = derive(use);
-    size_t line_bytes = 2 * (size_t)convolution.radius + 1 + sizeof(int32_t); // a ring of rows, and their sums
+    size_t lines = 2 * (size_t)convolution.radius + 1; // a ring of rows
     for (int round = 0; round < use->values[REPEAT].integer; round++) {
         ip_step *step = ip_add_stencil(planner, &convolve_operation, &convolution, sizeof convolution, error);
         if (!step)
             return false;
-        step->cpu_scratch_size = line_bytes * ip_line_length(source, convolution.radius);
+        step->cpu_scratch_size = lines * ip_line_length(source, convolution.radius);
     }
     return true;
 }

@@ -33,12 +33,14 @@ IP_SPECIALISED void filter_rows(const ip_task *task, int first, int end, int sid
     for (int y = first; y < end; y++) {
         sort_columns(task, y, side, lines);
         uint8_t *target = ip_row(&task->target, y);
+        const uint8_t *upcoming = ip_upcoming_row(task, y, end);
         for (int at = 0, count = ip_row_bytes(task->source.shape); at < count; at += IP_BYTE_LANES) {
             ip_ranked columns[IP_MEDIAN_MAX_SIDE][IP_MEDIAN_MAX_SIDE];
             IP_UNROLL
             for (int tap = 0; tap < side * side; tap++)
                 columns[tap % side][tap / side] =
                     ip_load_bytes(lines[tap / side] + at + (tap % side - side / 2) * channels);
+            __builtin_prefetch(upcoming + at);
             ip_store_bytes(target + at, ip_median_of_sorted(columns, side), count - at);
         }
     }

@@ -40,6 +40,6 @@ bool ip_plan_bell(ip_planner *planner, double sigma, int amount, ip_error *error
     if (!step)
         return false;
     step->variant = 2 * bell.radius + (amount != 0);
-    step->cpu_scratch_size = 4 * ip_line_length(step->source, bell.radius) * sizeof(uint32_t);
+    step->cpu_scratch_size = IP_BELL_CPU_LINES * ip_line_length(step->source, bell.radius) * sizeof(uint32_t);
     return true;
 }

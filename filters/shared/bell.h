@@ -6,7 +6,7 @@
 
 IP_BEGIN_C
 
-enum { IP_BELL_MAX_SIGMA = 100, IP_BELL_MAX_RADIUS = 3 * IP_BELL_MAX_SIGMA };
+enum { IP_BELL_MAX_SIGMA = 100, IP_BELL_MAX_RADIUS = 3 * IP_BELL_MAX_SIGMA, IP_BELL_CPU_LINES = 7 };
 
 typedef struct ip_bell {
     int radius;

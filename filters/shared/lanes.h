@@ -31,6 +31,7 @@ enum { IP_WORD_LANES = IP_BYTE_LANES / 2 };
 typedef uint8_t ip_byte_lanes __attribute__((vector_size(IP_BYTE_LANES)));
 typedef uint16_t ip_word_lanes __attribute__((vector_size(IP_BYTE_LANES)));
 typedef int16_t ip_signed_lanes __attribute__((vector_size(IP_BYTE_LANES)));
+typedef int32_t ip_sum_lanes __attribute__((vector_size(IP_BYTE_LANES)));
 typedef uint8_t ip_narrow_lanes __attribute__((vector_size(IP_WORD_LANES)));
 
 IP_SPECIALISED ip_byte_lanes ip_load_bytes(const uint8_t *from) {
@@ -101,6 +102,32 @@ IP_LANEWISE(ip_byte_lanes, ip_max_bytes, max_epu8, a[i] > b[i] ? a[i] : b[i])
 IP_LANEWISE(ip_signed_lanes, ip_min_signed, min_epi16, a[i] < b[i] ? a[i] : b[i])
 IP_LANEWISE(ip_signed_lanes, ip_max_signed, max_epi16, a[i] > b[i] ? a[i] : b[i])
 IP_LANEWISE(ip_word_lanes, ip_multiply_high, mulhi_epu16, (uint16_t)(((uint32_t)a[i] * b[i]) >> 16))
+
+// Multiplies the words, and adds each even product to the odd one after it.
+IP_SPECIALISED ip_sum_lanes ip_multiply_add(ip_signed_lanes a, ip_signed_lanes b) {
+#ifdef IP_X86
+    return (ip_sum_lanes)IP_X86(madd_epi16)((IP_X86_VECTOR)a, (IP_X86_VECTOR)b);
+#else
+    ip_sum_lanes sums;
+    for (int i = 0; i < IP_WORD_LANES; i += 2)
+        sums[i / 2] = a[i] * b[i] + a[i + 1] * b[i + 1];
+    return sums;
+#endif
+}
+
+// Each sample times its pixel's alpha, for a vector that starts at a pixel.
+IP_SPECIALISED ip_word_lanes ip_times_alpha(ip_word_lanes samples, int channels) {
+#ifdef IP_X86
+    IP_X86_VECTOR lanes = (IP_X86_VECTOR)samples;
+    lanes = channels == 2 ? IP_X86(shufflehi_epi16)(IP_X86(shufflelo_epi16)(lanes, 0xF5), 0xF5)
+                          : IP_X86(shufflehi_epi16)(IP_X86(shufflelo_epi16)(lanes, 0xFF), 0xFF);
+    return samples * (ip_word_lanes)lanes;
+#else
+    for (int i = 0; i < IP_WORD_LANES; i++)
+        samples[i] *= samples[i | (channels - 1)];
+    return samples;
+#endif
+}
 
 IP_SPECIALISED ip_word_lanes ip_same_words(int value) {
     return (ip_word_lanes){0} + (uint16_t)value;

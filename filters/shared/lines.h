@@ -12,19 +12,18 @@ static inline void *ip_line(const ip_task *task, int index, size_t sample_size) 
     return (uint8_t *)task->scratch + (start + ip_line_margin(task->source.shape, radius)) * sample_size;
 }
 
+IP_SPECIALISED void ip_extend_pixels(uint8_t *line, size_t sample_size, int width, int radius, ip_border border,
+                                     int channels) {
+    ptrdiff_t size = (ptrdiff_t)sample_size * channels;
+    for (int left = -1, right = width; left >= -radius; left--, right++) {
+        memcpy(line + left * size, line + ip_border_index(left, width, border) * size, (size_t)size);
+        memcpy(line + right * size, line + ip_border_index(right, width, border) * size, (size_t)size);
+    }
+}
+
 // Writes the border into a line's margins.
 IP_SPECIALISED void ip_extend_line(void *line, size_t sample_size, ip_shape shape, int radius, ip_border border) {
-    uint8_t *bytes = line;
-    ptrdiff_t pixel_size = (ptrdiff_t)sample_size * shape.channels;
-    for (int distance = 1; distance <= radius; distance++) {
-        int right = shape.width - 1 + distance;
-        const uint8_t *for_left = bytes + ip_border_index(-distance, shape.width, border) * pixel_size;
-        const uint8_t *for_right = bytes + ip_border_index(right, shape.width, border) * pixel_size;
-        for (ptrdiff_t at = 0; at < pixel_size; at += (ptrdiff_t)sample_size) {
-            memcpy(bytes - distance * pixel_size + at, for_left + at, sample_size);
-            memcpy(bytes + right * pixel_size + at, for_right + at, sample_size);
-        }
-    }
+    IP_WITH_CHANNELS(shape.channels, ip_extend_pixels, line, sample_size, shape.width, radius, border);
 }
 
 static inline const uint8_t *ip_source_row(const ip_task *task, int y, ip_border border) {
@@ -77,21 +76,28 @@ static inline bool ip_alpha_varies(const ip_task *task, int first, int end) {
     return false;
 }
 
-IP_SPECIALISED void ip_add_products(uint32_t *restrict products, const uint8_t *restrict row, int count, int channels,
-                                    int weight) {
-    for (ptrdiff_t at = 0; at < count; at += channels)
-        for (int channel = 0; channel < channels; channel++)
-            products[at + channel] += (uint32_t)weight * (uint16_t)(row[at + channel] * row[at + channels - 1]);
+// A row's bytes with the padding that may be read and written. Loops over that many need no scalar tail.
+static inline int ip_padded_count(ip_shape shape) {
+    return (ip_row_bytes(shape) + IP_ROW_ALIGNMENT - 1) & -IP_ROW_ALIGNMENT;
 }
 
-// Adds weight times a row to `sums`, and unless they are NULL, weight times alpha times the row to `products`.
-IP_SPECIALISED void ip_add_row(uint32_t *restrict sums, uint32_t *restrict products, const uint8_t *restrict row,
-                               ip_shape shape, int weight) {
-    int count = ip_row_bytes(shape);
-    for (int at = 0; at < count; at++)
-        sums[at] += (uint32_t)(weight * row[at]);
-    if (products && shape.channels == 2)
-        ip_add_products(products, row, count, 2, weight);
-    else if (products)
-        ip_add_products(products, row, count, 4, weight);
+// The source row that target row y + 1 adds to the window: worth fetching while row y is made from cached lines.
+static inline const uint8_t *ip_upcoming_row(const ip_task *task, int y, int end) {
+    return ip_source_row(task, ip_min(y + 1, end - 1) + ip_stencil_radius(task->constants), IP_BORDER_REPEAT);
+}
+
+// Gives each sample its pixel's alpha.
+static inline void ip_spread_alpha(uint32_t *restrict alphas, const uint32_t *restrict sums, ptrdiff_t count,
+                                   int channels) {
+    if (channels == 2)
+        for (ptrdiff_t at = 0; at < count; at += 2)
+            alphas[at] = alphas[at + 1] = sums[at + 1];
+    else
+        for (ptrdiff_t at = 0; at < count; at += 4)
+            alphas[at] = alphas[at + 1] = alphas[at + 2] = alphas[at + 3] = sums[at + 3];
+}
+
+// `condition ? a : b`. Written so, the compiler would move a float division into the branch and not vectorise it.
+static inline uint32_t ip_blend(bool condition, uint32_t a, uint32_t b) {
+    return b ^ ((a ^ b) & -(uint32_t)condition);
 }

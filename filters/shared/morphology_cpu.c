@@ -1,56 +1,66 @@
+// Each row of the result is combined down the columns into a line, and then along the line.
 #include "shared/lanes.h"
 #include "shared/lines.h"
 #include "shared/morphology.h"
 
-IP_SPECIALISED ip_byte_lanes extremum(ip_byte_lanes a, ip_byte_lanes b, bool dilates) {
-    return dilates ? ip_max_bytes(a, b) : ip_min_bytes(a, b);
-}
+// The most rows, or places in a line, that one pass combines.
+enum { MOST_TAPS = 2 * IP_MORPHOLOGY_MAX_DENSE_RADIUS + 1 };
 
-// `target` may be one of the three.
-IP_SPECIALISED void combine(uint8_t *target, const uint8_t *a, const uint8_t *b, const uint8_t *c, int count,
-                            bool dilates) {
+// `target` may be a tap. `upcoming` is fetched meanwhile.
+IP_SPECIALISED void combine_taps(uint8_t *target, const uint8_t *const *restrict taps, int tap_count, int count,
+                                 const uint8_t *upcoming, bool dilates) {
     for (int at = 0; at < count; at += IP_BYTE_LANES) {
-        ip_byte_lanes two = extremum(ip_load_bytes(a + at), ip_load_bytes(b + at), dilates);
-        ip_store_bytes(target + at, extremum(two, ip_load_bytes(c + at), dilates), count - at);
+        ip_byte_lanes extremum = ip_load_bytes(taps[0] + at);
+        for (int tap = 1; tap < tap_count; tap++)
+            extremum = (dilates ? ip_max_bytes : ip_min_bytes)(extremum, ip_load_bytes(taps[tap] + at));
+        __builtin_prefetch(upcoming + at);
+        ip_store_bytes(target + at, extremum, count - at);
     }
 }
 
-IP_SPECIALISED void combine_down(const ip_task *task, int y, const uint8_t *so_far, uint8_t *target, bool dilates) {
-    ip_morphology window = *(const ip_morphology *)task->constants;
-    for (int distance = window.spacing; distance <= window.radius; distance += window.spacing, so_far = target)
-        combine(target, so_far, ip_source_row(task, y - distance, IP_BORDER_REPEAT),
-                ip_source_row(task, y + distance, IP_BORDER_REPEAT), ip_row_bytes(task->source.shape), dilates);
+IP_SPECIALISED void combine_by_count(uint8_t *target, const uint8_t *const *taps, int tap_count, int count,
+                                     const uint8_t *upcoming, bool dilates) {
+    if (tap_count == 3)
+        combine_taps(target, taps, 3, count, upcoming, dilates);
+    else if (tap_count == 5)
+        combine_taps(target, taps, 5, count, upcoming, dilates);
+    else
+        combine_taps(target, taps, MOST_TAPS, count, upcoming, dilates);
 }
 
-IP_SPECIALISED void combine_along(const ip_task *task, uint8_t *line, uint8_t *target, bool dilates) {
+// Combines `centre` with the window's rows around y, or with the neighbours in `centre` itself when y is negative.
+static void combine(const ip_task *task, const uint8_t *centre, int y, uint8_t *target, const uint8_t *upcoming) {
     ip_morphology window = *(const ip_morphology *)task->constants;
-    ip_shape shape = task->source.shape;
-    ip_extend_line(line, 1, shape, window.radius, IP_BORDER_REPEAT);
-    const uint8_t *so_far = line;
-    for (ptrdiff_t distance = window.spacing; distance <= window.radius; distance += window.spacing, so_far = target)
-        combine(target, so_far, line - distance * shape.channels, line + distance * shape.channels, ip_row_bytes(shape),
-                dilates);
-}
-
-IP_SPECIALISED void filter_rows(const ip_task *task, int first, int end, bool dilates) {
-    uint8_t *line = ip_line(task, 0, 1);
-    for (int y = first; y < end; y++) {
-        const uint8_t *source = ip_row(&task->source, y);
-        uint8_t *target = ip_row(&task->target, y);
-        if (((const ip_morphology *)task->constants)->cross) {
-            memcpy(line, source, (size_t)ip_row_bytes(task->source.shape));
-            combine_along(task, line, target, dilates);
-            combine_down(task, y, target, target, dilates);
-        } else {
-            combine_down(task, y, source, line, dilates);
-            combine_along(task, line, target, dilates);
-        }
+    ptrdiff_t channels = task->source.shape.channels;
+    const uint8_t *taps[MOST_TAPS] = {centre};
+    for (int distance = window.spacing, found = 1; distance <= window.radius; distance += window.spacing) {
+        for (int side = -distance; side <= distance; side += 2 * distance)
+            taps[found++] = y < 0 ? centre + side * channels : ip_source_row(task, y + side, IP_BORDER_REPEAT);
+        if (found < MOST_TAPS && distance < window.radius)
+            continue;
+        if (window.inversion)
+            combine_by_count(target, taps, found, ip_row_bytes(task->source.shape), upcoming, true);
+        else
+            combine_by_count(target, taps, found, ip_row_bytes(task->source.shape), upcoming, false);
+        taps[0] = target;
+        found = 1;
     }
 }
 
 void IP_VARIANT(ip_morphology_rows)(const ip_task *task, int first, int end) {
-    if (((const ip_morphology *)task->constants)->inversion)
-        filter_rows(task, first, end, true);
-    else
-        filter_rows(task, first, end, false);
+    enum { ALONG = -1 };
+    ip_morphology window = *(const ip_morphology *)task->constants;
+    uint8_t *line = ip_line(task, 0, 1);
+    for (int y = first; y < end; y++) {
+        const uint8_t *source = ip_row(&task->source, y), *upcoming = ip_upcoming_row(task, y, end);
+        uint8_t *target = ip_row(&task->target, y);
+        if (window.cross)
+            memcpy(line, source, (size_t)ip_row_bytes(task->source.shape));
+        else
+            combine(task, source, y, line, target);
+        ip_extend_line(line, 1, task->source.shape, window.radius, IP_BORDER_REPEAT);
+        combine(task, line, ALONG, target, upcoming);
+        if (window.cross)
+            combine(task, target, y, target, upcoming);
+    }
 }
