@@ -5,7 +5,6 @@
 // In a stage's text, QUARTER stands for a quarter of each image's size. --quick checks only one image of the batch.
 #include "device_pictures.cuh"
 #include "gpu/stages.h"
-#include "gpu/timer.h"
 #include "npp_peers.h"
 #include "support/random.h"
 
@@ -16,7 +15,6 @@ namespace {
 
 constexpr double PIXEL_BYTES = 1.02e9;
 constexpr size_t SOURCE_ROOM = 1200 << 20, PEER_SCRATCH = 64 << 20;
-constexpr int RUNS = 5;
 
 const std::vector<std::string> USUAL_STAGES = {
     "gray",       "planar",          "invert",
@@ -67,27 +65,6 @@ double sample_bytes(ip_shape shape) {
     return static_cast<double>(ip_row_bytes(shape)) * ip_row_count(shape);
 }
 
-// The kernels alone, without the upload of their few records.
-double time_stages(Bench &bench, std::vector<ip_gpu_run> &runs) {
-    static ip_gpu_timer timer;
-    ip_gpu_need need = {0, 0};
-    for (const ip_gpu_run &run : runs)
-        ip_gpu_add_need(&need, ip_gpu_stages_need(run.plan));
-    std::vector<double> seconds;
-    for (int i = 0; i < RUNS; i++) {
-        ip_error error;
-        require(ip_gpu_reserve(&bench.queue, need, &error), error);
-        ip_gpu_run_stages(&bench.queue, runs.data(), static_cast<int>(runs.size()), &timer);
-        require(ip_gpu_wait(&bench.queue, &error), error);
-        ip_timings timings = {};
-        ip_gpu_timer_collect(&timer, &timings);
-        seconds.push_back(0);
-        for (int k = 0; k < timings.count; k++)
-            seconds.back() += timings.entries[k].seconds;
-    }
-    return median(seconds);
-}
-
 void check(const Bench &bench, const std::vector<ip_gpu_run> &runs) {
     static ip_arena arena;
     constexpr size_t CHECKED_IN_BATCH = 8;
@@ -122,7 +99,7 @@ Figures measure(Bench &bench, const std::string &stage, const std::vector<ip_sha
         runs[i].source = ip_image_at(next, shapes[i]);
         paint(runs[i].source, content, bench.photo, bench.queue.stream);
     }
-    double seconds = time_stages(bench, runs), bytes = 0;
+    double seconds = stage_seconds(&bench.queue, runs), bytes = 0;
     for (const ip_gpu_run &run : runs)
         bytes += sample_bytes(run.source.shape) +
                  (run.target.pixels == run.source.pixels ? 0 : sample_bytes(run.target.shape));

@@ -1,6 +1,7 @@
 #include "device_pictures.cuh"
 
 #include "cpu/executor.h"
+#include "gpu/timer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -137,5 +138,25 @@ double device_seconds(ip_gpu_queue *queue, const std::function<void()> &enqueue)
     }
     cudaEventDestroy(start);
     cudaEventDestroy(end);
+    return median(seconds);
+}
+
+double stage_seconds(ip_gpu_queue *queue, std::vector<ip_gpu_run> &runs) {
+    static ip_gpu_timer timer;
+    ip_gpu_need need = {0, 0};
+    for (const ip_gpu_run &run : runs)
+        ip_gpu_add_need(&need, ip_gpu_stages_need(run.plan));
+    std::vector<double> seconds;
+    for (int i = 0; i < RUNS; i++) {
+        ip_error error;
+        require(ip_gpu_reserve(queue, need, &error), error);
+        ip_gpu_run_stages(queue, runs.data(), static_cast<int>(runs.size()), &timer);
+        require(ip_gpu_wait(queue, &error), error);
+        ip_timings timings = {};
+        ip_gpu_timer_collect(&timer, &timings);
+        seconds.push_back(0);
+        for (int k = 0; k < timings.count; k++)
+            seconds.back() += timings.entries[k].seconds;
+    }
     return median(seconds);
 }

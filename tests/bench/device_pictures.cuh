@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec_bench.cuh"
-#include "gpu/queue.h"
+#include "gpu/stages.h"
 #include "work/recipe.h"
 
 enum class Content { PHOTO, NOISE, FLAT };
@@ -37,3 +37,6 @@ double median(std::vector<double> values);
 
 // The median of several runs. `enqueue` puts the work on the queue's stream.
 double device_seconds(ip_gpu_queue *queue, const std::function<void()> &enqueue);
+
+// The same for the kernels of some plans, without the upload of their few records.
+double stage_seconds(ip_gpu_queue *queue, std::vector<ip_gpu_run> &runs);
