@@ -144,8 +144,8 @@ def stage_index(stages: list[Facts]) -> str:
 def gallery(shown: dict[str, Illustration], pictures: Path) -> str:
     def tile(label: str, picture: str) -> str:
         width, height = Image.open(pictures / picture).size
-        size = 'width="126"' if 2 * width >= 3 * height else 'height="84"'
-        return f'<img src="docs/pictures/{picture}" {size} alt=""><br>{label}'
+        scale = min(1 / 3, 120 / max(width, height))
+        return f'<img src="docs/pictures/{picture}" width="{round(width * scale)}" alt=""><br>{label}'
 
     tiles = [tile("the source", "source.jpg")]
     tiles += [tile(f"[`{name}`](docs/stages.md#{name})", illustration.after) for name, illustration in shown.items()]
