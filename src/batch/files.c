@@ -94,6 +94,16 @@ void ip_close(int *descriptor) {
     errno = cause;
 }
 
+int ip_open_unnamed(int folder) {
+    return openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+bool ip_link_unnamed(int file, int folder, const char *name) {
+    char path[40];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    return linkat(AT_FDCWD, path, folder, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
 size_t ip_parts_size(const ip_bytes *parts, int count) {
     size_t size = 0;
     for (int i = 0; i < count; i++)

@@ -34,6 +34,11 @@ bool ip_sync_folder(int folder);
 // Closes a descriptor unless it is -1, sets it to -1 and keeps errno.
 void ip_close(int *descriptor);
 
+// A file without a name, of which a kill leaves nothing. Not every file system has them.
+int ip_open_unnamed(int folder);
+// Through /proc, which needs no privilege on any kernel. It never replaces a file.
+bool ip_link_unnamed(int file, int folder, const char *name);
+
 enum { IP_MAX_PARTS = 4 };
 
 bool ip_write_parts(int descriptor, const ip_bytes *parts, int count);

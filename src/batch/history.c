@@ -9,8 +9,9 @@
 
 // How one journal's last run stands.
 typedef struct last_run {
-    uint64_t time; // 0 when there was none
-    bool agrees, finished, in_place;
+    uint64_t time;  // 0 when there was none
+    uint64_t ended; // 0 when it did not
+    bool agrees, in_place;
 } last_run;
 
 typedef struct scan {
@@ -67,7 +68,7 @@ static void note(scan *state, const ip_record *record, ip_history_entry place) {
     bool own = ip_is_own_state(state->journal, &state->journal->found[place.file]);
     bool stack = state->setup->target == IP_TARGET_STACK;
     last_run *run = &state->runs[place.file];
-    run->finished = record->type == IP_RECORD_END;
+    run->ended = record->type == IP_RECORD_END ? record->output_modified : 0;
     run->in_place = run->in_place || record->type == IP_RECORD_IN_PLACE;
     if (record->type == IP_RECORD_START)
         note_start(state, place.file, record);
@@ -142,28 +143,60 @@ static bool refuse_settings(const scan *state, ip_error *error) {
                    ip_shown(option).text);
 }
 
-// The journals that count are those with the latest run's number of shards.
-static bool judge(const scan *state, ip_error *error) {
+static bool is_unfinished(const last_run *run) {
+    return run->time && !run->ended;
+}
+
+static last_run own_run(const scan *state) {
+    for (size_t i = 0; i < state->journal->found_count; i++)
+        if (state->runs[i].time && ip_is_own_state(state->journal, &state->journal->found[i]))
+            return state->runs[i];
+    return (last_run){0};
+}
+
+// Whether a run stopped early, and no later one has been through this shard's inputs.
+static bool has_loose_ends(const scan *state) {
+    last_run own = own_run(state);
+    for (size_t i = 0; i < state->journal->found_count; i++)
+        if (is_unfinished(&state->runs[i]) && (!own.ended || state->runs[i].time > own.time))
+            return true;
+    return false;
+}
+
+// Whether a fresh start would repeat part of a job in place that is not finished. A fellow shard that began after this
+// one's last end is taken to be of the new job.
+static bool would_repeat_in_place(const scan *state) {
     const ip_journal *journal = state->journal;
-    int count = journal->found[state->latest].shard_count;
-    bool same_division = count == state->setup->shard.count, in_place = false, forgets = false;
+    int count = journal->found[state->latest].shard_count, finished = 0;
+    last_run own = own_run(state);
+    bool in_place = false, interrupted = false, earlier_interrupted = false;
     for (size_t i = 0; i < journal->found_count; i++) {
         const last_run *run = &state->runs[i];
-        bool unfinished = run->time && !run->finished && journal->found[i].shard_count == count;
-        bool mine = !same_division || ip_is_own_state(journal, &journal->found[i]);
-        state->history->unfinished = state->history->unfinished || unfinished;
-        forgets = forgets || (unfinished && mine);
-        in_place = in_place || (run->in_place && (mine || journal->found[i].shard_count != count));
+        const ip_state_file *file = &journal->found[i];
+        bool fellow = file->shard_count == state->setup->shard.count && !ip_is_own_state(journal, file);
+        in_place = in_place || (run->in_place && !fellow);
+        if (file->shard_count != count)
+            earlier_interrupted = earlier_interrupted || is_unfinished(run);
+        else if (run->ended)
+            finished++;
+        else if (is_unfinished(run) && (!fellow || run->time < own.ended))
+            interrupted = true;
     }
+    return in_place && (interrupted || (earlier_interrupted && finished < count));
+}
+
+static bool judge(const scan *state, ip_error *error) {
+    int count = state->journal->found[state->latest].shard_count;
+    state->history->unfinished = has_loose_ends(state);
     if (!state->setup->options->resume)
-        return !(forgets && in_place) ||
+        return !would_repeat_in_place(state) ||
                ip_fail(error, IP_ERROR_USAGE,
                        "a job in place was interrupted here, and starting anew would process its files twice; finish "
                        "it with --resume, or delete %s",
-                       ip_shown(journal->path).text);
+                       ip_shown(state->journal->path).text);
     if (!state->runs[state->latest].agrees)
         return refuse_settings(state, error);
-    return same_division || state->setup->target != IP_TARGET_STACK ||
+    return count == state->setup->shard.count || state->setup->target != IP_TARGET_STACK ||
            ip_fail(error, IP_ERROR_USAGE, "cannot resume: this stack was begun with %d shard%s, and needs as many",
                    count, count == 1 ? "" : "s");
 }

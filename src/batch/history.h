@@ -13,9 +13,9 @@ typedef struct ip_history_entry {
 
 // Zeroed, it is empty.
 typedef struct ip_history {
-    ip_history_entry *entries; // an input's `record` counts from 1
-    bool unfinished;           // the latest run stopped early, so its last outputs may be missing from the journal
-    bool stack_is_whole;       // nothing was stacked after the last end
+    ip_history_entry *entries;           // an input's `record` counts from 1
+    bool unfinished;                     // a run stopped early, so its last outputs may be missing from the journal
+    bool stack_is_whole;                 // nothing was stacked after the last end
     uint64_t stack_size, stack_modified; // at that end
 
     ip_arena arena;
@@ -37,4 +37,4 @@ void ip_history_free(ip_history *history);
 bool ip_choose_actions(ip_setup *setup, const ip_journal *journal, ip_history *history, ip_error *error);
 
 // Whether the input is still the file that the record was made from.
-bool ip_input_is_unchanged(const ip_input *input, const ip_record *record, const ip_journal *journal);
+bool ip_input_is_unchanged(const ip_input *input, const ip_record *record);

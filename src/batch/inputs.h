@@ -13,7 +13,7 @@ typedef enum ip_input_type {
 typedef enum ip_action {
     IP_ACTION_CREATE,        // nothing has its output's name
     IP_ACTION_REPLACE,       // whatever has it
-    IP_ACTION_ADOPT,         // a file has it that an interrupted run may have written; the bytes will tell
+    IP_ACTION_ADOPT,         // a file has it that may be this very output; the bytes will tell
     IP_ACTION_REPLACE_INPUT, // in place
     IP_ACTION_RESUMED,       // the journal has its row
     IP_ACTION_IN_DOUBT,      // in place, and neither the original nor the replacement that the journal knows

@@ -41,6 +41,7 @@ static bool show_totals(const ip_job *job, ip_error *error) {
 
 static bool finish_outputs(ip_job *job, ip_error *error) {
     ip_record end = ip_journal_record(&job->journal, IP_RECORD_END);
+    end.output_modified = ip_wall_clock();
     if (job->setup.target == IP_TARGET_STACK)
         return ip_stack_finish(&job->stack, error);
     return !job->journal.begun || ip_journal_append(&job->journal, &end, job->setup.options->sync, error);

@@ -41,7 +41,6 @@ void ip_inherit_permissions(int file, int folder, const char *name) {
 
 // The temporary name follows from the final one, so the next run clears away what a killed one left.
 static bool open_temporary(ip_output *output) {
-    snprintf(output->temporary, sizeof output->temporary, ".imgpipe-%016" PRIx64, ip_hash_name(output->name));
     int file = openat(output->folder, output->temporary, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (file < 0)
         return false;
@@ -53,7 +52,7 @@ static bool open_temporary(ip_output *output) {
         return false;
     }
     output->descriptor = file;
-    ip_inherit_permissions(file, output->folder, output->name);
+    output->has_temporary_name = true;
     return opened.st_size == 0 || ftruncate(file, 0) == 0;
 }
 
@@ -65,7 +64,15 @@ static bool open_hidden(ip_output *output) {
     if (snprintf(output->name, sizeof output->name, "%s", ip_base_name(resolved)) > NAME_MAX)
         return false;
     output->folder = ip_open_folder(AT_FDCWD, parent, true);
-    return output->folder >= 0 && open_temporary(output);
+    if (output->folder < 0)
+        return false;
+    snprintf(output->temporary, sizeof output->temporary, ".imgpipe-%016" PRIx64, ip_hash_name(output->name));
+    if (access("/proc/self/fd", X_OK) == 0)
+        output->descriptor = ip_open_unnamed(output->folder);
+    if (output->descriptor < 0 && !open_temporary(output))
+        return false;
+    ip_inherit_permissions(output->descriptor, output->folder, output->name);
+    return true;
 }
 
 bool ip_output_open(ip_output *output, const char *path, int standard_output, ip_error *error) {
@@ -88,11 +95,23 @@ static bool flush(int descriptor) {
     return copy >= 0 && close(copy) == 0;
 }
 
+// Only a rename replaces a file, so for that an unnamed one takes the temporary name first.
+static bool give_name(ip_output *output) {
+    if (!output->has_temporary_name) {
+        unlinkat(output->folder, output->temporary, 0);
+        if (ip_link_unnamed(output->descriptor, output->folder, output->name))
+            return true;
+        if (errno != EEXIST || !ip_link_unnamed(output->descriptor, output->folder, output->temporary))
+            return false;
+    }
+    output->has_temporary_name = renameat(output->folder, output->temporary, output->folder, output->name) != 0;
+    return !output->has_temporary_name;
+}
+
 bool ip_output_commit(ip_output *output, bool sync, ip_error *error) {
     if (output->folder < 0)
         return true;
-    if ((sync && fsync(output->descriptor) != 0) || !flush(output->descriptor) ||
-        renameat(output->folder, output->temporary, output->folder, output->name) != 0)
+    if ((sync && fsync(output->descriptor) != 0) || !flush(output->descriptor) || !give_name(output))
         return ip_fail_writing(error, output->path);
     ip_close(&output->descriptor);
     return !sync || ip_sync_folder(output->folder) || ip_fail_writing(error, output->path);
@@ -100,7 +119,7 @@ bool ip_output_commit(ip_output *output, bool sync, ip_error *error) {
 
 void ip_output_close(ip_output *output) {
     if (output->open && !output->borrowed) {
-        if (output->folder >= 0 && output->descriptor >= 0)
+        if (output->has_temporary_name)
             unlinkat(output->folder, output->temporary, 0);
         ip_close(&output->descriptor);
         ip_close(&output->folder);

@@ -7,6 +7,7 @@
 // Zeroed, it is closed.
 typedef struct ip_output {
     bool open, borrowed;
+    bool has_temporary_name;
     int descriptor;
     int folder; // -1 when it is written directly
     const char *path;

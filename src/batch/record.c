@@ -68,8 +68,8 @@ void ip_record_format(const ip_record *record, ip_text *text) {
     ip_text_add(text, type_names[record->type]);
     add_fields(text, record->time, record->settings_id);
     add_name(text, record->name ? record->name : "-");
-    add_fields(text, record->index, record->input_size, record->input_digest, record->output_size,
-               record->output_digest, record->output_inode, record->output_modified);
+    add_fields(text, record->index, record->input_size, record->input_modified, record->input_digest,
+               record->output_size, record->output_digest, record->output_inode, record->output_modified);
     if (ip_record_has_outcome(record))
         add_outcome(text, &record->outcome);
     if (!text->failed)
@@ -187,8 +187,9 @@ bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record
     record->time = next_number(&fields);
     record->settings_id = next_number(&fields);
     record->name = next_name(&fields);
-    uint64_t *numbers[] = {&record->index,         &record->input_size,   &record->input_digest,   &record->output_size,
-                           &record->output_digest, &record->output_inode, &record->output_modified};
+    uint64_t *numbers[] = {&record->index,        &record->input_size,     &record->input_modified,
+                           &record->input_digest, &record->output_size,    &record->output_digest,
+                           &record->output_inode, &record->output_modified};
     for (size_t i = 0; i < IP_COUNT_OF(numbers); i++)
         *numbers[i] = next_number(&fields);
     if (ip_record_has_outcome(record))

@@ -32,7 +32,7 @@ typedef struct ip_record {
     uint64_t settings_id; // ties it to the start of its run, since runs may share a journal
     const char *name;     // the input; for a start, the settings
     uint64_t index;
-    uint64_t input_size, input_digest;
+    uint64_t input_size, input_modified, input_digest;
     uint64_t output_size, output_digest, output_inode, output_modified;
     ip_outcome outcome;
 } ip_record;

@@ -2,11 +2,10 @@
 
 #include <fcntl.h>
 
-// A date in the future is a wrong clock's, and says nothing.
-bool ip_input_is_unchanged(const ip_input *input, const ip_record *record, const ip_journal *journal) {
+bool ip_input_is_unchanged(const ip_input *input, const ip_record *record) {
     struct stat status;
     return stat(input->path, &status) == 0 && (uint64_t)status.st_size == record->input_size &&
-           (ip_modified_at(&status) <= record->time || ip_modified_at(&status) > journal->time);
+           ip_modified_at(&status) == record->input_modified;
 }
 
 // The output as it is on disk. Its digest is computed at most once, and only when needed.
@@ -50,8 +49,9 @@ static ip_action recorded_action(const ip_setup *setup, const ip_journal *journa
                    : IP_ACTION_IN_DOUBT;
     }
     // An output that replaced its own input is the only copy of it, and no result of the input in hand.
-    if (recorded && record->type != IP_RECORD_IN_PLACE)
-        return ip_input_is_unchanged(input, record, journal) ? IP_ACTION_RESUMED : IP_ACTION_REPLACE;
+    if (recorded && record->type != IP_RECORD_IN_PLACE && ip_input_is_unchanged(input, record))
+        return IP_ACTION_RESUMED;
+    // So may be the output of an input that has changed, such as another card's IMG_0001.JPG.
     return setup->options->overwrite ? IP_ACTION_REPLACE : IP_ACTION_ADOPT;
 }
 

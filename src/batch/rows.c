@@ -84,12 +84,18 @@ bool ip_take_resumed(ip_job *job, size_t end, ip_error *error) {
 bool ip_take_result(void *user, size_t number, const uint8_t *bytes, ip_error *error) {
     ip_job *job = user;
     const ip_input *input = &job->setup.inputs.items[job->scheduled[number]];
-    if (!ip_take_resumed(job, job->scheduled[number], error))
-        return false;
     const ip_result *result = (const ip_result *)bytes;
+    // After a stop, a stack ends at the first gap. Filling one later would mean copying the whole file.
+    bool left_out = job->setup.target == IP_TARGET_STACK && number != job->next_result;
+    if (!left_out) {
+        job->next_result = number + 1;
+        if (!ip_take_resumed(job, job->scheduled[number], error))
+            return false;
+    }
     ip_record record = ip_journal_record(&job->journal, IP_RECORD_STACKED);
     record.name = input->path;
     record.input_size = result->input_size;
+    record.input_modified = job->modified[number];
     record.outcome = result->outcome;
     const uint64_t *words = (const uint64_t *)(result + 1);
     for (int slot = 0; slot < record.outcome.measurement_count; slot++) {
@@ -99,5 +105,6 @@ bool ip_take_result(void *user, size_t number, const uint8_t *bytes, ip_error *e
     const char *text = (const char *)words;
     if (result->failed)
         return take_failed(job, input, text, error);
-    return take_good(job, input, &record, text, (const uint8_t *)text + result->text_size, error);
+    job->done -= left_out;
+    return left_out || take_good(job, input, &record, text, (const uint8_t *)text + result->text_size, error);
 }

@@ -44,15 +44,18 @@ static void count_result(ip_job *job, const ip_work *work, bool failed) {
     }
 }
 
-// Only the walk vouches for a regular file. O_NONBLOCK keeps a listed pipe from hanging the job.
-static int open_file(const ip_input *input, ip_error *error) {
+// O_NONBLOCK keeps a listed pipe from hanging the job, but a file server's lease on a file has to be waited for.
+static int open_file(const ip_input *input, struct stat *status, ip_error *error) {
     errno = input->problem;
     int file = input->problem ? -1 : open(input->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    struct stat status;
-    char buffer[128];
+    if (file < 0 && errno == EWOULDBLOCK)
+        file = open(input->path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && fstat(file, status) != 0)
+        ip_close(&file);
     if (file < 0) {
+        char buffer[128];
         ip_set_error(error, IP_ERROR_INPUT, "cannot be opened: %s", strerror_r(errno, buffer, sizeof buffer));
-    } else if (input->type == IP_INPUT_LISTED && fstat(file, &status) == 0 && !S_ISREG(status.st_mode)) {
+    } else if (!S_ISREG(status->st_mode)) {
         ip_set_error(error, IP_ERROR_INPUT, "it is not a regular file");
         ip_close(&file);
     }
@@ -66,14 +69,17 @@ static void open_input(void *user, int worker, ip_work *work, int *descriptor) {
     work->named_format = input->format;
     work->output_format = input->output_format;
     work->replaces_input = input->action == IP_ACTION_REPLACE_INPUT;
-    if (input->action == IP_ACTION_IN_DOUBT)
+    struct stat status;
+    if (input->action == IP_ACTION_IN_DOUBT) {
         ip_set_error(&work->error, IP_ERROR_INPUT,
                      "it changed after an earlier run worked on it in place, so it may be processed already; it is "
                      "left as it is");
-    else if (input->type == IP_INPUT_STREAM)
+    } else if (input->type == IP_INPUT_STREAM) {
         work->input = (ip_bytes){(const uint8_t *)job->stream.data, job->stream.length};
-    else
-        *descriptor = open_file(input, &work->error);
+    } else if ((*descriptor = open_file(input, &status, &work->error)) >= 0) {
+        work->input.size = (size_t)status.st_size;
+        job->modified[work->index] = ip_modified_at(&status);
+    }
 }
 
 static void describe_outcome(const ip_pipeline *pipeline, const ip_work *work, ip_outcome *outcome) {
@@ -99,6 +105,7 @@ static bool store(ip_job *job, ip_job_worker *worker, const ip_work *work, const
     ip_record record = ip_journal_record(&job->journal, IP_RECORD_WROTE);
     record.name = ip_journal_key(setup, input);
     record.input_size = work->input.size;
+    record.input_modified = job->modified[work->index];
     record.outcome = *outcome;
     return ip_writer_write(&worker->writer, input, &work->output, &record, error);
 }
@@ -150,7 +157,8 @@ static bool deliver(void *user, int worker_number, const ip_work *work, ip_error
 static bool prepare(ip_job *job, ip_schedule *schedule, ip_error *error) {
     const ip_setup *setup = &job->setup;
     job->scheduled = calloc(setup->inputs.count + 1, sizeof *job->scheduled);
-    if (!job->scheduled)
+    job->modified = calloc(setup->inputs.count + 1, sizeof *job->modified);
+    if (!job->scheduled || !job->modified)
         return ip_fail_memory(error);
     for (size_t i = 0; i < setup->inputs.count; i++)
         if (setup->inputs.items[i].action != IP_ACTION_RESUMED)
@@ -215,5 +223,6 @@ bool ip_job_execute(ip_job *job, ip_error *error) {
     ip_sequencer_free(&job->sequencer);
     ip_text_free(&job->stream);
     free(job->scheduled);
+    free(job->modified);
     return good;
 }

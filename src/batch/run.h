@@ -16,6 +16,7 @@ typedef struct ip_job {
 
     // Shared by the workers.
     uint32_t *scheduled; // the inputs that are not resumed
+    uint64_t *modified;  // the date of each of those when it was opened
     struct ip_job_worker *workers;
     ip_text stream;
     ip_sequencer sequencer;
@@ -25,7 +26,7 @@ typedef struct ip_job {
     _Atomic uint64_t bytes_read, bytes_written, pixels;
 
     // For the one thread at a time that takes results in order.
-    size_t next_input;
+    size_t next_input, next_result;
     ip_stack stack;
     ip_report report;
     ip_totals totals;

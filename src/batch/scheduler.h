@@ -31,7 +31,8 @@ typedef struct ip_schedule {
     // opened in about the order of their numbers. Neither may wait for another input: the same thread may hold it.
 
     // Fills the request in `work`, whose `index` is set. Either sets `*descriptor` to an open regular file, which the
-    // scheduler reads and closes, or leaves it at -1 and sets `work->input`, or fails the input in `work->error`.
+    // scheduler reads and closes, and `work->input.size` to its size; or leaves it at -1 and sets `work->input`, or
+    // fails the input in `work->error`.
     void (*open)(void *user, int worker, ip_work *work, int *descriptor);
 
     // Takes a result, good or failed. False stops the job with `error`.

@@ -29,7 +29,7 @@ bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error) {
     return true;
 }
 
-static int open_unnamed(const char *folder) {
+static int open_spill_file(const char *folder) {
     int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     char path[PATH_MAX];
     if (file < 0 && snprintf(path, sizeof path, "%s/.imgpipe-XXXXXX", folder) < PATH_MAX) {
@@ -48,7 +48,7 @@ static bool reserve(ip_sequencer *sequencer, size_t number, item *place) {
     place->spilled = number != sequencer->next && sequencer->held_bytes > sequencer->budget;
     if (place->spilled) {
         if (sequencer->spill_file < 0)
-            sequencer->spill_file = open_unnamed(sequencer->spill_folder);
+            sequencer->spill_file = open_spill_file(sequencer->spill_folder);
         place->offset = sequencer->spilled_items++ ? sequencer->spill_end : 0;
         sequencer->spill_end = place->offset + place->size;
     } else {

@@ -49,7 +49,7 @@ bool ip_stack_open(ip_stack *stack, ip_setup *setup, const ip_journal *journal, 
         if (!ip_history_fetch(history, journal, input, &record, error))
             return false;
         uint64_t present = (stack->earlier_size - IP_NPY_HEADER_SIZE) / entry_size(record.outcome.shape);
-        if (record.index < present && ip_input_is_unchanged(input, &record, journal)) {
+        if (record.index < present && ip_input_is_unchanged(input, &record)) {
             input->action = IP_ACTION_RESUMED;
             stack->still_to_keep++;
         }

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct worker {
@@ -145,9 +144,8 @@ static bool take_input(worker *self, size_t index) {
     const ip_schedule *schedule = self->crew->schedule;
     input file = {.request = {.index = index}, .descriptor = -1};
     schedule->open(schedule->user, self->number, &file.request, &file.descriptor);
-    struct stat status;
-    if (file.descriptor >= 0 && (fstat(file.descriptor, &status) == 0 || fail_reading(&file.request)))
-        file.memory = file.size = (size_t)status.st_size;
+    if (file.descriptor >= 0)
+        file.memory = file.size = file.request.input.size;
 
     ip_work work;
     bool going = load_within_budget(self, &file, &work);

@@ -1,5 +1,6 @@
 #include "batch/writer.h"
 
+#include "batch/history.h"
 #include "batch/output.h"
 #include "core/clock.h"
 
@@ -16,7 +17,7 @@ typedef struct request {
     ip_bytes parts[PART_COUNT];
     ip_record *record;
     bool replaces, durable;
-    ip_error *error; // filled only by the journal; the other steps leave errno
+    ip_error *error; // most steps leave only errno
 } request;
 
 typedef enum attempt { WRITTEN, FAILED, UNSUPPORTED } attempt;
@@ -77,9 +78,7 @@ static bool link_unnamed(const request *output, int file) {
             return false;
         writer->way = IP_LINK_PROC;
     }
-    char path[40];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    return linkat(AT_FDCWD, path, writer->folder, output->name, AT_SYMLINK_FOLLOW) == 0;
+    return ip_link_unnamed(file, writer->folder, output->name);
 }
 
 static bool means_unsupported(int cause) {
@@ -89,7 +88,7 @@ static bool means_unsupported(int cause) {
 
 // The folder's lock is taken once, and a kill leaves nothing behind.
 static attempt write_unnamed(const request *output) {
-    int file = openat(output->writer->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    int file = ip_open_unnamed(output->writer->folder);
     if (file < 0)
         return means_unsupported(errno) ? UNSUPPORTED : FAILED;
     attempt result = !fill(output, file)          ? FAILED
@@ -196,7 +195,7 @@ static bool explain_failure(const ip_setup *setup, const ip_input *input, ip_err
     ip_output_path(setup, input, &path);
     errno = cause;
     if (cause == EEXIST)
-        ip_set_error(error, IP_ERROR_INPUT, "%s exists, and this job did not write it; --overwrite replaces it",
+        ip_set_error(error, IP_ERROR_INPUT, "%s exists with other contents; --overwrite replaces it",
                      ip_shown(ip_text_string(&path)).text);
     else
         ip_set_system_error(error, cause == ENAMETOOLONG || cause == EILSEQ ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write",
@@ -209,8 +208,9 @@ static bool write_output(request *output, const ip_input *input) {
     if (input->action == IP_ACTION_ADOPT)
         return adopt(output);
     if (input->action == IP_ACTION_REPLACE_INPUT &&
-        !ip_digest_file(AT_FDCWD, input->path, &output->record->input_digest))
-        return false;
+        !(ip_digest_file(AT_FDCWD, input->path, &output->record->input_digest) &&
+          ip_input_is_unchanged(input, output->record)))
+        return ip_fail(output->error, IP_ERROR_INPUT, "it changed while it was processed, and is left as it is");
     if (publish(output))
         return true;
     // The name was taken after the survey.

@@ -23,7 +23,7 @@ typedef struct ip_writer {
 
 void ip_writer_start(ip_writer *writer, const ip_journal *journal, int number);
 
-// `record` brings the outcome and the input's size. IP_ERROR_INPUT fails this input alone.
+// `record` brings the outcome, and the input's size and date. IP_ERROR_INPUT fails this input alone.
 bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded *file, ip_record *record,
                      ip_error *error);
 

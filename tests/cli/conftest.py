@@ -1,6 +1,7 @@
 """Fixtures for the tests of the command. IMGPIPE names the program; it is build/imgpipe by default."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,18 @@ def corpus():
     if not os.environ.get("IMGPIPE_CORPUS"):
         pytest.skip("IMGPIPE_CORPUS is not set")
     return Path(os.environ["IMGPIPE_CORPUS"]).resolve()
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch):
+    """Makes an empty folder the current one."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def interposer(tmp_path_factory):
+    """The environment that preloads interposer.c into the command."""
+    library = tmp_path_factory.mktemp("interposer") / "interposer.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("interposer.c")], check=True)
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}

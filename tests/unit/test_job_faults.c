@@ -1,0 +1,255 @@
+// Each allocation and each write of a job fails in turn. The job must say so, leave every file whole, and be resumable.
+// Descriptors are counted here; the build with AddressSanitizer finds leaked memory.
+#include "batch/files.h"
+#include "imgpipe.h"
+#include "support/scratch.h"
+#include "support/test.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+typedef enum fault { NO_FAULT, ALLOCATION, WRITING } fault;
+
+static _Atomic fault armed;
+static atomic_long calls_to_go; // the call that takes it to 0 fails
+static atomic_bool lasting;     // and so do all later ones
+
+// A sanitizer allocates before it is ready to check anything.
+#define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+UNCHECKED static bool fails(fault kind) {
+    if (armed != kind)
+        return false;
+    long left = --calls_to_go;
+    if (left > 0 || (left < 0 && !lasting))
+        return false;
+    errno = kind == ALLOCATION ? ENOMEM : ENOSPC;
+    return true;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define REAL(function) __interceptor_##function
+#else
+#define REAL(function) __libc_##function
+#endif
+
+void *REAL(malloc)(size_t size);
+void *REAL(calloc)(size_t count, size_t size);
+void *REAL(realloc)(void *memory, size_t size);
+void *REAL(memalign)(size_t alignment, size_t size);
+
+UNCHECKED void *malloc(size_t size) {
+    return fails(ALLOCATION) ? NULL : REAL(malloc)(size);
+}
+
+UNCHECKED void *calloc(size_t count, size_t size) {
+    return fails(ALLOCATION) ? NULL : REAL(calloc)(count, size);
+}
+
+UNCHECKED void *realloc(void *memory, size_t size) {
+    return fails(ALLOCATION) ? NULL : REAL(realloc)(memory, size);
+}
+
+UNCHECKED int posix_memalign(void **memory, size_t alignment, size_t size) {
+    *memory = fails(ALLOCATION) ? NULL : REAL(memalign)(alignment, size);
+    return *memory ? 0 : ENOMEM;
+}
+
+ssize_t write(int file, const void *bytes, size_t size) {
+    return fails(WRITING) ? -1 : syscall(SYS_write, file, bytes, size);
+}
+
+ssize_t writev(int file, const struct iovec *parts, int count) {
+    return fails(WRITING) ? -1 : syscall(SYS_writev, file, parts, count);
+}
+
+ssize_t pwrite(int file, const void *bytes, size_t size, off_t offset) {
+    return fails(WRITING) ? -1 : syscall(SYS_pwrite64, file, bytes, size, offset);
+}
+
+int fsync(int file) {
+    (void)file;
+    return fails(WRITING) ? -1 : 0;
+}
+
+int fdatasync(int file) {
+    return fsync(file);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name)
+
+static const char *const inputs[] = {"job/in/a.jpg", "job/in/b.png", "job/in/sub/c.ppm"};
+static const char *const results[] = {"job/in/a.jpg",  "job/in/b.png",  "job/in/sub/c.ppm",
+                                      "job/out/a.jpg", "job/out/b.png", "job/out/sub/c.ppm",
+                                      "job/all.npy",   "job/plot.png",  "job/rows.jsonl"};
+enum { INPUT_COUNT = IP_COUNT_OF(inputs), RESULT_COUNT = IP_COUNT_OF(results) };
+
+static ip_text originals[RESULT_COUNT], expected[RESULT_COUNT];
+
+static void make_originals(void) {
+    imgpipe_context *context = imgpipe_context_new();
+    uint8_t pixels[9 * 7 * 3];
+    for (size_t i = 0; i < sizeof pixels; i++)
+        pixels[i] = (uint8_t)(i * i);
+    imgpipe_image image = {.pixels = pixels, .width = 9, .height = 7, .channels = 3};
+    for (int i = 0; i < INPUT_COUNT; i++) {
+        imgpipe_options options = {sizeof options, .format = imgpipe_format_of_name(inputs[i])};
+        void *file;
+        size_t size;
+        assert_int_equal(imgpipe_encode(context, &image, NULL, &options, &file, &size), IMGPIPE_OK);
+        ip_text_clear(&originals[i]);
+        ip_text_add_bytes(&originals[i], file, size);
+        imgpipe_free(file);
+    }
+    imgpipe_context_free(context);
+}
+
+static void set_out_inputs(void) {
+    scratch_remove("job");
+    for (int i = 0; i < INPUT_COUNT; i++)
+        scratch_write(inputs[i], (ip_bytes){(const uint8_t *)originals[i].data, originals[i].length});
+}
+
+typedef struct scenario {
+    const char *output, *pipeline;
+    bool resumes; // the fault strikes a run that resumes a finished job with one more input
+} scenario;
+
+// True when every input was done.
+static bool run(const scenario *job, bool resume) {
+    imgpipe_context *context = imgpipe_context_new();
+    if (!context)
+        return false;
+    imgpipe_job request = {sizeof request,
+                           .inputs = (const char *[]){"job/in"},
+                           .input_count = 1,
+                           .output = job->output,
+                           .report = "job/rows.jsonl",
+                           .device = "cpu",
+                           .overwrite = strcmp(job->output, "job/in") == 0,
+                           .resume = resume};
+    // One thread for each input at most: libgomp, which would split an image, ends the process when memory runs out.
+    imgpipe_options options = {sizeof options, .threads = 2};
+    imgpipe_pipeline *pipeline = NULL;
+    const imgpipe_summary *summary;
+    imgpipe_status status = imgpipe_pipeline_parse(context, job->pipeline, &pipeline);
+    if (status == IMGPIPE_OK)
+        status = imgpipe_run(context, pipeline, &request, &options, &summary);
+    bool complete = status == IMGPIPE_OK && summary->progress->failed == 0;
+    fault kind = atomic_exchange(&armed, NO_FAULT);
+    if (status != IMGPIPE_OK && (!*imgpipe_message(context) || kind == NO_FAULT || status == IMGPIPE_ERROR_USAGE))
+        fail_msg("status %d: %s", status, imgpipe_message(context));
+    if (kind == WRITING && calls_to_go <= 0)
+        assert_int_equal(status, IMGPIPE_ERROR_OUTPUT);
+    imgpipe_pipeline_free(pipeline);
+    imgpipe_context_free(context);
+    return complete;
+}
+
+static bool same_text(const ip_text *a, const ip_text *b) {
+    return a->length == b->length && memcmp(ip_text_string(a), ip_text_string(b), a->length) == 0;
+}
+
+static int refuse_stray_file(const char *path, const struct stat *status, int type) {
+    (void)status;
+    const char *suffix = strrchr(path, '.');
+    bool known = type == FTW_D || strcmp(suffix, ".journal") == 0 || strcmp(suffix, ".part") == 0;
+    for (int i = 0; i < RESULT_COUNT; i++)
+        known = known || strcmp(path, results[i]) == 0;
+    if (!known)
+        fail_msg("%s was left behind", path);
+    return 0;
+}
+
+// A job that failed inputs has a whole report, stack and plot of the others, which differ from the expected ones.
+static void check_files(bool complete, long moment) {
+    ip_text found = {0};
+    for (int i = 0; i < RESULT_COUNT; i++) {
+        scratch_read(results[i], &found);
+        bool excused = !complete && (i >= 2 * INPUT_COUNT || same_text(&found, &originals[i]));
+        if (!excused && !same_text(&found, &expected[i]))
+            fail_msg("%s is wrong after a fault at call %ld", results[i], moment);
+    }
+    ip_text_free(&found);
+    ftw("job", refuse_stray_file, 8);
+}
+
+static int open_descriptors(void) {
+    int count = 0;
+    for (int descriptor = 0; descriptor < 32; descriptor++)
+        count += fcntl(descriptor, F_GETFD) >= 0;
+    return count;
+}
+
+static void prepare(const scenario *job) {
+    set_out_inputs();
+    if (job->resumes) {
+        assert_int_equal(rename(inputs[1], "held-back"), 0);
+        assert_true(run(job, false));
+        assert_int_equal(rename("held-back", inputs[1]), 0);
+    }
+}
+
+static void fail_every_call(const scenario *job, fault kind) {
+    int descriptors = open_descriptors();
+    long moment = 0;
+    for (bool struck = true; struck;) {
+        prepare(job);
+        calls_to_go = ++moment;
+        lasting = moment % 4 == 0;
+        armed = kind;
+        bool complete = run(job, job->resumes);
+        armed = NO_FAULT;
+        struck = calls_to_go <= 0;
+        check_files(complete, moment);
+        assert_true(complete || run(job, true));
+        check_files(true, moment);
+        assert_int_equal(open_descriptors(), descriptors);
+    }
+    assert_true(moment > 5);
+}
+
+static void try_scenario(scenario job) {
+    make_originals();
+    set_out_inputs();
+    assert_true(run(&job, false));
+    for (int i = 0; i < RESULT_COUNT; i++)
+        scratch_read(results[i], &expected[i]);
+    fail_every_call(&job, WRITING);
+    fail_every_call(&job, ALLOCATION);
+}
+
+static void test_a_folder(void **state) {
+    (void)state;
+    try_scenario((scenario){"job/out", "resize:5x4 blur histogram"});
+}
+
+static void test_a_stack_that_is_resumed(void **state) {
+    (void)state;
+    try_scenario((scenario){"job/all.npy", "histogram", .resumes = true});
+}
+
+static void test_in_place_and_resumed(void **state) {
+    (void)state;
+    try_scenario((scenario){"job/in", "blur", .resumes = true});
+}
+
+static void test_a_plot(void **state) {
+    (void)state;
+    try_scenario((scenario){"job/all.npy", "histogram:plot=job/plot.png"});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        scratch_test(test_a_folder),
+        scratch_test(test_a_stack_that_is_resumed),
+        scratch_test(test_in_place_and_resumed),
+        scratch_test(test_a_plot),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
