@@ -8,9 +8,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+// The descriptor that a name such as /dev/fd/3 stands for, or -1.
+static int descriptor_named(const char *path) {
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < IP_COUNT_OF(folders); i++) {
+        const char *number = strncmp(path, folders[i], strlen(folders[i])) == 0 ? path + strlen(folders[i]) : "";
+        if (*number && strlen(number) < 9 && !number[strspn(number, "0123456789")])
+            return (int)strtol(number, NULL, 10);
+    }
+    return strcmp(path, "/dev/stdout") == 0 ? STDOUT_FILENO : strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
 bool ip_is_stream(const char *path) {
     struct stat status;
-    if (strcmp(path, "-") == 0 || strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0)
+    if (strcmp(path, "-") == 0 || descriptor_named(path) >= 0)
         return true;
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
@@ -85,7 +96,9 @@ bool ip_output_open(ip_output *output, const char *path, int standard_output, ip
     }
     if (!ip_is_stream(path))
         return open_hidden(output) || ip_fail_writing(error, path);
-    output->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    // Opened anew, a descriptor's file would have an offset of its own, and the shell would write over the output.
+    int named = descriptor_named(path);
+    output->descriptor = named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
     return output->descriptor >= 0 || ip_fail_writing(error, path);
 }
 

@@ -8,8 +8,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+// Copying this much takes less time than giving up the lock and taking it again.
+enum { QUICK_COPY = 2048 };
+
 typedef struct ip_sequenced {
-    size_t size;
+    struct ip_sequenced *next_spare;
+    size_t size, capacity;
     bool spilled;
     uint64_t offset; // in the temporary file
     alignas(max_align_t) uint8_t bytes[];
@@ -24,7 +28,8 @@ bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error) {
     if (!sequencer->spill_folder || !*sequencer->spill_folder)
         sequencer->spill_folder = "/tmp";
     sequencer->spill_file = -1;
-    pthread_mutex_init(&sequencer->lock, NULL);
+    // It is held for moments, by every worker for every file, so spinning a little beats sleeping.
+    sequencer->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&sequencer->room, NULL);
     return true;
 }
@@ -40,23 +45,54 @@ static int open_spill_file(const char *folder) {
     return file;
 }
 
-// Finds the item a place in memory or in the file.
-static bool reserve(ip_sequencer *sequencer, size_t number, item *place) {
-    pthread_mutex_lock(&sequencer->lock);
-    while (sequencer->consuming && number != sequencer->next && sequencer->held_bytes > sequencer->budget)
-        pthread_cond_wait(&sequencer->room, &sequencer->lock);
-    place->spilled = number != sequencer->next && sequencer->held_bytes > sequencer->budget;
-    if (place->spilled) {
-        if (sequencer->spill_file < 0)
-            sequencer->spill_file = open_spill_file(sequencer->spill_folder);
-        place->offset = sequencer->spilled_items++ ? sequencer->spill_end : 0;
-        sequencer->spill_end = place->offset + place->size;
-    } else {
-        sequencer->held_bytes += place->size;
+// Blocks are used again. Given back to malloc, a stack's large entries would pile up in every thread's own heap.
+static item *take_block(ip_sequencer *sequencer, size_t size) {
+    item *block = sequencer->spares;
+    if (block) {
+        sequencer->spares = block->next_spare;
+        if (block->capacity >= size)
+            return block;
+        free(block);
     }
-    bool reserved = !place->spilled || sequencer->spill_file >= 0;
-    pthread_mutex_unlock(&sequencer->lock);
-    return reserved;
+    size_t capacity = size + size / 8;
+    block = malloc(sizeof *block + capacity);
+    if (block)
+        block->capacity = capacity;
+    return block;
+}
+
+static void give_back(ip_sequencer *sequencer, item *block) {
+    block->next_spare = sequencer->spares;
+    sequencer->spares = block;
+}
+
+static bool must_wait_on_disk(const ip_sequencer *sequencer, size_t number, size_t size) {
+    return number != sequencer->next && sequencer->held_bytes > 0 && sequencer->held_bytes + size > sequencer->budget;
+}
+
+// Called with the lock. Finds the item a place in memory or in the file.
+static item *reserve(ip_sequencer *sequencer, size_t number, size_t size, ip_error *error) {
+    while (sequencer->consuming && must_wait_on_disk(sequencer, number, size))
+        pthread_cond_wait(&sequencer->room, &sequencer->lock);
+    bool spills = must_wait_on_disk(sequencer, number, size);
+    if (spills && sequencer->spill_file < 0 && (sequencer->spill_file = open_spill_file(sequencer->spill_folder)) < 0) {
+        ip_set_system_error(error, IP_ERROR_OUTPUT, "make a temporary file in", sequencer->spill_folder);
+        return NULL;
+    }
+    item *place = spills ? malloc(sizeof *place) : take_block(sequencer, size);
+    if (!place) {
+        (void)ip_fail_memory(error);
+        return NULL;
+    }
+    place->size = size;
+    place->spilled = spills;
+    if (spills) {
+        place->offset = sequencer->spilled_items++ ? sequencer->spill_end : 0;
+        sequencer->spill_end = place->offset + size;
+    } else {
+        sequencer->held_bytes += size;
+    }
+    return place;
 }
 
 static bool fill(const ip_sequencer *sequencer, item *filled, const ip_bytes *parts, int count) {
@@ -70,17 +106,16 @@ static bool fill(const ip_sequencer *sequencer, item *filled, const ip_bytes *pa
     return true;
 }
 
-static bool consume(ip_sequencer *sequencer, size_t number, item *taken, ip_error *error) {
+static bool consume(ip_sequencer *sequencer, size_t number, const item *taken, ip_error *error) {
     if (!taken->spilled)
         return sequencer->consume(sequencer->user, number, taken->bytes, error);
-    uint8_t *bytes = malloc(taken->size);
+    ip_arena_reset(&sequencer->read_back);
+    uint8_t *bytes = ip_arena_take(&sequencer->read_back, taken->size);
     if (!bytes)
         return ip_fail_memory(error);
-    bool good = ip_read_at(sequencer->spill_file, bytes, taken->size, taken->offset)
-                    ? sequencer->consume(sequencer->user, number, bytes, error)
-                    : ip_fail_system(error, IP_ERROR_OUTPUT, "read a temporary file in", sequencer->spill_folder);
-    free(bytes);
-    return good;
+    return ip_read_at(sequencer->spill_file, bytes, taken->size, taken->offset)
+               ? sequencer->consume(sequencer->user, number, bytes, error)
+               : ip_fail_system(error, IP_ERROR_OUTPUT, "read a temporary file in", sequencer->spill_folder);
 }
 
 // Called with the lock, which it gives up around each item.
@@ -91,14 +126,18 @@ static bool consume_in_line(ip_sequencer *sequencer, ip_error *error) {
     bool good = true;
     while (good && sequencer->waiting[sequencer->next]) {
         size_t number = sequencer->next++;
-        item *taken = sequencer->waiting[number], place = *taken;
+        item *taken = sequencer->waiting[number];
         sequencer->waiting[number] = NULL;
         pthread_mutex_unlock(&sequencer->lock);
         good = consume(sequencer, number, taken, error);
-        free(taken);
         pthread_mutex_lock(&sequencer->lock);
-        sequencer->spilled_items -= place.spilled;
-        sequencer->held_bytes -= place.spilled ? 0 : place.size;
+        if (taken->spilled) {
+            sequencer->spilled_items--;
+            free(taken);
+        } else {
+            sequencer->held_bytes -= taken->size;
+            give_back(sequencer, taken);
+        }
         pthread_cond_signal(&sequencer->room);
     }
     sequencer->stopped = !good;
@@ -108,19 +147,23 @@ static bool consume_in_line(ip_sequencer *sequencer, ip_error *error) {
 }
 
 bool ip_sequencer_put(ip_sequencer *sequencer, size_t number, const ip_bytes *parts, int count, ip_error *error) {
-    item place = {.size = ip_parts_size(parts, count)};
-    if (!reserve(sequencer, number, &place))
-        return ip_fail_system(error, IP_ERROR_OUTPUT, "make a temporary file in", sequencer->spill_folder);
-    item *added = malloc(sizeof *added + (place.spilled ? 0 : place.size));
-    if (!added)
-        return ip_fail_memory(error);
-    *added = place;
+    size_t size = ip_parts_size(parts, count);
+    pthread_mutex_lock(&sequencer->lock);
+    item *added = reserve(sequencer, number, size, error);
+    if (!added) {
+        pthread_mutex_unlock(&sequencer->lock);
+        return false;
+    }
+    bool slow = added->spilled || size > QUICK_COPY;
+    if (slow)
+        pthread_mutex_unlock(&sequencer->lock);
     if (!fill(sequencer, added, parts, count)) {
         ip_set_system_error(error, IP_ERROR_OUTPUT, "write a temporary file in", sequencer->spill_folder);
         free(added);
         return false;
     }
-    pthread_mutex_lock(&sequencer->lock);
+    if (slow)
+        pthread_mutex_lock(&sequencer->lock);
     sequencer->waiting[number] = added;
     bool good = consume_in_line(sequencer, error);
     pthread_mutex_unlock(&sequencer->lock);
@@ -145,6 +188,9 @@ void ip_sequencer_free(ip_sequencer *sequencer) {
         return;
     for (size_t i = sequencer->next; i < sequencer->count; i++)
         free(sequencer->waiting[i]);
+    for (item *spare; (spare = sequencer->spares); free(spare))
+        sequencer->spares = spare->next_spare;
+    ip_arena_free(&sequencer->read_back);
     free(sequencer->waiting);
     sequencer->waiting = NULL;
     ip_close(&sequencer->spill_file);

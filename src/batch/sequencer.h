@@ -5,6 +5,7 @@
 // to a temporary file.
 #pragma once
 
+#include "core/arena.h"
 #include "core/error.h"
 
 #include <pthread.h>
@@ -22,11 +23,13 @@ typedef struct ip_sequencer {
     pthread_mutex_t lock;
     pthread_cond_t room;
     struct ip_sequenced **waiting; // by number
+    struct ip_sequenced *spares;
     size_t next, held_bytes;
     bool consuming, stopped;
     int spill_file;
     size_t spilled_items;
     uint64_t spill_end;
+    ip_arena read_back;
 } ip_sequencer;
 
 bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error);

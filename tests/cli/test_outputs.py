@@ -3,11 +3,12 @@
 import io
 import os
 import stat
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from command import parse_rows
+from command import PROGRAM, parse_rows
 from folders import album, contents, make, picture, pictures, pixels, refused, rows_of, run
 from PIL import Image
 
@@ -164,3 +165,12 @@ def test_files_and_rows_depend_on_neither_threads_nor_memory():
         rows = rows_of(f"in -o out -p 'blur histogram' --overwrite {options}", status=1)
         results.append((rows, contents("out")))
     assert all(result == results[0] for result in results)
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_a_report_on_a_descriptor_takes_its_turn_with_the_shell(name):
+    make(".", pictures("a.png"))
+    script = f'(echo 1; "$0" a.png -o b.png --report {name}; echo 2) >log'
+    subprocess.run(["sh", "-c", script, PROGRAM], check=True)
+    before, row, after = parse_rows(Path("log").read_bytes())
+    assert (before, row["input"], after) == (1, "a.png", 2)

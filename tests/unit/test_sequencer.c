@@ -85,7 +85,7 @@ static void test_memory_stays_within_the_budget_while_the_first_item_is_missing(
     for (size_t number = COUNT; --number > 0;)
         put(&run, number);
     assert_int_equal(run.consumed, 0);
-    assert_in_range(run.sequencer.held_bytes, 1, BUDGET + LARGEST);
+    assert_in_range(run.sequencer.held_bytes, 1, BUDGET);
     put(&run, 0);
     finish(&run, COUNT, 0);
 }

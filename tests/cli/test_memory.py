@@ -1,0 +1,47 @@
+"""--memory bounds the work in flight, however many files and threads there are."""
+
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+from command import PROGRAM
+from folders import make
+
+MIB = 1 << 20
+# A child's peak starts at its parent's, so a small Python in between does the measuring.
+MEASURE = "import os, sys; _, s, u = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); print(s, u[2])"
+
+pytestmark = [
+    pytest.mark.usefixtures("workplace"),
+    pytest.mark.skipif(b"san_init" in PROGRAM.read_bytes(), reason="a sanitizer holds on to freed memory"),
+]
+
+
+def peak_of(line):
+    command = [sys.executable, "-S", "-c", MEASURE, PROGRAM, "-d", "cpu", *shlex.split(line)]
+    result = subprocess.run(command, capture_output=True, check=True, timeout=600)
+    status, kibibytes = map(int, result.stdout.split())
+    assert status == 0, result.stderr
+    return kibibytes << 10
+
+
+def make_copies(name, count, side):
+    make("in", {f"{name}.pgm": b"P5 %d %d 255 " % (side, side) + bytes(side * side)})
+    for number in range(1, count):
+        os.link(f"in/{name}.pgm", f"in/{name}{number}.pgm")
+
+
+@pytest.mark.parametrize("output", ["-o out/ -p 'transpose crop:8'", "-o all.npy -p 'transpose crop:1000'"])
+def test_many_threads_stay_within_the_limit(output):
+    make_copies("a", 32, 2000)
+    program_itself = peak_of("in -o idle/ --shard 0/1000000")
+    assert peak_of(f"in {output} -j 16 --memory 48M") <= program_itself + 48 * MIB
+
+
+def test_an_image_over_the_limit_runs_alone():
+    make_copies("large", 4, 3000)
+    make_copies("small", 8, 100)
+    alone = peak_of("in/large.pgm -o out/ -p 'transpose crop:8' -j 1")
+    assert peak_of("in -o out/ --overwrite -p 'transpose crop:8' -j 8 --memory 4M") <= alone + 6 * MIB
