@@ -71,9 +71,10 @@ static bool work(ip_job *job, ip_error *error) {
     if (!finish_report(job, error) || !ip_totals_plot(&job->totals, setup, error) || !finish_outputs(job, error))
         return false;
     job->summary->resumable = false;
+    if (setup->shows_totals)
+        return show_totals(job, error);
     ip_totals_describe(&job->totals, setup->options->recipe.pipeline, 0, &job->summary->measurements);
-    return (!job->summary->measurements.failed || ip_fail_memory(error)) &&
-           (!setup->shows_totals || show_totals(job, error));
+    return !job->summary->measurements.failed || ip_fail_memory(error);
 }
 
 static void free_job(ip_job *job) {

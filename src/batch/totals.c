@@ -33,10 +33,10 @@ void ip_totals_describe(const ip_totals *totals, const ip_pipeline *pipeline, in
             ip_text_add_printable(text, pipeline->reports[slot]->report_name);
             ip_text_format(text, " of %zu %s image%s:\n", images, kinds[kind], images == 1 ? "" : "s");
             ip_measurement total = {totals->words[slot][kind], kind + 1};
-            if (columns > 0)
-                reporter->show(total, columns, text);
-            else
+            if (reporter->summarise)
                 reporter->summarise(total, text);
+            else
+                reporter->show(total, columns, text);
             if (text->length > 0 && text->data[text->length - 1] != '\n')
                 ip_text_add(text, "\n");
         }

@@ -16,7 +16,7 @@ bool ip_has_measurement(const ip_pipeline *pipeline, const ip_outcome *outcome, 
 
 bool ip_totals_add(ip_totals *totals, const ip_pipeline *pipeline, const ip_outcome *outcome, ip_error *error);
 
-// Charts and tables for a terminal of that width; with 0 columns, the brief form for the closing summary.
+// For a terminal of that width: each stage's summary, or else its chart. With 0 columns, the summaries alone.
 void ip_totals_describe(const ip_totals *totals, const ip_pipeline *pipeline, int columns, ip_text *text);
 
 bool ip_totals_plot(ip_totals *totals, const ip_setup *setup, ip_error *error);

@@ -17,7 +17,7 @@
 #define EXACT_CHUNKS false
 #endif
 
-enum { SMALLEST_CHUNK = 64 << 10, HUGE_PAGE = 2 << 20 };
+enum { SMALLEST_CHUNK = 64 << 10, SMALLEST_MAPPING = 256 << 10, HUGE_PAGE = 2 << 20 };
 
 // The header takes the first IP_ALIGNMENT bytes of its own allocation.
 typedef struct ip_arena_chunk {
@@ -31,13 +31,14 @@ static ip_arena_chunk *new_chunk(size_t capacity) {
     size_t size = IP_ALIGNMENT + capacity + IP_READ_SLACK;
     size_t mapped_size = 0;
     void *memory = NULL;
-    if (size >= HUGE_PAGE && !EXACT_CHUNKS) {
+    if (size >= SMALLEST_MAPPING && !EXACT_CHUNKS) {
         // Mapped directly, because the heap would hold on to freed chunks and break the memory limit.
-        mapped_size = size = ip_round_up(size, HUGE_PAGE);
+        mapped_size = size = ip_round_up(size, size >= HUGE_PAGE ? HUGE_PAGE : SMALLEST_CHUNK);
         memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             return NULL;
-        madvise(memory, size, MADV_HUGEPAGE);
+        if (size >= HUGE_PAGE)
+            madvise(memory, size, MADV_HUGEPAGE);
     } else if (posix_memalign(&memory, IP_ALIGNMENT, size) != 0) {
         return NULL;
     }
