@@ -108,8 +108,9 @@ __device__ __forceinline__ void weigh(const Segment &segment, uint32_t (&sums)[S
 #pragma unroll
     for (int index = 0; index < SAMPLES * ROWS; index++) {
         uint32_t &sum = sums[index / ROWS][index % ROWS], alpha = __shfl_sync(ALL_LANES, sum, alpha_lane);
+        uint32_t product = products[index / ROWS][index % ROWS];
         if (lane != alpha_lane)
-            sum = ip_weighted_color(products[index / ROWS][index % ROWS], alpha, ip_bell_scaled(sum)) << 16;
+            sum = ip_weighted_mean(product >> 8, product & 255, alpha, ip_bell_scaled(sum)) << 16;
     }
 }
 

@@ -76,9 +76,8 @@ struct AlphaColumns {
 #pragma unroll
         for (int pixel = 0; pixel < PIXELS; pixel++) {
             const uint32_t *lanes = sums + pixel * LANES;
-            int64_t product = lanes[2] + (static_cast<int64_t>(lanes[3]) << 8);
-            int unweighted = static_cast<int>(ip_divide_rounding(lanes[1], area));
-            target[pixel * Channels + pass] = ip_weighted_color(product, lanes[0], unweighted);
+            target[pixel * Channels + pass] =
+                ip_weighted_mean(lanes[3], lanes[2], lanes[0], ip_divide_rounding(lanes[1], area));
             if (pass == 0)
                 target[pixel * Channels + Channels - 1] = ip_divide_rounding(lanes[0], area);
         }

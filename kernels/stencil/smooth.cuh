@@ -67,7 +67,7 @@ __device__ __forceinline__ Pixel<Channels> weigh_down(const Stencil &stencil, co
             plain += stencil.weight(tap) * rows[tap].plain[color];
             product += stencil.weight(tap) * rows[tap].products[color];
         }
-        int smoothed = ip_weighted_color(product, alpha, stencil.scaled(plain));
+        auto smoothed = static_cast<int>(ip_weighted_mean(product >> 8, product & 255, alpha, stencil.scaled(plain)));
         pixel.sample[color] = stencil.finish(smoothed, pixel.sample[color], false);
     }
     pixel.sample[ALPHA] = stencil.finish(stencil.scaled(alpha), pixel.sample[ALPHA], true);

@@ -4,16 +4,29 @@ import cv2
 import numpy as np
 import pytest
 from command import imgpipe, run_folder
-from stage_cases import ANY, OPAQUE, SEED, TRANSLUCENT, decimal, keeping_alpha, per_channel, pictures, quotient
+from stage_cases import (
+    ANY,
+    OPAQUE,
+    SEED,
+    TRANSLUCENT,
+    assert_stages_equal,
+    decimal,
+    keeping_alpha,
+    per_channel,
+    pictures,
+    quotient,
+    seeded,
+)
 
 
 def window_sums(values, weights):
-    """Exact sums along both axes, with reflected borders."""
+    """Exact sums along both axes, with reflected borders: a running total for each step in the weights."""
+    steps = -np.diff(np.int64(weights), prepend=0, append=0)
     for _ in range(2):
         size = len(values)
         places = np.pad(np.arange(size), len(weights) // 2, mode="reflect")
-        matrix = np.array([np.bincount(places[i : i + len(weights)], weights, size) for i in range(size)], np.int64)
-        values = np.tensordot(matrix, values.astype(np.int64), 1).swapaxes(0, 1)
+        totals = np.cumsum(values[[0, *places]], axis=0, dtype=np.int64)
+        values = sum(steps[tap] * totals[tap : tap + size] for tap in np.flatnonzero(steps)).swapaxes(0, 1)
     return values
 
 
@@ -120,13 +133,27 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 def test_stage_equals_its_reference(case, device, tmp_path):
-    random = np.random.default_rng([SEED, *case.encode()])
+    random = seeded(case)
     channel_counts, draw = CASES[case]
     pipeline, reference = draw(random)
-    sources = pictures(random, channel_counts)
-    results, _ = run_folder(sources, pipeline, device, tmp_path)
-    for source, result in zip(sources, results, strict=True):
-        np.testing.assert_array_equal(result, reference(source), f"{pipeline} on {source.shape}, seed {SEED}")
+    assert_stages_equal(reference, pictures(random, channel_counts), pipeline, device, tmp_path)
+
+
+@pytest.mark.parametrize("radii", [(4, 30), (100, 300)])
+def test_wide_blur_of_long_pictures(radii, device, tmp_path):
+    """Several GPU blocks share these rows, and start far down these columns."""
+    random = seeded(f"long {radii}")
+    pipeline, reference = blur_by_formula(random.integers(*radii))
+    sizes = [(2, random.integers(4100, 4400)), (random.integers(330, 400), 3)]
+    sources = [random.integers(0, 256, (*size, channels), dtype=np.uint8) for channels in ANY for size in sizes]
+    assert_stages_equal(reference, sources, pipeline, device, tmp_path)
+
+
+def test_largest_box_of_bright_translucent_pixels(device, tmp_path):
+    """Their sums of alpha times colour need 38 bits."""
+    sources = [seeded("bright").integers(250, 256, (9, 11, channels), dtype=np.uint8) for channels in TRANSLUCENT]
+    pipeline, reference = blur_by_formula(1000)
+    assert_stages_equal(reference, sources, pipeline, device, tmp_path)
 
 
 @pytest.mark.parametrize("pipeline", ["blur:2 gaussian sharpen", "blur:7 gaussian:3 sharpen:1,sigma=2"])
