@@ -87,6 +87,20 @@ ip_chain ip_chain_at(const ip_plan *plan, int first_step) {
     return chain;
 }
 
+bool ip_chain_runs_downward(const ip_chain *chain) {
+    int tops[IP_LONGEST_CHAIN] = {0};
+    for (int strip = 0; strip < chain->strip_count; strip++) {
+        rows needed = strip_of(chain, strip);
+        for (int i = chain->makers - 1; i > 0; i--) {
+            needed = rows_read(chain->steps[i], needed);
+            if (needed.end > needed.first && needed.first < tops[i])
+                return false;
+            tops[i] = ip_max(tops[i], needed.first);
+        }
+    }
+    return true;
+}
+
 typedef struct flow {
     const ip_chain_share *share;
     ip_image images[IP_LONGEST_CHAIN + 1]; // step i reads image i

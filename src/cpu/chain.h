@@ -22,6 +22,9 @@ typedef struct ip_chain {
 // The longest chain that starts at this step.
 ip_chain ip_chain_at(const ip_plan *plan, int first_step);
 
+// Whether its first step, on one thread, is asked for each row at most once, from the top down.
+bool ip_chain_runs_downward(const ip_chain *chain);
+
 typedef struct ip_chain_share {
     const ip_chain *chain;
     ip_isa isa;

@@ -1,6 +1,6 @@
 #include "cpu/process.h"
 
-#include "cpu/executor.h"
+#include "cpu/streaming.h"
 
 size_t ip_cpu_process_memory(const ip_workshop *shop, const ip_work *work, const ip_plan *plan) {
     // An encoded file is seldom larger than its pixels, but these encoders also keep a working copy of them.
@@ -9,16 +9,21 @@ size_t ip_cpu_process_memory(const ip_workshop *shop, const ip_work *work, const
     return work->header.decoder_bytes + ip_image_bytes(plan->source) + ip_cpu_memory(plan, shop->threads) + encoder;
 }
 
-void ip_cpu_process(ip_workshop *shop, ip_work *work) {
-    ip_image source, result;
+static bool decode_then_run(ip_workshop *shop, ip_work *work, const ip_cpu_options *options, ip_image *result) {
+    ip_image source;
     if (!ip_image_allocate(&source, work->header.shape, &shop->scratch, &work->error) ||
         !ip_work_decode(shop, work, &shop->scratch, &source))
-        return;
+        return false;
     // Planned only now, because decoding may have found fewer channels, or an orientation.
     const ip_cached_plan *cached = ip_work_plan(shop, work);
+    return cached &&
+           ip_cpu_run(&cached->plan, &source, options, &shop->scratch, result, work->measurements, &work->error);
+}
+
+void ip_cpu_process(ip_workshop *shop, ip_work *work) {
     ip_cpu_options options = {shop->recipe->isa, shop->threads, shop->recipe->timed ? &shop->timings : NULL};
-    if (!cached ||
-        !ip_cpu_run(&cached->plan, &source, &options, &shop->scratch, &result, work->measurements, &work->error))
+    ip_image result;
+    if (!ip_cpu_run_while_decoding(shop, work, &options, &result) && !decode_then_run(shop, work, &options, &result))
         return;
     work->shape = result.shape;
     work->ran.stages = IP_RAN_ON_CPU;

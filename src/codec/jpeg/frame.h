@@ -1,4 +1,4 @@
-// The headers of a JPEG that the GPU can decode: 8-bit, Huffman, sequential, with all components in one scan.
+// The headers of a JPEG that imgpipe's own decoders take: 8-bit, Huffman, sequential, with all components in one scan.
 #pragma once
 
 #include "core/portable.h"
@@ -35,6 +35,9 @@ typedef struct ip_jpeg_frame {
     uint32_t mcus_per_interval, interval_count; // a scan without restart markers is one interval
     uint32_t scan_offset, file_size;
 } ip_jpeg_frame;
+
+// Where in a block, row by row, each coefficient of the scan lies.
+extern const uint8_t IP_JPEG_ZIGZAG[IP_JPEG_BLOCK_AREA];
 
 // False for any other kind of file, and for any header at which libjpeg-turbo would fail.
 bool ip_jpeg_parse_frame(ip_bytes file, ip_jpeg_frame *frame);

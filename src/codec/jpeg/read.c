@@ -1,4 +1,5 @@
 // Decodes with libjpeg-turbo's defaults. libjpeg makes up what a file lacks, and only warns; here that is a failure.
+#include "codec/jpeg/decode/decoder.h"
 #include "codec/jpeg/libjpeg.h"
 #include "codec/metadata/color.h"
 
@@ -127,9 +128,18 @@ static bool decompress_guarded(reader *state, ip_image *image, ip_error *error) 
     return true;
 }
 
+static bool decode_regular(ip_bytes file, ip_isa isa, ip_arena *arena, const ip_image *image) {
+    ip_rect whole = {0, 0, image->shape.width, image->shape.height};
+    ip_jpeg_decoder *decoder = ip_jpeg_decoder_open(file, image->shape, whole, isa, arena);
+    if (decoder)
+        ip_jpeg_decoder_read(decoder, image, 0, whole.height);
+    return decoder && ip_jpeg_decoder_finish(decoder);
+}
+
 bool ip_jpeg_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                     ip_image *image, ip_error *error) {
-    (void)options;
+    if (decode_regular(file, options->isa, arena, image))
+        return true;
     reader state = {.source = {file.data, file.size, do_nothing, supply_end_marker, skip_input, jpeg_resync_to_restart,
                                do_nothing}};
     state.jpeg.err = ip_libjpeg_start(&state.library, arena);
