@@ -112,12 +112,15 @@ static bool is_cut_signature(ip_bytes file, ip_format named_format) {
         if (!known->instead && file.size < known->size && memcmp(file.data, known->bytes, file.size) == 0)
             return true;
     }
+    // How PNM, WebP and the boxes of HEIF start.
     enum { SHORTEST_HEADER = 12 };
-    return file.size < SHORTEST_HEADER &&
-           (named_format == IP_FORMAT_TGA || file.data[0] == 'P' || ip_bytes_match(file, 0, IP_LITERAL("RIFF")));
+    return file.size < SHORTEST_HEADER && (named_format == IP_FORMAT_TGA || file.data[0] == 'P' || file.data[0] == 0 ||
+                                           memcmp(file.data, "RIFF", ip_min_size(file.size, 4)) == 0);
 }
 
 static bool fail_unknown(ip_bytes file, ip_format named_format, ip_error *error) {
+    if (is_cut_signature(file, named_format))
+        return ip_fail_truncated(error, "the file", "inside its signature");
     if (file.data[0] == 0 && memcmp(file.data, file.data + 1, file.size - 1) == 0)
         return ip_fail_input(error, "the file is empty but for zeros");
     if (is_web_page(file))
@@ -128,8 +131,6 @@ static bool fail_unknown(ip_bytes file, ip_format named_format, ip_error *error)
         return ip_fail_input(error, "the file is a video, not an image");
     if (named_format == IP_FORMAT_UNREADABLE)
         return ip_fail_input(error, "imgpipe does not read this image format");
-    if (is_cut_signature(file, named_format))
-        return ip_fail_truncated(error, "the file", "inside its signature");
     return ip_fail_input(error, "the content is not an image in any format that imgpipe knows");
 }
 

@@ -117,10 +117,10 @@ def linear_gray_profile():
 
 
 def cmyk_profile():
-    """Pale inks, far from the plain formula's."""
+    """Pale inks, far from the plain formula's. Its black is neutral: Little CMS's versions disagree on any other."""
     corners = itertools.product((0, 1), repeat=4)
     lab = [
-        (250 - 50 * c - 60 * m - 10 * y - 110 * k, 128 - 25 * c + 35 * m, 128 - 30 * c + 45 * y)
+        (250 - 50 * c - 60 * m - 10 * y - 110 * k, 128 - 30 * c + 30 * m, 128 - 40 * c + 40 * y)
         for c, m, y, k in corners
     ]
     table = struct.pack(">4s4x4B9i", b"mft1", 4, 3, 2, 0, *(np.eye(3, dtype=int).ravel() << 16))

@@ -71,10 +71,13 @@ static cmsHTRANSFORM create_transform(cmsContext context, ip_bytes profile, cmsU
     int colors = ip_color_channels(channels);
     cmsHPROFILE from = cmsOpenProfileFromMemTHR(context, profile.data, (cmsUInt32Number)profile.size);
     cmsHPROFILE to = colors == 1 ? create_gray_with_srgb_curve(context) : cmsCreate_sRGBProfileTHR(context);
+    // Little CMS would shorten a gray curve to 33 points, which is ten levels off in the shadows.
+    cmsUInt32Number flags =
+        (colors == 1 ? cmsFLAGS_NOOPTIMIZE : 0) | (ip_has_alpha(channels) ? cmsFLAGS_COPY_ALPHA : 0);
     cmsHTRANSFORM transform = NULL;
     if (from && to)
         transform = cmsCreateTransformTHR(context, from, source_type, to, pixel_type(colors, channels),
-                                          INTENT_PERCEPTUAL, ip_has_alpha(channels) ? cmsFLAGS_COPY_ALPHA : 0);
+                                          INTENT_PERCEPTUAL, flags);
     if (from)
         cmsCloseProfile(from);
     if (to)
@@ -112,12 +115,30 @@ static bool convert(ip_inks source, size_t source_stride, ip_bytes profile, ip_i
 
 #endif
 
+static bool convert_gray(ip_image *image, ip_bytes profile, ip_error *error) {
+    enum { LEVELS = 256 };
+    uint8_t table[LEVELS];
+    for (int level = 0; level < LEVELS; level++)
+        table[level] = (uint8_t)level;
+    ip_image ramp = ip_image_at(table, (ip_shape){.width = LEVELS, .height = 1, .channels = 1});
+    if (!convert((ip_inks){table, 1, false}, LEVELS, profile, &ramp, error))
+        return false;
+    for (int y = 0; y < image->shape.height; y++) {
+        uint8_t *row = ip_row(image, y);
+        for (int i = 0; i < ip_row_bytes(image->shape); i += image->shape.channels)
+            row[i] = table[row[i]];
+    }
+    return true;
+}
+
 bool ip_convert_to_srgb(ip_image *image, ip_bytes profile, ip_error *error) {
     int channels = image->shape.channels;
     if (profile.size && !ip_profile_channels(profile))
         return ip_fail_damaged(error, "the ICC profile", "it is not for gray, RGB or CMYK");
-    return ip_profile_channels(profile) != ip_color_channels(channels) ||
-           convert((ip_inks){image->pixels, channels, false}, image->stride, profile, image, error);
+    if (ip_profile_channels(profile) != ip_color_channels(channels))
+        return true;
+    return channels < 3 ? convert_gray(image, profile, error)
+                        : convert((ip_inks){image->pixels, channels, false}, image->stride, profile, image, error);
 }
 
 bool ip_convert_inks(ip_inks inks, ip_bytes profile, ip_image *image, ip_error *error) {
