@@ -142,3 +142,25 @@ void ip_start_gpus(ip_crew *crew) {
     }
     change_state(crew, IP_GPUS_STARTING, ready ? IP_GPUS_READY : IP_GPUS_UNUSED);
 }
+
+// With several GPUs and no list, the choice may depend on a rank that is not known yet.
+static void *start_early(void *argument) {
+    const ip_device_choice *choice = argument;
+    ip_error ignored;
+    size_t free_bytes;
+    if (choice->gpu_count > 0 || ip_gpu_count(&ignored) == 1)
+        ip_gpu_start(choice->gpu_count > 0 ? choice->gpus[0] : 0, &free_bytes, &ignored);
+    return NULL;
+}
+
+ip_head_start ip_head_start_begin(const ip_device_choice *choice) {
+    ip_head_start early = {.running = false};
+    if (choice->mode == IP_DEVICE_GPU)
+        early.running = pthread_create(&early.thread, NULL, start_early, (void *)choice) == 0;
+    return early;
+}
+
+void ip_head_start_end(ip_head_start early) {
+    if (early.running)
+        pthread_join(early.thread, NULL);
+}

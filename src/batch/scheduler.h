@@ -5,6 +5,7 @@
 #include "work/timings.h"
 #include "work/work.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum { IP_MAX_GPUS = 64 };
@@ -38,6 +39,16 @@ typedef struct ip_schedule {
     // Takes a result, good or failed. False stops the job with `error`.
     bool (*deliver)(void *user, int worker, const ip_work *work, ip_error *error);
 } ip_schedule;
+
+// Where a GPU is sure to be used, CUDA may start while the caller still lists its inputs.
+typedef struct ip_head_start {
+    pthread_t thread;
+    bool running;
+} ip_head_start;
+
+// `choice` must last until ip_head_start_end. A failure is left for ip_schedule_run to report.
+ip_head_start ip_head_start_begin(const ip_device_choice *choice);
+void ip_head_start_end(ip_head_start early);
 
 int ip_worker_count(const ip_schedule *schedule);
 
