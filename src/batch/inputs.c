@@ -28,7 +28,7 @@ static char *copy_name(ip_inputs *inputs, const char *name) {
 static const char *tidy_relative(ip_inputs *inputs, const char *path) {
     while (path[0] == '/' || (path[0] == '.' && path[1] == '/'))
         path++;
-    if (!strstr(path, "//") && !strstr(path, "/./"))
+    if (!strchr(path, '/') || (!strstr(path, "//") && !strstr(path, "/./")))
         return path;
     char *tidy = copy_name(inputs, path), *end = tidy;
     if (!tidy)

@@ -29,8 +29,8 @@ static void choose_format(const ip_setup *setup, ip_input *input) {
 
 static bool has_part(const char *path, const char *part) {
     size_t length = strlen(part);
-    for (const char *at = path; (at = strstr(at, part)); at++)
-        if ((at == path || at[-1] == '/') && at[length] == '/')
+    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)
+        if ((size_t)(slash - path) == length && memcmp(path, part, length) == 0)
             return true;
     return false;
 }

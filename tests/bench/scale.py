@@ -58,7 +58,8 @@ def many_files(arguments: argparse.Namespace, place: Path) -> Iterator[str]:
     for count in (round(count * arguments.scale) for count in COUNTS):
         inputs.make(arguments.photos, place / "in", "dataset", total=count)
         yield f"| {count:,} files | {measure(arguments, place / 'in', count, pipeline)} |"
-        yield f"| {count:,} files, all done, `--resume` | {measure(arguments, place / 'in', count, pipeline, '--resume')} |"
+        cells = measure(arguments, place / "in", count, pipeline, "--resume")
+        yield f"| The same again with `--resume` | {cells} |"
         clear(place)
 
 

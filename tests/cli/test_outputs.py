@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import PROGRAM, parse_rows
-from folders import album, contents, make, picture, pictures, pixels, refused, rows_of, run
+from folders import contents, make, picture, pictures, pixels, refused, rows_of, run
 from PIL import Image
 
 pytestmark = pytest.mark.usefixtures("workplace")
@@ -156,15 +156,6 @@ def test_a_row():
     }
     assert bad == {"input": "in/b.png", "status": "failed", "error": bad["error"]}
     assert "empty" in bad["error"]
-
-
-def test_files_and_rows_depend_on_neither_threads_nor_memory():
-    make("in", album(40))
-    results = []
-    for options in ("-j 1", "-j 7", "-j 64", "-j 7 --memory 1K"):
-        rows = rows_of(f"in -o out -p 'blur histogram' --overwrite {options}", status=1)
-        results.append((rows, contents("out")))
-    assert all(result == results[0] for result in results)
 
 
 @pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])

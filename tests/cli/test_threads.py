@@ -1,0 +1,50 @@
+"""Many workers on many files. CI also runs this file under ThreadSanitizer.
+
+Each job has more files than threads, which keeps libgomp and its false reports out.
+"""
+
+import signal
+from pathlib import Path
+
+import pytest
+from folders import accident, album, contents, make, picture, rows_of, run
+
+pytestmark = pytest.mark.usefixtures("workplace")
+
+PIPELINE = "-p 'blur crop:16x12 histogram stats'"
+OUTPUTS = ["-o out/", "-o out/all.npy", "-o in/ --overwrite"]
+
+
+@pytest.fixture
+def files():
+    return {**album(100), "000-slow.png": picture(0, "PNG", 300, 300)}
+
+
+def result_of(place, line, *options):
+    return rows_of(line, *options, cwd=place, status=1), contents(place)
+
+
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_files_and_rows_depend_on_neither_threads_nor_memory(output, files, interposer):
+    results = []
+    for place in ("-j 1", "-j 24 --timings", "-j 6 --memory 300K", "-j 6 --memory 1K"):
+        make(Path(place, "in"), files)
+        rows = rows_of(f"in {output} {PIPELINE} {place}", cwd=place, status=1, env=interposer)
+        results.append((rows, contents(place)))
+    assert all(result == results[0] for result in results)
+
+
+@pytest.mark.parametrize("output", OUTPUTS[:2])
+def test_workers_stop_together_and_resume_together(output, files, interposer):
+    line = f"in {output} {PIPELINE} -j 6"
+    make("whole/in", make("stopped/in", files))
+    run(line, cwd="stopped", status=130, env={**interposer, **accident(8, signal.SIGINT, call="write")})
+    run(line, "--resume", "--fail-fast", cwd="stopped", status=1)
+    assert result_of("stopped", line, "--resume") == result_of("whole", line)
+
+
+def test_auto_gives_the_same_whichever_device_it_picks(files):
+    make("auto/in", make("cpu/in", files))
+    for device in ("auto", "cpu"):
+        run(f"in -o out {PIPELINE} -j 4 -d {device}", cwd=device, status=1)
+    assert contents("auto") == contents("cpu")
