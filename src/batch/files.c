@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { EMPTY_DIGEST = 1 };
+enum { EMPTY_DIGEST = 1, EXPECTED_DESCRIPTORS = 512 };
 
 ip_shown_name ip_shown(const char *name) {
     ip_text printable = {0};
@@ -92,6 +92,13 @@ void ip_close(int *descriptor) {
         close(*descriptor);
     *descriptor = -1;
     errno = cause;
+}
+
+void ip_grow_descriptor_table(void) {
+    int any = ip_open_folder(AT_FDCWD, "/", false);
+    int high = any < 0 ? -1 : fcntl(any, F_DUPFD_CLOEXEC, EXPECTED_DESCRIPTORS - 1);
+    ip_close(&high);
+    ip_close(&any);
 }
 
 int ip_open_unnamed(int folder) {

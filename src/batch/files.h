@@ -34,6 +34,9 @@ bool ip_sync_folder(int folder);
 // Closes a descriptor unless it is -1, sets it to -1 and keeps errno.
 void ip_close(int *descriptor);
 
+// Once a process has threads, Linux stalls it for some 15 ms at each doubling of that table.
+void ip_grow_descriptor_table(void);
+
 // A file without a name, of which a kill leaves nothing. Not every file system has them.
 int ip_open_unnamed(int folder);
 // Through /proc, which needs no privilege on any kernel. It never replaces a file.

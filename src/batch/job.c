@@ -1,4 +1,3 @@
-#include "batch/head_start.h"
 #include "batch/machine.h"
 #include "batch/run.h"
 #include "core/clock.h"
@@ -93,8 +92,8 @@ static void free_job(ip_job *job) {
 bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error *error) {
     *summary = (ip_job_summary){.threads = options->threads > 0 ? options->threads : ip_default_threads()};
     ip_job job = {.summary = summary, .started_at = ip_now()};
+    ip_grow_descriptor_table();
     ip_head_start early = options->mode == IP_JOB_DRY_RUN ? (ip_head_start){0} : ip_head_start_begin(&options->device);
-    ip_head_start head_start = ip_head_start_begin(options);
     bool good = think_ahead(&job, options, error);
     summary->progress.total = job.setup.inputs.count;
     summary->passed_over = job.setup.inputs.passed_over;
@@ -102,7 +101,6 @@ bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error
     summary->shard_count = job.setup.shard.count;
     good = good && (options->mode == IP_JOB_DRY_RUN ? ip_job_describe(&job, error) : work(&job, error));
     ip_head_start_end(early);
-    ip_head_start_end(&head_start);
     free_job(&job);
     summary->progress.seconds = ip_now() - job.started_at;
     if (good)

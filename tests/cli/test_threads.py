@@ -35,10 +35,11 @@ def test_files_and_rows_depend_on_neither_threads_nor_memory(output, files, inte
 
 
 @pytest.mark.parametrize("output", OUTPUTS[:2])
-def test_workers_stop_together_and_resume_together(output, files, interposer):
+def test_workers_stop_together_and_resume_together(output, interposer):
     line = f"in {output} {PIPELINE} -j 6"
-    make("whole/in", make("stopped/in", files))
-    run(line, cwd="stopped", status=130, env={**interposer, **accident(8, signal.SIGINT, call="write")})
+    make("whole/in", make("stopped/in", album(100)))
+    stopped = run(line, cwd="stopped", status=None, env={**interposer, **accident(4, signal.SIGINT, call="write")})
+    assert stopped.returncode in (130, 1), stopped.stderr  # the last input may have been taken by then
     run(line, "--resume", "--fail-fast", cwd="stopped", status=1)
     assert result_of("stopped", line, "--resume") == result_of("whole", line)
 
