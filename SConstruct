@@ -3,8 +3,8 @@
 import os
 
 import bundle
-import installation
 import fuzzing
+import installation
 import libraries
 import packages
 import product

@@ -76,7 +76,7 @@ class Illustrator:
                 Image.fromarray(levels.round().astype(np.uint8)).save(self.scratch / "floats.png")
                 remark = f"The result holds floats from {result.min():.3g} to {result.max():.3g}."
                 return Illustration(before, self.publish(self.scratch / "floats.png", "", name), remark)
-            if not np.array_equal(result, Image.open(sample)):
+            if not np.array_equal(result, np.asarray(Image.open(sample))):
                 return Illustration(before, self.publish(sample, example, name), remark)
         raise SystemExit(f"{example} changes none of the samples")
 

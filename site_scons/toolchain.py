@@ -126,7 +126,7 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
         "-Xcompiler=-fPIC,-Wall,-Wextra,-ffp-contract=off",
         *(f"-gencode=arch=compute_{architecture},code=sm_{architecture}" for architecture in chosen),
         f"-gencode=arch=compute_{chosen[-1]},code=compute_{chosen[-1]}",
-        *(["-Werror=all-warnings", "-Xcompiler=-Werror"] if env["werror"] else []),
+        *(["-Werror=all-warnings", "-Xcompiler=-Werror,-Wno-unknown-pragmas"] if env["werror"] else []),
     ]
     toolkit = Path(nvcc).resolve().parent.parent
     if toolkit != Path("/usr"):
