@@ -101,4 +101,6 @@ void ip_jpeg_build_codes(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *co
         for (int rest = 0; rest < 1 << open_bits; rest++)
             fill_pairs(&list, first, item->bits << open_bits | rest, codes->ac);
     }
+    for (size_t i = 0; i < IP_COUNT_OF(codes->ac); i++)
+        codes->ac_lengths[i] = codes->ac[i].length;
 }

@@ -30,6 +30,8 @@ typedef struct ip_jpeg_code_list {
 } ip_jpeg_code_list;
 
 typedef struct ip_jpeg_codes {
+    // The next lookup waits for these alone, so they stand apart, small enough to stay in cache.
+    uint8_t ac_lengths[1 << IP_JPEG_AC_LOOKUP_BITS];
     ip_jpeg_lookup ac[1 << IP_JPEG_AC_LOOKUP_BITS];
     ip_jpeg_lookup dc[1 << IP_JPEG_DC_LOOKUP_BITS];
     ip_jpeg_code_list ac_list, dc_list;

@@ -53,9 +53,9 @@ IP_SPECIALISED int read_slowly(bit_reader *reader, const ip_jpeg_code_list *list
     return symbol;
 }
 
-IP_SPECIALISED uint16_t take_last_value(bit_reader *reader, const ip_jpeg_lookup *lookup) {
+IP_SPECIALISED uint16_t take_last_value(bit_reader *reader, const ip_jpeg_lookup *lookup, uint64_t length) {
     uint16_t value = (uint16_t)((reader->bits >> lookup->shift) + lookup->offset);
-    drop_bits(reader, lookup->length);
+    drop_bits(reader, length);
     return value;
 }
 
@@ -78,8 +78,9 @@ IP_SPECIALISED const ip_jpeg_lookup *look_up_symbols(bit_reader *reader, const i
         refill(reader);
 #pragma GCC unroll 3
         for (int i = 0; i < 3; i++) {
-            const ip_jpeg_lookup *lookup = &codes->ac[reader->bits >> (64 - IP_JPEG_AC_LOOKUP_BITS)];
-            uint16_t value = take_last_value(reader, lookup);
+            size_t window = reader->bits >> (64 - IP_JPEG_AC_LOOKUP_BITS);
+            const ip_jpeg_lookup *lookup = &codes->ac[window];
+            uint16_t value = take_last_value(reader, lookup, codes->ac_lengths[window]);
             size_t first = *index + lookup->first_advance;
             *index += lookup->advance;
             put(target, first, lookup->first_value);
@@ -117,7 +118,7 @@ IP_SPECIALISED bool read_block(bit_reader *reader, const uint8_t *bytes, const i
                                block_target target) {
     refill(reader);
     const ip_jpeg_lookup *lookup = &codes->dc[reader->bits >> (64 - IP_JPEG_DC_LOOKUP_BITS)];
-    int difference = take_last_value(reader, lookup);
+    int difference = take_last_value(reader, lookup, lookup->length);
     if (__builtin_expect(lookup->length == 0, 0) && read_slowly(reader, &codes->dc_list, &difference) < 0)
         return false;
     *dc = (uint16_t)(*dc + difference);
