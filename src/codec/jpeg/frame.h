@@ -36,9 +36,6 @@ typedef struct ip_jpeg_frame {
     uint32_t scan_offset, file_size;
 } ip_jpeg_frame;
 
-// Where in a block, row by row, each coefficient of the scan lies.
-extern const uint8_t IP_JPEG_ZIGZAG[IP_JPEG_BLOCK_AREA];
-
 // False for any other kind of file, and for any header at which libjpeg-turbo would fail.
 bool ip_jpeg_parse_frame(ip_bytes file, ip_jpeg_frame *frame);
 

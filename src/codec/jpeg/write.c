@@ -1,6 +1,8 @@
 // Encodes with libjpeg-turbo's defaults, behind the application segments that both devices share.
 #include "codec/jpeg/write.h"
 
+#include "codec/bytes.h"
+#include "codec/jpeg/encode/encoder.h"
 #include "codec/jpeg/libjpeg.h"
 
 typedef struct writer {
@@ -68,8 +70,8 @@ static bool compress_guarded(writer *state, const ip_image *image, const ip_enco
     return true;
 }
 
-bool ip_jpeg_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
-                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+static bool encode_with_libjpeg(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                                ip_arena *arena, ip_encoded *file, ip_error *error) {
     enum { START_MARKER_SIZE = 2, HEADERS_ROOM = 4096, LOWEST_USUAL_RATIO = 4 };
     if (!ip_jpeg_write_metadata(image->shape, metadata, arena, &file->head, error))
         return false;
@@ -82,4 +84,13 @@ bool ip_jpeg_encode(const ip_image *image, const ip_metadata *metadata, const ip
         file->body = ip_bytes_from((ip_bytes){state.buffer, state.capacity - state.destination.free_in_buffer},
                                    START_MARKER_SIZE);
     return encoded;
+}
+
+bool ip_jpeg_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+    if (!ip_jpeg_encoder_takes(image->shape, options))
+        return encode_with_libjpeg(image, metadata, options, arena, file, error);
+    file->tail = IP_LITERAL("\xff\xd9");
+    return ip_jpeg_write_head(image->shape, metadata, options, arena, &file->head, error) &&
+           (ip_jpeg_encode_scan(image, options, arena, &file->body) || ip_fail_memory(error));
 }

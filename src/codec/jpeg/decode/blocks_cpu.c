@@ -2,9 +2,10 @@
 #include "codec/jpeg/decode/state.h"
 
 #ifdef __AVX2__
+#include "codec/bytes.h"
 #include "codec/jpeg/decode/entropy.h"
 #include "codec/jpeg/decode/idct.h"
-#include "codec/jpeg/segments.h"
+#include "codec/jpeg/zigzag.h"
 
 enum { LANE_WORDS = LANE_BYTES / 2, GROUP_WORDS = GROUP_VECTORS * VECTOR_BYTES / 2 };
 
