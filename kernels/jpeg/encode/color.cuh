@@ -1,13 +1,13 @@
 // RGB to YCbCr and chroma downsampling with libjpeg's rounding, on rows of eight packed pixels.
 #pragma once
 
-#include "core/portable.h"
+#include "common/launch.cuh"
 
 namespace jpeg_encode {
 
 // Adds `first` and `second` times two neighbouring bytes of a word: its low two, or its high two.
 template <bool High, bool Signed>
-IP_SHARED uint32_t add_products(uint32_t sum, int first, int second, uint32_t bytes) {
+__device__ __forceinline__ uint32_t add_products(uint32_t sum, int first, int second, uint32_t bytes) {
 #ifdef __CUDA_ARCH__
     uint32_t weights = (static_cast<uint32_t>(first) & 0xFFFF) | static_cast<uint32_t>(second) << 16;
     if (!Signed)
@@ -26,7 +26,7 @@ IP_SHARED uint32_t add_products(uint32_t sum, int first, int second, uint32_t by
 
 // A pixel lies in two byte pairs wherever it starts, so it takes two dot products and no unpacking.
 template <int Red, int Green, int Blue, int Offset>
-IP_SHARED uint32_t weigh_pixel(const uint32_t *row, int x) {
+__device__ __forceinline__ uint32_t weigh_pixel(const uint32_t *row, int x) {
     constexpr bool SIGNED = Red < 0 || Green < 0 || Blue < 0;
     const uint32_t *words = row + 3 * x / 4;
     switch (3 * x % 4) {
@@ -41,12 +41,12 @@ IP_SHARED uint32_t weigh_pixel(const uint32_t *row, int x) {
     }
 }
 
-IP_SHARED int luma_of(const uint32_t *row, int x) {
+__device__ __forceinline__ int luma_of(const uint32_t *row, int x) {
     return static_cast<int>(weigh_pixel<19595, 38470, 7471, 32768>(row, x) >> 16);
 }
 
 // 255 less Cb (component 0) or Cr: their weight of 32768 fits 16 signed bits only when negated.
-IP_SHARED uint32_t inverted_chroma_of(const uint32_t *row, int x, int component) {
+__device__ __forceinline__ uint32_t inverted_chroma_of(const uint32_t *row, int x, int component) {
     constexpr int OFFSET = (256 << 16) - 1 - ((128 << 16) + 32767);
     return (component == 0 ? weigh_pixel<11059, 21709, -32768, OFFSET>(row, x)
                            : weigh_pixel<-32768, 27439, 5329, OFFSET>(row, x)) >>
@@ -55,7 +55,7 @@ IP_SHARED uint32_t inverted_chroma_of(const uint32_t *row, int x, int component)
 
 // Four chroma samples in a word, from pixel `first` on of `Down` rows. The rounding alternates along the row.
 template <int Across, int Down>
-IP_SHARED uint32_t chroma_word(const uint32_t (*rows)[6], int first, int component) {
+__device__ __forceinline__ uint32_t chroma_word(const uint32_t (*rows)[6], int first, int component) {
     constexpr int COUNT = Across * Down;
     uint32_t word = 0;
 #pragma unroll
@@ -72,7 +72,7 @@ IP_SHARED uint32_t chroma_word(const uint32_t (*rows)[6], int first, int compone
 
 // Repeats the last of `count` pixels through a row of eight.
 template <int Channels>
-IP_SHARED void repeat_last_pixel(uint32_t *row, const uint8_t *last, int count) {
+__device__ __forceinline__ void repeat_last_pixel(uint32_t *row, const uint8_t *last, int count) {
     uint64_t pixel = Channels == 1 ? last[0] * 0x010101U : last[0] | last[1] << 8 | last[2] << 16;
     uint64_t repeated = pixel | pixel << 24;
 #pragma unroll

@@ -1,14 +1,14 @@
 // The accurate integer forward DCT and quantisation of one block, with libjpeg's results.
 #pragma once
 
-#include "core/portable.h"
+#include "common/launch.cuh"
 
 namespace jpeg_encode {
 
 // Eight values `Step` apart. libjpeg's butterflies round only at their end, so multiplied out into these 13-bit
 // weights they give the same sums, in multiply-adds. The rows keep two extra bits, which the columns drop.
 template <int Step>
-IP_SHARED void dct_line(int *line) {
+__device__ __forceinline__ void dct_line(int *line) {
     constexpr bool ROW = Step == 1;
     constexpr int SHIFT = ROW ? 11 : 15, HALF = 1 << (SHIFT - 1);
     int sum[4], difference[4];
@@ -32,7 +32,7 @@ IP_SHARED void dct_line(int *line) {
 }
 
 // Samples of 0 to 255 become eight times their coefficients.
-IP_SHARED void forward_dct(int *block) {
+__device__ __forceinline__ void forward_dct(int *block) {
 #pragma unroll
     for (int row = 0; row < 8; row++)
         dct_line<1>(block + 8 * row);
@@ -48,12 +48,12 @@ IP_SHARED int32_t reciprocal_of(int step) {
     return static_cast<int32_t>((1U << 29) / static_cast<uint32_t>(step) + 1);
 }
 
-IP_SHARED int quantise(int value, int32_t reciprocal) {
+__device__ __forceinline__ int quantise(int value, int32_t reciprocal) {
     return static_cast<int>((static_cast<int64_t>(value) * reciprocal + (int64_t{1} << 31)) >> 32);
 }
 
 // Where in a block, row by row, the k-th coefficient of the scan lies.
-IP_SHARED int zigzag(int k) {
+__device__ __forceinline__ int zigzag(int k) {
     constexpr uint8_t PLACES[64] = {0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,
                                     12, 19, 26, 33, 40, 48, 41, 34, 27, 20, 13, 6,  7,  14, 21, 28,
                                     35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51,

@@ -1,6 +1,7 @@
 // The Huffman codes of one block, as a string of bits of its own.
 #pragma once
 
+#include "common/launch.cuh"
 #include "jpeg/encode/tables.cuh"
 
 namespace jpeg_encode {
@@ -9,7 +10,7 @@ namespace jpeg_encode {
 constexpr int MOST_BLOCK_WORDS = (22 + 63 * 26) / 32 + 1;
 
 // The place of the highest bit that is set, or -1.
-IP_SHARED int highest_bit(uint32_t value) {
+__device__ __forceinline__ int highest_bit(uint32_t value) {
 #ifdef __CUDA_ARCH__
     int place;
     asm("bfind.u32 %0, %1;" : "=r"(place) : "r"(value));
@@ -27,7 +28,7 @@ struct BitWriter {
 };
 
 // At most 31 bits.
-IP_SHARED void put_bits(BitWriter &writer, uint32_t bits, int length) {
+__device__ __forceinline__ void put_bits(BitWriter &writer, uint32_t bits, int length) {
     uint64_t joined = static_cast<uint64_t>(writer.pending) << (length & 31) | bits;
     writer.pending = static_cast<uint32_t>(joined);
     writer.count += length;
@@ -37,12 +38,12 @@ IP_SHARED void put_bits(BitWriter &writer, uint32_t bits, int length) {
     }
 }
 
-IP_SHARED void put_code(BitWriter &writer, uint32_t entry, uint32_t value_bits) {
+__device__ __forceinline__ void put_code(BitWriter &writer, uint32_t entry, uint32_t value_bits) {
     put_bits(writer, entry >> LENGTH_BITS | value_bits, static_cast<int>(entry % (1 << LENGTH_BITS)));
 }
 
 // The code of the value's size, then the value; a negative one as the complement of its magnitude.
-IP_SHARED void put_value(BitWriter &writer, const uint32_t *codes_by_size, int value) {
+__device__ __forceinline__ void put_value(BitWriter &writer, const uint32_t *codes_by_size, int value) {
     int size = highest_bit(static_cast<uint32_t>(value < 0 ? -value : value)) + 1;
     put_code(writer, codes_by_size[size], static_cast<uint32_t>(value + (value >> 31)) & ~(~0U << size));
 }
@@ -50,8 +51,8 @@ IP_SHARED void put_value(BitWriter &writer, const uint32_t *codes_by_size, int v
 // Coefficient k is coefficients[k / 2 * PairStride + k % 2], and only those in `nonzero` are read: see TileData.
 // Returns the number of bits in `words`, whose last one is filled up with zeros.
 template <int PairStride>
-IP_SHARED uint32_t encode_block(const CodeTable &table, int dc_difference, const int16_t *coefficients,
-                                const uint32_t *nonzero, uint32_t *words) {
+__device__ __forceinline__ uint32_t encode_block(const CodeTable &table, int dc_difference, const int16_t *coefficients,
+                                                 const uint32_t *nonzero, uint32_t *words) {
     BitWriter writer = {words, 0, 0, 0};
     put_value(writer, table.dc, dc_difference);
     int next = 1;

@@ -14,14 +14,14 @@ struct TileBytes {
     int count;             // before stuffing
 };
 
-IP_SHARED TileBytes bytes_of(const Picture &picture, uint32_t tile) {
+__device__ __forceinline__ TileBytes bytes_of(const Picture &picture, uint32_t tile) {
     const TileSpan &span = picture.spans[tile];
     uint32_t skipped = static_cast<uint32_t>(0 - span.first_bit) % 8;
     return {picture.data[tile].bits, skipped, static_cast<int>((span.bits + 7 - skipped) / 8)};
 }
 
 // Bytes `first` to `first + 3`, the first in the highest place; zeros past the end.
-IP_SHARED uint32_t word_at(TileBytes bytes, int first) {
+__device__ __forceinline__ uint32_t word_at(TileBytes bytes, int first) {
     if (first >= bytes.count)
         return 0;
     uint64_t pair = static_cast<uint64_t>(bytes.bits[first / 4]) << 32 | bytes.bits[first / 4 + 1];
@@ -30,11 +30,11 @@ IP_SHARED uint32_t word_at(TileBytes bytes, int first) {
 }
 
 // The highest bit of each byte that is 0xFF.
-IP_SHARED uint32_t bytes_to_stuff(uint32_t word) {
+__device__ __forceinline__ uint32_t bytes_to_stuff(uint32_t word) {
     return ((word & 0x7F7F7F7FU) + 0x01010101U) & word & 0x80808080U;
 }
 
-IP_SHARED void write_stuffed(uint8_t *target, uint32_t word, int count) {
+__device__ __forceinline__ void write_stuffed(uint8_t *target, uint32_t word, int count) {
 #pragma unroll
     for (int i = 0; i < 4; i++) {
         uint8_t byte = static_cast<uint8_t>(word >> (24 - 8 * i));
