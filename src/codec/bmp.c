@@ -7,6 +7,7 @@ enum { PLAIN, RUNS_OF_8, RUNS_OF_4, BIT_FIELDS, HOLDS_JPEG, HOLDS_PNG, ALPHA_BIT
 
 typedef struct bmp {
     uint8_t info[V5_SIZE]; // the information header, with zeros for the fields that its version lacks
+    size_t info_at;        // 0 in a file without a file header
     uint32_t info_size;
     int64_t width, height;
     bool top_down;
@@ -44,10 +45,10 @@ static bool read_masks(ip_bytes bytes, bmp *file, ip_error *error) {
     if (file->compression == PLAIN)
         return true;
     size_t count = file->info_size >= V3_SIZE || file->compression == ALPHA_BIT_FIELDS ? 4 : 3;
-    if (!ip_bytes_hold(bytes, FILE_HEADER_SIZE + INFO_SIZE, 4 * count))
+    if (!ip_bytes_hold(bytes, file->info_at + INFO_SIZE, 4 * count))
         return ip_fail_truncated(error, "BMP", "inside its header");
     for (size_t c = 0; c < count; c++)
-        file->masks[c] = ip_get_le32(bytes.data + FILE_HEADER_SIZE + INFO_SIZE + 4 * c);
+        file->masks[c] = ip_get_le32(bytes.data + file->info_at + INFO_SIZE + 4 * c);
     return true;
 }
 
@@ -61,20 +62,30 @@ static void read_palette(ip_bytes table, bmp *file) {
             file->palette.colors[index][c] = table.data[(size_t)index * entry_size + 2 - (size_t)c];
 }
 
+// Without a file header, the pixels follow the colour table or the masks.
+static size_t find_pixels(ip_bytes bytes, const bmp *file) {
+    if (file->info_at)
+        return ip_get_le32(bytes.data + 10);
+    size_t colors = ip_get_le32(file->info + 32);
+    if (colors == 0 && file->bits <= 8)
+        colors = (size_t)1 << file->bits;
+    bool masks_follow = file->info_size == INFO_SIZE && file->compression == BIT_FIELDS;
+    return file->info_size + 4 * (colors + (masks_follow ? 3 : 0));
+}
+
 static bool parse(ip_bytes bytes, bmp *file, ip_error *error) {
     if (bytes.size < FILE_HEADER_SIZE + CORE_SIZE)
         return ip_fail_truncated(error, "BMP", "inside its header");
-    *file = (bmp){.info_size = ip_get_le32(bytes.data + FILE_HEADER_SIZE)};
+    size_t info_at = bytes.data[0] == 'B' ? FILE_HEADER_SIZE : 0;
+    *file = (bmp){.info_at = info_at, .info_size = ip_get_le32(bytes.data + info_at)};
     bool is_core = file->info_size == CORE_SIZE;
-    size_t table_at = FILE_HEADER_SIZE + (size_t)file->info_size;
-    size_t pixels_at = ip_get_le32(bytes.data + 10);
-    if ((!is_core && file->info_size < OS2_SHORT_SIZE) || file->info_size > V5_SIZE || pixels_at < table_at)
-        return ip_fail_damaged(error, "BMP", "its header is of no known version, or overlaps the pixels");
-    if (pixels_at > bytes.size)
-        return ip_fail_truncated(error, "BMP", "before the pixels");
-    file->pixels = ip_bytes_from(bytes, pixels_at);
+    size_t table_at = info_at + file->info_size;
+    if ((!is_core && file->info_size < OS2_SHORT_SIZE) || file->info_size > V5_SIZE)
+        return ip_fail_damaged(error, "BMP", "its header is of no known version");
+    if (table_at > bytes.size)
+        return ip_fail_truncated(error, "BMP", "inside its header");
 
-    const uint8_t *info = memcpy(file->info, bytes.data + FILE_HEADER_SIZE, file->info_size);
+    const uint8_t *info = memcpy(file->info, bytes.data + info_at, file->info_size);
     int64_t height = is_core ? (int32_t)ip_get_le16(info + 6) : (int32_t)ip_get_le32(info + 8);
     file->width = is_core ? (int32_t)ip_get_le16(info + 4) : (int32_t)ip_get_le32(info + 4);
     file->top_down = height < 0;
@@ -83,6 +94,12 @@ static bool parse(ip_bytes bytes, bmp *file, ip_error *error) {
     file->compression = ip_get_le32(info + 16);
     if (!check_kind(file, error))
         return false;
+    size_t pixels_at = find_pixels(bytes, file);
+    if (pixels_at < table_at)
+        return ip_fail_damaged(error, "BMP", "its header overlaps the pixels");
+    if (pixels_at > bytes.size)
+        return ip_fail_truncated(error, "BMP", "before the pixels");
+    file->pixels = ip_bytes_from(bytes, pixels_at);
     if (file->bits > 8)
         return read_masks(bytes, file, error);
     read_palette((ip_bytes){bytes.data + table_at, pixels_at - table_at}, file);
@@ -93,7 +110,7 @@ static void read_metadata(ip_bytes bytes, const bmp *file, ip_metadata *metadata
     const double metres_an_inch = 0.0254;
     metadata->dpi_x = ip_get_le32(file->info + 24) * metres_an_inch;
     metadata->dpi_y = ip_get_le32(file->info + 28) * metres_an_inch;
-    size_t profile_at = FILE_HEADER_SIZE + (size_t)ip_get_le32(file->info + 112);
+    size_t profile_at = file->info_at + ip_get_le32(file->info + 112);
     size_t profile_size = ip_get_le32(file->info + 116);
     if (memcmp(file->info + 56, "DEBM", 4) == 0 && ip_bytes_hold(bytes, profile_at, profile_size))
         metadata->icc = (ip_bytes){bytes.data + profile_at, profile_size};

@@ -92,6 +92,12 @@ static bool is_tga(ip_bytes file, ip_format named_format) {
     return named_format == IP_FORMAT_TGA && file.size > 1 && file.data[1] <= 1;
 }
 
+// A .dib file may be a BMP without the file header. It starts with the size of a Windows header.
+static bool is_bare_bitmap(ip_bytes file, ip_format named_format) {
+    uint32_t size = file.size >= 4 ? ip_get_le32(file.data) : 0;
+    return named_format == IP_FORMAT_BMP && (size == 40 || size == 108 || size == 124);
+}
+
 static bool opens_with_tag(ip_bytes file, const char *tag) {
     enum { SEARCHED = 1024 };
     size_t length = strlen(tag);
@@ -148,6 +154,8 @@ bool ip_recognise(ip_bytes file, ip_format named_format, ip_format *format, ip_e
         *format = format_by_brands(file);
     if (!*format && is_pnm(file))
         *format = IP_FORMAT_PNM;
+    if (!*format && is_bare_bitmap(file, named_format))
+        *format = IP_FORMAT_BMP;
     if (!*format && is_tga(file, named_format))
         *format = IP_FORMAT_TGA;
     return *format || fail_unknown(file, named_format, error);

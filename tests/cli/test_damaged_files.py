@@ -179,6 +179,7 @@ def test_an_original_that_would_lose_something_stays_as_it_is(device, tmp_path):
     files = {f"frames.{kind.lower()}": saved(noise(), kind, **frames) for kind in ("TIFF", "WEBP", "PNG", "MPO")}
     files |= {f"depth.{kind.lower()}": saved(Image.fromarray(wide), kind) for kind in ("PNG", "TIFF", "PPM")}
     files |= {"frames.ppm": saved(noise(), "PPM") * 2, "frames-of-a-gif.png": saved(noise(), "GIF", **frames)}
+    files |= {f"frames-in-tag-{tag}.tif": tiff(np.asarray(noise()), tags={tag: [8]}) for tag in (330, 37724)}
     results = convert(tmp_path, files | {"plain.png": PNG}, "-p", "invert", in_place=True, device=device)
     assert (results["plain.png"].pixels == 255 - pixels_of(PNG)).all()
     for name, data in files.items():

@@ -7,7 +7,7 @@ import pytest
 from command import ROOT
 from converting import assert_close, assert_decodes, convert, opened, pixels_of
 from handmade import bmp, noise, psd, saved, tiff
-from PIL import Image, JpegImagePlugin, features
+from PIL import Image, ImageCms, JpegImagePlugin, features
 
 MODES = ("L", "LA", "RGB", "RGBA")
 EXPANDED = {"1": "L", "P": "RGB", "YCbCr": "RGB"}
@@ -20,7 +20,7 @@ def heic(name):
 
 def test_what_pillow_writes_is_read_as_pillow_reads_it(tmp_path):
     variants = [("PPM", mode, {}) for mode in ("1", "L", "RGB")]
-    variants += [("BMP", mode, {}) for mode in ("1", "L", "P", "RGB", "RGBA")]
+    variants += [(kind, mode, {}) for kind in ("BMP", "DIB") for mode in ("1", "L", "P", "RGB", "RGBA")]
     variants += [("GIF", mode, {"interlace": interlace}) for mode in ("L", "P") for interlace in (False, True)]
     variants += [
         ("TGA", mode, {"rle": runs, "orientation": up}) for mode in (*MODES, "P") for runs, up in [(0, 1), (1, -1)]
@@ -85,6 +85,12 @@ def test_tiff_in_tiles_and_planes_and_with_other_meanings(tmp_path):
         "premultiplied.tif": (premultiplied, pixels_of(premultiplied)),
     }
     assert_decodes(tmp_path, cases)
+
+
+def test_a_tiff_in_lab_is_converted_by_little_cms(tmp_path):
+    lab = ImageCms.profileToProfile(noise(), *map(ImageCms.createProfile, ("sRGB", "LAB")), outputMode="LAB")
+    expected = ImageCms.profileToProfile(lab, *map(ImageCms.createProfile, ("LAB", "sRGB")), outputMode="RGB")
+    assert_decodes(tmp_path, {"a.tif": (saved(lab, "TIFF"), expected)}, tolerance=1)
 
 
 def test_psd_gives_its_flattened_picture(tmp_path):

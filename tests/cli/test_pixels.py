@@ -68,6 +68,10 @@ def test_damaged_exif_gives_the_pixels_and_a_note(device, tmp_path):
     for index, block in enumerate(blocks):
         cases[f"{index}.jpg"] = (with_segments(jpeg, segment(0xE1, b"Exif\0\0" + block)), pixels_of(jpeg))
         cases[f"{index}.png"] = (with_chunks(saved(noise(), "PNG"), png_chunk(b"eXIf", block)), noise())
+    made = tiff(np.asarray(noise()), tags={271: [0x01020304]})
+    beyond_the_end = made.replace(struct.pack("<HHI", 271, 4, 1), struct.pack("<HHI", 271, 2, 6))
+    cases |= {"a.tif": (beyond_the_end, noise()), "b.tif": (tiff(np.asarray(noise()), tags={274: [9]}), noise())}
+    cases["a.webp"] = (saved(noise(), "WEBP", lossless=True, exif=blocks[0]), noise())
     results = assert_decodes(tmp_path, cases, "--metadata", "all", device=device)
     assert all("EXIF data is damaged" in result.notes for result in results.values())
 

@@ -3,7 +3,7 @@ from handmade import noise, saved, tiff
 
 
 def seeds():
-    for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "CMYK", "YCbCr"):
+    for mode in ("1", "L", "LA", "P", "RGB", "RGBA", "CMYK", "YCbCr", "LAB"):
         yield saved(noise(mode, 5, 3), "TIFF")
     for compression in ("tiff_lzw", "packbits", "jpeg"):
         yield saved(noise("RGB", 5, 3), "TIFF", compression=compression, dpi=(72, 72))

@@ -69,7 +69,8 @@ static cmsUInt32Number pixel_type(int colors, int pixel_bytes) {
 
 static cmsHTRANSFORM create_transform(cmsContext context, ip_bytes profile, cmsUInt32Number source_type, int channels) {
     int colors = ip_color_channels(channels);
-    cmsHPROFILE from = cmsOpenProfileFromMemTHR(context, profile.data, (cmsUInt32Number)profile.size);
+    cmsHPROFILE from = profile.size ? cmsOpenProfileFromMemTHR(context, profile.data, (cmsUInt32Number)profile.size)
+                                    : cmsCreateLab4ProfileTHR(context, NULL);
     cmsHPROFILE to = colors == 1 ? create_gray_with_srgb_curve(context) : cmsCreate_sRGBProfileTHR(context);
     // Little CMS would shorten a gray curve to 33 points, which is ten levels off in the shadows.
     cmsUInt32Number flags =
@@ -85,11 +86,14 @@ static cmsHTRANSFORM create_transform(cmsContext context, ip_bytes profile, cmsU
     return transform;
 }
 
+// Without a profile the source is Lab.
 static bool convert(ip_inks source, size_t source_stride, ip_bytes profile, ip_image *image, ip_error *error) {
     cmsContext context = cmsCreateContext(NULL, NULL);
     if (!context)
         return ip_fail_memory(error);
-    cmsUInt32Number type = pixel_type(ip_profile_channels(profile), source.pixel_bytes) | FLAVOR_SH(source.inverted);
+    cmsUInt32Number type =
+        profile.size ? pixel_type(ip_profile_channels(profile), source.pixel_bytes) | FLAVOR_SH(source.inverted)
+                     : TYPE_Lab_8 | EXTRA_SH(source.pixel_bytes - 3);
     cmsHTRANSFORM transform = create_transform(context, profile, type, image->shape.channels);
     if (transform) {
         for (int y = 0; y < image->shape.height; y++)
@@ -110,7 +114,7 @@ bool ip_profile_for_primaries(const float chromaticities[4][2], ip_arena *arena,
 
 static bool convert(ip_inks source, size_t source_stride, ip_bytes profile, ip_image *image, ip_error *error) {
     (void)source, (void)source_stride, (void)profile, (void)image;
-    return ip_fail_input(error, "converting from an ICC profile " IP_MISSING_LIBRARY, "lcms2 (Little CMS)");
+    return ip_fail_input(error, "converting its colours " IP_MISSING_LIBRARY, "lcms2 (Little CMS)");
 }
 
 #endif
@@ -139,6 +143,10 @@ bool ip_convert_to_srgb(ip_image *image, ip_bytes profile, ip_error *error) {
         return true;
     return channels < 3 ? convert_gray(image, profile, error)
                         : convert((ip_inks){image->pixels, channels, false}, image->stride, profile, image, error);
+}
+
+bool ip_convert_from_lab(ip_image *image, ip_error *error) {
+    return convert((ip_inks){image->pixels, image->shape.channels, false}, image->stride, (ip_bytes){0}, image, error);
 }
 
 bool ip_convert_inks(ip_inks inks, ip_bytes profile, ip_image *image, ip_error *error) {

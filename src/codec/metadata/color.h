@@ -10,6 +10,9 @@ int ip_profile_channels(ip_bytes profile);
 // to be sRGB already.
 bool ip_convert_to_srgb(ip_image *image, ip_bytes profile, ip_error *error);
 
+// Converts Lab under D50, with a and b centred on 128, to sRGB in place.
+bool ip_convert_from_lab(ip_image *image, ip_error *error);
+
 // A profile for RGB with these chromaticities, x and y of red, green, blue and white, and with sRGB's curve.
 // A build without Little CMS leaves `profile` as it is.
 bool ip_profile_for_primaries(const float chromaticities[4][2], ip_arena *arena, ip_bytes *profile, ip_error *error);

@@ -67,7 +67,7 @@ bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, ip_error *error) {
     if (!ip_load_functions(ip_tiff_soname, IP_TIFF_FUNCTIONS(IP_FUNCTION_NAME), &tiff->call, error))
         return false;
     tiff->handle = open_quietly(tiff);
-    return (tiff->handle && !tiff->ran_out) || ip_libtiff_fail(tiff, error);
+    return tiff->handle || ip_libtiff_fail(tiff, error);
 }
 
 void ip_libtiff_close(ip_libtiff *tiff) {

@@ -18,6 +18,7 @@ typedef struct page {
     uint32_t width, height;
     uint32_t block_width, block_height; // of a strip or tile
     ip_palette palette;
+    uint8_t *levels; // of each stored value, while decoding
 } page;
 
 // Where samples go: into the image, or into a buffer of inks.
@@ -33,6 +34,7 @@ static int count_colors(const page *layout) {
     case PHOTOMETRIC_PALETTE:
         return 1;
     case PHOTOMETRIC_RGB:
+    case PHOTOMETRIC_CIELAB:
         return 3;
     case PHOTOMETRIC_SEPARATED:
         return INKS;
@@ -101,6 +103,8 @@ static bool open_page(page *layout, ip_bytes file, ip_error *error) {
     find_alpha(layout);
 
     int format = ip_libtiff_short(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+    if (layout->photometric == PHOTOMETRIC_CIELAB && format == SAMPLEFORMAT_INT) // as its a and b always are
+        format = SAMPLEFORMAT_UINT;
     if (layout->bits < 1 || layout->bits > 16 || (format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID))
         return ip_fail_input(error, "a TIFF of %d-bit %s samples is not supported", layout->bits,
                              format == SAMPLEFORMAT_UINT  ? "integer"
@@ -133,6 +137,18 @@ static double read_dpi(const ip_libtiff *tiff, uint32_t tag) {
     return resolution * (unit == RESUNIT_INCH ? 1 : unit == RESUNIT_CENTIMETER ? 2.54 : 0);
 }
 
+// Further pages, pictures below this one, or Photoshop's layers.
+static bool holds_more_pictures(const ip_libtiff *tiff) {
+    enum { TAG_LAYERS = 37724 };
+    uint16_t count = 0;
+    uint64_t *offsets = NULL;
+    ip_directory first;
+    ip_entry entry;
+    return !tiff->call.TIFFLastDirectory(tiff->handle) ||
+           tiff->call.TIFFGetField(tiff->handle, TIFFTAG_SUBIFD, &count, &offsets) ||
+           (ip_directory_first(tiff->file, &first) && ip_directory_find(&first, TAG_LAYERS, &entry));
+}
+
 static bool describe(const page *layout, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                      ip_error *error) {
     const ip_libtiff *tiff = &layout->tiff;
@@ -140,8 +156,10 @@ static bool describe(const page *layout, const ip_decode_options *options, ip_ar
     if (!ip_header_set_shape(header, layout->width, layout->height, (is_gray ? 1 : 3) + layout->has_alpha, options,
                              error))
         return false;
-    header->notes = (layout->bits > 8 ? IP_NOTE_REDUCED_DEPTH : 0) |
-                    (tiff->call.TIFFLastDirectory(tiff->handle) ? 0 : IP_NOTE_FIRST_FRAME);
+    header->notes =
+        (layout->bits > 8 ? IP_NOTE_REDUCED_DEPTH : 0) | (holds_more_pictures(tiff) ? IP_NOTE_FIRST_FRAME : 0);
+    if (tiff->ran_out) // for a tag that the pixels do not need
+        header->notes |= IP_NOTE_DAMAGED_EXIF;
     header->decoder_bytes = block_row_bytes(layout) * layout->block_height;
     if (layout->colors == 0 || layout->colors == INKS)
         header->decoder_bytes += (size_t)layout->width * layout->height * (INKS + 1);
@@ -149,7 +167,8 @@ static bool describe(const page *layout, const ip_decode_options *options, ip_ar
     metadata->orientation = ip_clamp(ip_libtiff_short(tiff, TIFFTAG_ORIENTATION, 1), 1, 8);
     metadata->dpi_x = read_dpi(tiff, TIFFTAG_XRESOLUTION);
     metadata->dpi_y = read_dpi(tiff, TIFFTAG_YRESOLUTION);
-    return (layout->colors == 0 || copy_field(tiff, TIFFTAG_ICCPROFILE, arena, &metadata->icc, error)) &&
+    bool is_converted = layout->colors == 0 || layout->photometric == PHOTOMETRIC_CIELAB;
+    return (is_converted || copy_field(tiff, TIFFTAG_ICCPROFILE, arena, &metadata->icc, error)) &&
            copy_field(tiff, TIFFTAG_XMLPACKET, arena, &metadata->xmp, error) &&
            ip_exif_from_tiff(tiff->file, arena, &metadata->exif, error);
 }
@@ -169,6 +188,8 @@ static void unpack_sample(const page *layout, const uint8_t *source, int sample,
     size_t step = layout->has_planes ? 1 : (size_t)layout->samples;
     uint32_t maximum = (1U << layout->bits) - 1;
     uint32_t inversion = is_color && layout->photometric == PHOTOMETRIC_MINISWHITE ? maximum : 0;
+    if (is_color && sample > 0 && layout->photometric == PHOTOMETRIC_CIELAB)
+        inversion = maximum / 2 + 1; // from signed to centred on the middle level
     uint8_t *target = pixel + (is_color ? (size_t)sample : pixel_bytes - 1);
     for (size_t x = 0, at = layout->has_planes ? 0 : (size_t)sample; x < count;
          x++, at += step, target += pixel_bytes) {
@@ -177,7 +198,7 @@ static void unpack_sample(const page *layout, const uint8_t *source, int sample,
         if (is_color && layout->photometric == PHOTOMETRIC_PALETTE)
             ip_palette_put(&layout->palette, (uint8_t)value, 3, target);
         else
-            *target = ip_scale_to_byte(value ^ inversion, maximum);
+            *target = layout->levels[value ^ inversion];
     }
 }
 
@@ -186,7 +207,8 @@ static void unpack_row(const page *layout, const uint8_t *source, int plane, siz
     if (layout->has_planes)
         unpack_sample(layout, source, plane, count, pixel, pixel_bytes);
     else if (layout->bits == 8 && (size_t)layout->samples == pixel_bytes &&
-             layout->photometric != PHOTOMETRIC_MINISWHITE && layout->photometric != PHOTOMETRIC_PALETTE)
+             layout->photometric != PHOTOMETRIC_MINISWHITE && layout->photometric != PHOTOMETRIC_PALETTE &&
+             layout->photometric != PHOTOMETRIC_CIELAB)
         memcpy(pixel, source, count * pixel_bytes);
     else
         for (int sample = 0; sample < layout->colors + layout->has_alpha; sample++)
@@ -215,8 +237,12 @@ static bool read_block(page *layout, uint32_t x, uint32_t y, uint16_t plane, uin
 static bool read_blocks(page *layout, canvas target, ip_arena *arena, ip_error *error) {
     // Zeroed, because some of libtiff's codecs pass over damaged rows with a warning.
     uint8_t *block = ip_arena_take_zeroed(arena, block_row_bytes(layout) * layout->block_height);
-    if (!block || !target.pixels)
+    uint32_t maximum = (1U << layout->bits) - 1;
+    layout->levels = ip_arena_take(arena, maximum + 1);
+    if (!block || !target.pixels || !layout->levels)
         return ip_fail_memory(error);
+    for (uint32_t value = 0; value <= maximum; value++)
+        layout->levels[value] = ip_scale_to_byte(value, maximum);
     int planes = layout->has_planes ? layout->colors + layout->has_alpha : 1;
     for (int plane = 0; plane < planes; plane++)
         for (uint64_t y = 0; y < layout->height; y += layout->block_height)
@@ -226,7 +252,7 @@ static bool read_blocks(page *layout, canvas target, ip_arena *arena, ip_error *
     return true;
 }
 
-// YCbCr, old-style JPEG and Lab. Asking for the file's own orientation leaves the rows as stored.
+// YCbCr and old-style JPEG. Asking for the file's own orientation leaves the rows as stored.
 static bool read_through_rgba(page *layout, const ip_image *image, ip_arena *arena, ip_error *error) {
     ip_libtiff *tiff = &layout->tiff;
     uint32_t *next = ip_arena_take_zeroed(arena, (size_t)layout->width * layout->height * sizeof *next);
@@ -258,7 +284,7 @@ static bool read_pixels(page *layout, ip_bytes profile, ip_image *image, ip_aren
         return false;
     if (layout->is_premultiplied)
         ip_unpremultiply(image);
-    return true;
+    return layout->photometric != PHOTOMETRIC_CIELAB || ip_convert_from_lab(image, error);
 }
 
 bool ip_tiff_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
