@@ -1,6 +1,7 @@
 #include "planar/planar.h"
 
 // With a constant channel count the compiler turns this loop into vector shuffles.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define DEFINE_SPLIT(name, Sample)                                                                                     \
     IP_SPECIALISED void name(const Sample *restrict pixels, Sample *restrict first, Sample *restrict second,           \
                              Sample *restrict third, Sample *restrict fourth, size_t width, size_t channels) {         \
@@ -14,7 +15,6 @@
                 fourth[x] = pixels[x * channels + 3];                                                                  \
         }                                                                                                              \
     }
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 DEFINE_SPLIT(split_8, uint8_t)
 DEFINE_SPLIT(split_16, uint16_t)
 DEFINE_SPLIT(split_32, uint32_t)

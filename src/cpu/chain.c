@@ -81,7 +81,7 @@ ip_chain ip_chain_at(const ip_plan *plan, int first_step) {
         chain.makers += chain.steps[chain.count]->operation->kind != IP_KIND_MEASURE;
         chain.target = chain.steps[chain.count++]->target;
     }
-    chain.strip_rows = choose_strip_rows(&chain);
+    chain.strip_rows = ip_max(choose_strip_rows(&chain), 1);
     chain.strip_count = (int)ip_divide_up((size_t)chain.target.height, (size_t)chain.strip_rows);
     lay_out_workspace(&chain);
     return chain;
@@ -156,7 +156,7 @@ void ip_chain_run(const ip_chain_share *share) {
             memset(memory, 0, chain->steps[i]->operation->measurement_words * sizeof(uint64_t));
     }
     for (int strip = share->first_strip; strip < share->end_strip; strip++) {
-        rows ranges[IP_LONGEST_CHAIN];
+        rows ranges[IP_LONGEST_CHAIN] = {{0}};
         for (int i = chain->count - 1; i >= 0; i--)
             ranges[i] = i >= chain->makers - 1 ? strip_of(chain, strip)
                                                : slide_window(&state, i, rows_read(chain->steps[i + 1], ranges[i + 1]));

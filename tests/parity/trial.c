@@ -135,7 +135,10 @@ static bool only_own_bytes_changed(const guarded_block *block, uint8_t *before, 
 
 void assert_guarded_steps(const trial *expected, const char *who, step_runner *run, void *context, ip_arena *arena) {
     ip_image image = expected->source;
+    static const uint64_t nothing[MOST_MEASUREMENT_BYTES / sizeof(uint64_t)];
     ip_measurement measurements[IP_MAX_REPORTS];
+    for (int slot = 0; slot < IP_MAX_REPORTS; slot++)
+        measurements[slot] = (ip_measurement){nothing, 0};
     uint64_t *last_measurement = NULL;
     for (int i = 0; i < expected->literal_plan.step_count; i++) {
         const ip_step *step = expected->literal_plan.steps[i];
