@@ -9,6 +9,10 @@
 
 enum { EMPTY_DIGEST = 1, EXPECTED_DESCRIPTORS = 512 };
 
+bool ip_is_plumbing(const char *name) {
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(name, IP_STATE_FOLDER) == 0;
+}
+
 ip_shown_name ip_shown(const char *name) {
     ip_text printable = {0};
     ip_text_add_printable(&printable, name);

@@ -9,6 +9,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define IP_STATE_FOLDER ".imgpipe"
+
+// ".", ".." and the state folder: the entries of a folder that are not the user's.
+bool ip_is_plumbing(const char *name);
+
 // A name made safe for a terminal, and short enough that two fit a message.
 typedef struct ip_shown_name {
     char text[400];

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 // The descriptor that a name such as /dev/fd/3 stands for, or -1.
@@ -41,10 +42,29 @@ bool ip_resolve(const char *path, char resolved[PATH_MAX]) { // NOLINT(misc-no-r
     return (size_t)snprintf(resolved + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
 }
 
+// Tags and the like, and the access list, without which the group would get the rights of the list's mask.
+static void inherit_attributes(int file, int folder, const char *name) {
+    int old = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool has_any = old >= 0 && flistxattr(old, NULL, 0) > 0;
+    char *keys = has_any ? malloc(XATTR_LIST_MAX + XATTR_SIZE_MAX) : NULL;
+    ssize_t length = keys ? flistxattr(old, keys, XATTR_LIST_MAX) : 0;
+    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(keys + at) + 1) {
+        const char *key = keys + at;
+        char *value = keys + XATTR_LIST_MAX;
+        bool kept = strncmp(key, "user.", 5) == 0 || strcmp(key, "system.posix_acl_access") == 0;
+        ssize_t size = kept ? fgetxattr(old, key, value, XATTR_SIZE_MAX) : -1;
+        if (size >= 0)
+            fsetxattr(file, key, value, (size_t)size, 0);
+    }
+    free(keys);
+    ip_close(&old);
+}
+
 void ip_inherit_permissions(int file, int folder, const char *name) {
     struct stat old;
     if (fstatat(folder, name, &old, 0) != 0 || !S_ISREG(old.st_mode))
         return;
+    inherit_attributes(file, folder, name);
     // Where the group cannot be kept, another group must not gain its rights.
     bool same_group = fchown(file, old.st_uid, old.st_gid) == 0 || fchown(file, (uid_t)-1, old.st_gid) == 0;
     fchmod(file, old.st_mode & (same_group ? 0777 : 0707));

@@ -27,5 +27,5 @@ void ip_output_close(ip_output *output);
 bool ip_output_save(const char *path, int standard_output, const ip_bytes *parts, int count, bool sync,
                     ip_error *error);
 
-// Gives a new file the permissions, and where allowed the owner, of the one that it will replace.
+// Gives a new file the permissions and attributes, and where allowed the owner, of the one that it will replace.
 void ip_inherit_permissions(int file, int folder, const char *name);

@@ -6,8 +6,6 @@
 #include "batch/inputs.h"
 #include "batch/shard.h"
 
-#define IP_STATE_FOLDER ".imgpipe"
-
 typedef enum ip_target {
     IP_TARGET_NONE,
     IP_TARGET_STREAM,

@@ -61,8 +61,7 @@ static bool is_empty(int base, const char *path) {
     errno = 0;
     do
         entry = readdir(folder);
-    while (entry &&
-           (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") || !strcmp(entry->d_name, IP_STATE_FOLDER)));
+    while (entry && ip_is_plumbing(entry->d_name));
     bool empty = !entry && errno == 0;
     closedir(folder);
     return empty;

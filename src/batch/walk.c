@@ -92,7 +92,7 @@ static bool walk_folder(walk *state) { // NOLINT(misc-no-recursion)
         }
         const char *name = entry->d_name;
         if (name[0] == '.') {
-            state->inputs->passed_over.hidden += strcmp(name, ".") && strcmp(name, "..") && strcmp(name, ".imgpipe");
+            state->inputs->passed_over.hidden += !ip_is_plumbing(name);
             continue;
         }
         if (state->path.data[length - 1] != '/')

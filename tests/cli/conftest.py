@@ -43,5 +43,6 @@ def workplace(tmp_path, monkeypatch):
 def interposer(tmp_path_factory):
     """The environment that preloads interposer.c into the command."""
     library = tmp_path_factory.mktemp("interposer") / "interposer.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("interposer.c")], check=True)
+    source = Path(__file__).with_name("interposer.c")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
     return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}

@@ -11,6 +11,7 @@
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -30,6 +31,9 @@
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 enum { MOST_DESCRIPTORS = 1024 };
+
+// ThreadSanitizer has to see descriptors come and go.
+#define next(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 static atomic_bool is_output[MOST_DESCRIPTORS];
 
@@ -96,7 +100,7 @@ int openat(int folder, const char *name, int flags, ...) {
     const char *only = getenv("ACCIDENT_CALL");
     if (only && strcmp(only, name) == 0 && !allow_name(name, folder, name))
         return -1;
-    int file = (int)syscall(SYS_openat, folder, name, flags, mode);
+    int file = next(openat)(folder, name, flags, mode);
     if (file >= 0 && file < MOST_DESCRIPTORS)
         is_output[file] = (flags & O_ACCMODE) != O_RDONLY;
     return file;
@@ -147,7 +151,7 @@ int close(int file) {
     int cause = errno;
     if (file >= 0 && file < MOST_DESCRIPTORS)
         is_output[file] = false;
-    int result = (int)syscall(SYS_close, file);
+    int result = next(close)(file);
     return allowed ? result : refuse(cause);
 }
 

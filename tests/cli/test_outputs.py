@@ -69,6 +69,17 @@ def test_overwrite_replaces_outputs_and_keeps_their_permissions():
     assert [stat.S_IMODE(os.stat(f"out/{name}.png").st_mode) for name in "ab"] == [0o640, 0o644]
 
 
+def test_a_replacement_keeps_the_originals_tags():
+    make("in", pictures("a.png"))
+    try:
+        os.setxattr("in/a.png", "user.xdg.tags", b"holiday")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    os.chmod("in/a.png", 0o444)
+    run("in -o in --overwrite")
+    assert os.getxattr("in/a.png", "user.xdg.tags") == b"holiday"
+
+
 def test_a_file_named_with_o_is_replaced_without_overwrite():
     make(".", {"a.png": picture(), "b.png": b"older"})
     run("a.png -o b.png")
