@@ -58,8 +58,11 @@ def assert_close(actual, expected, name="", tolerance=0):
     )
 
 
-def convert(folder, files, *options, to="npy", device="cpu", in_place=False):
-    """Maps the names of `files` to their results. With `to` None, imgpipe chooses the format."""
+def convert(folder, files, *options, to="npy", device="cpu", in_place=False, may_fall_back=False):
+    """Maps the names of `files` to their results. With `to` None, imgpipe chooses the format.
+
+    A file that the GPU's decoder gives up on runs wholly on the CPU, which only `may_fall_back` accepts.
+    """
     root = Path(tempfile.mkdtemp(dir=folder))
     source, target = root / "in", root / ("in" if in_place else "out")
     source.mkdir()
@@ -71,7 +74,7 @@ def convert(folder, files, *options, to="npy", device="cpu", in_place=False):
     assert results.keys() == files.keys(), run.stderr
     good = [result for result in results.values() if not result.error]
     assert run.returncode == (len(good) < len(results)), run.stderr
-    assert all(result.row["ran"]["stages"] == device for result in good)
+    assert may_fall_back or all(result.row["ran"]["stages"] == device for result in good)
     assert in_place or len(list(target.glob("[!.]*"))) == len(good)
     return results
 

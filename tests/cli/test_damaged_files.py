@@ -64,7 +64,9 @@ def test_a_harmless_oddity_in_a_jpeg_is_no_damage(device, tmp_path):
     }
     assert JPEG[scan + 12] == 63
     cases = {name: (data, pixels_of(JPEG)) for name, data in files.items()}
-    assert not any(result.notes for result in assert_decodes(tmp_path, cases, device=device).values())
+    assert not any(
+        result.notes for result in assert_decodes(tmp_path, cases, device=device, may_fall_back=True).values()
+    )
 
 
 def test_a_whole_jpeg_without_its_end_marker_decodes_with_a_note(device, tmp_path):
@@ -74,7 +76,7 @@ def test_a_whole_jpeg_without_its_end_marker_decodes_with_a_note(device, tmp_pat
         cases[f"{index}.jpg"] = (data[:-2], pixels_of(data))
         cases[f"{index}-half.jpg"] = (data[:-1], pixels_of(data))
     cases["padded.jpg"] = (JPEG[:-2] + bytes(500), pixels_of(JPEG))
-    results = assert_decodes(tmp_path, cases, device=device)
+    results = assert_decodes(tmp_path, cases, device=device, may_fall_back=True)
     assert all("end marker is missing" in result.notes for result in results.values())
 
 
