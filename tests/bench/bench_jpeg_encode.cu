@@ -4,8 +4,7 @@
 //
 // Each encoder runs with several thread counts, and its best one counts.
 #include "bench/codec_bench.cuh"
-#include "gpu/codecs.h"
-#include "pipeline/operation.h"
+#include "gpu/batch.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -15,7 +14,7 @@ namespace {
 
 constexpr size_t DISTINCT_FILES = 32;
 constexpr double BATCH_PIXELS = 48e6;
-constexpr ip_metadata NO_METADATA = {{}, {}, {}, 0, 0, 1};
+constexpr ip_metadata NO_METADATA = {};
 constexpr ip_encode_options OPTIONS = {IP_FORMAT_JPEG, 90, IP_SUBSAMPLING_420, false, false, 0, {}, 1};
 
 std::vector<uint8_t> joined(const ip_encoded &file) {
@@ -32,7 +31,7 @@ struct Source {
 
 Source upload(const std::vector<uint8_t> &bytes) {
     ip_bytes file = {bytes.data(), bytes.size()};
-    ip_decode_options options = {UINT32_MAX, IP_FORMAT_JPEG, false, {}};
+    ip_decode_options options = {UINT32_MAX, IP_FORMAT_JPEG, false, ip_isa_detect()};
     ip_arena arena = {};
     ip_header header;
     ip_image image;
@@ -58,6 +57,8 @@ using Batch = std::vector<const Source *>;
 class ImgpipeEncoder : public Worker {
   public:
     explicit ImgpipeEncoder(const Batch &batch) : sources(batch), jobs(batch.size()), files(batch.size()) {
+        for (const Source *source : sources)
+            expected_bytes += ip_gpu_rounded(source->expected.size());
         require(ip_gpu_queue_open(&queue, 0, &error), error);
     }
 
@@ -91,33 +92,42 @@ class ImgpipeEncoder : public Worker {
 
   private:
     void reserve(size_t outcome_bytes) {
-        ip_gpu_need total = {outcome_bytes, outcome_bytes};
+        ip_gpu_need total = {outcome_bytes + expected_bytes, outcome_bytes + expected_bytes};
         for (size_t i = 0; i < jobs.size(); i++) {
             ip_gpu_need need;
             jobs[i].source = sources[i]->on_device;
             if (!ip_gpu_jpeg_encoder.accepts(jobs[i].source.shape, &OPTIONS, &jobs[i].room, &need))
                 give_up("a picture is too large for JPEG");
             total.device_bytes += need.device_bytes + jobs[i].room;
-            total.pinned_bytes += need.pinned_bytes + ip_gpu_rounded(sources[i]->expected.size());
+            total.pinned_bytes += need.pinned_bytes;
         }
         require(ip_gpu_reserve(&queue, total, &error), error);
     }
 
+    // Like the executor, it gathers the bodies on the device, so that one copy brings them down.
     void fetch_files(const ip_gpu_outcome *outcomes) {
-        ip_arena_reset(&arena);
+        auto *gathered = static_cast<uint8_t *>(ip_gpu_take(&queue, expected_bytes));
+        auto *host = static_cast<uint8_t *>(ip_gpu_take_pinned(&queue, expected_bytes));
+        ip_bytes bodies[IP_MAX_BATCH];
+        size_t total = 0;
         for (size_t i = 0; i < jobs.size(); i++) {
             size_t size = outcomes[i].body_size;
             if (outcomes[i].encoder_rejected || size > sources[i]->expected.size())
                 give_up("imgpipe rejected a picture, or wrote too much");
-            auto *body = static_cast<uint8_t *>(ip_gpu_take_pinned(&queue, size));
-            ip_gpu_copy_down(&queue, body, jobs[i].body, size);
-            files[i].body = {body, size};
+            bodies[i] = {jobs[i].body, size};
+            files[i].body = {host + total, size};
+            total += ip_round_up(size, sizeof(uint4));
+        }
+        ip_gpu_gather(&queue, bodies, static_cast<int>(jobs.size()), gathered);
+        ip_gpu_copy_down(&queue, host, gathered, total);
+        require(ip_gpu_wait(&queue, &error), error);
+        ip_arena_reset(&arena);
+        for (size_t i = 0; i < jobs.size(); i++)
             require(ip_gpu_jpeg_encoder.frame(jobs[i].source.shape, &NO_METADATA, &OPTIONS, &arena, &files[i], &error),
                     error);
-        }
-        require(ip_gpu_wait(&queue, &error), error);
     }
 
+    size_t expected_bytes = 0;
     Batch sources;
     std::vector<ip_gpu_encoding> jobs;
     std::vector<ip_encoded> files;

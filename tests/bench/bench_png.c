@@ -94,7 +94,7 @@ static void measure(const char *path, ip_isa isa, double *row) {
     row[DECODE] = best_time(decode, &self, OURS_ROUNDS, &scratch);
     require(same_samples(&self.decoded, &self.pixels), "the decoded pixels are wrong");
     row[ENCODE] = best_time(encode, &self, OURS_ROUNDS, &scratch);
-    self.file = joined_png(self.fast, &kept);
+    self.file = joined_file(self.fast, &kept);
     row[SIZE] = (double)self.file.size;
     decode_with_libpng(&self, &scratch);
     require(same_samples(&self.decoded, &self.pixels), "the encoded pixels are wrong");

@@ -1,6 +1,6 @@
 // imgpipe's own CPU encoder against libjpeg-turbo, which the baseline instruction set uses, byte for byte.
-#include "codec/bytes.h"
 #include "codec/jpeg/encode/encoder.h"
+#include "support/file_bytes.h"
 #include "support/test.h"
 
 enum { GRAY = IP_SUBSAMPLING_444 + 1, KINDS };
@@ -13,10 +13,7 @@ static ip_bytes encoded(const ip_image *image, const ip_encode_options *options)
     ip_encoded file;
     ip_error error;
     assert_succeeds(ip_encode(image, &metadata, options, &arena, &file, &error), error);
-    size_t size = file.head.size + file.body.size + file.tail.size;
-    uint8_t *bytes = ip_arena_take(&arena, size);
-    ip_put_bytes(ip_put_bytes(ip_put_bytes(bytes, file.head), file.body), file.tail);
-    return (ip_bytes){bytes, size};
+    return joined_file(file, &arena);
 }
 
 // `kind` is a subsampling, or GRAY.

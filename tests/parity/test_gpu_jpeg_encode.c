@@ -1,6 +1,7 @@
 // The GPU's JPEG files against libjpeg-turbo's, byte for byte.
 #include "gpu/codecs.h"
 #include "pipeline/operation.h"
+#include "support/file_bytes.h"
 #include "support/test.h"
 
 #include <glob.h>
@@ -30,32 +31,23 @@ static void start(void) {
     ip_arena_reset(&arena);
 }
 
+// With the baseline instruction set, ip_encode is libjpeg-turbo.
 static ip_encode_options jpeg_options(int quality, ip_subsampling subsampling) {
     return (ip_encode_options){.format = IP_FORMAT_JPEG, .quality = quality, .subsampling = subsampling, .threads = 1};
-}
-
-static ip_bytes joined(ip_encoded file) {
-    uint8_t *bytes = ip_arena_take(&arena, file.head.size + file.body.size + file.tail.size);
-    size_t size = 0;
-    const ip_bytes parts[] = {file.head, file.body, file.tail};
-    for (size_t i = 0; i < IP_COUNT_OF(parts); size += parts[i++].size)
-        if (parts[i].size)
-            memcpy(bytes + size, parts[i].data, parts[i].size);
-    return (ip_bytes){bytes, size};
 }
 
 static ip_bytes cpu_file(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options) {
     ip_encoded file;
     ip_error error;
     assert_succeeds(ip_encode(image, metadata, options, &arena, &file, &error), error);
-    return joined(file);
+    return joined_file(file, &arena);
 }
 
 static ip_bytes framed(ip_bytes body, ip_shape shape, const ip_metadata *metadata, const ip_encode_options *options) {
     ip_encoded file = {.body = body};
     ip_error error;
     assert_succeeds(ip_gpu_jpeg_encoder.frame(shape, metadata, options, &arena, &file, &error), error);
-    return joined(file);
+    return joined_file(file, &arena);
 }
 
 static void *download(const void *device, size_t size) {
@@ -240,14 +232,7 @@ static void what_it_cannot_write_is_left_to_the_cpu(void **state) {
 }
 
 static bool load(const char *path, ip_image *image) {
-    FILE *stream = fopen(path, "rb");
-    assert_non_null(stream);
-    fseek(stream, 0, SEEK_END);
-    size_t size = (size_t)ftell(stream);
-    uint8_t *data = ip_arena_take(&arena, size);
-    fseek(stream, 0, SEEK_SET);
-    ip_bytes file = {data, fread(data, 1, size, stream)};
-    fclose(stream);
+    ip_bytes file = whole_file(path, &arena);
     ip_decode_options options = {.max_pixels = 1 << 26};
     ip_header header;
     ip_error error;

@@ -84,27 +84,6 @@ ip_bytes reference_png_encode(const ip_image *image, int level, int filters, ip_
     return (ip_bytes){start, (size_t)(end - start)};
 }
 
-ip_bytes joined_png(ip_encoded parts, ip_arena *arena) {
-    size_t size = parts.head.size + parts.body.size + parts.tail.size;
-    uint8_t *start = ip_arena_take(arena, size);
-    memcpy(mempcpy(mempcpy(start, parts.head.data, parts.head.size), parts.body.data, parts.body.size), parts.tail.data,
-           parts.tail.size);
-    return (ip_bytes){start, size};
-}
-
-ip_bytes whole_file(const char *path, ip_arena *arena) {
-    FILE *file = fopen(path, "rb");
-    if (!file || fseek(file, 0, SEEK_END) != 0) {
-        perror(path);
-        exit(EXIT_FAILURE);
-    }
-    size_t size = (size_t)ftell(file);
-    uint8_t *data = ip_arena_take(arena, size);
-    size = fseek(file, 0, SEEK_SET) == 0 ? fread(data, 1, size, file) : 0;
-    fclose(file);
-    return (ip_bytes){data, size};
-}
-
 bool same_samples(const ip_image *a, const ip_image *b) {
     bool same = ip_same_shape(a->shape, b->shape);
     for (int y = 0; same && y < a->shape.height; y++)

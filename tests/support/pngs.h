@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/png/png.h"
+#include "support/file_bytes.h"
 #include "support/random.h"
 
 // 8-bit pixels as libpng expands them, with 16-bit samples rounded here. False when libpng refuses the file.
@@ -11,8 +12,6 @@ bool reference_png_decode(ip_bytes file, ip_arena *arena, ip_image *image);
 enum { ALL_PNG_FILTERS = 0xF8 };
 ip_bytes reference_png_encode(const ip_image *image, int level, int filters, ip_arena *arena);
 
-ip_bytes joined_png(ip_encoded parts, ip_arena *arena);
-ip_bytes whole_file(const char *path, ip_arena *arena);
 bool same_samples(const ip_image *a, const ip_image *b);
 
 // Pictures whose Paeth residuals are chosen to be hard on the encoder.

@@ -10,7 +10,7 @@ static ip_bytes encode(const ip_image *image, ip_encode_options options, ip_aren
     ip_error error;
     ip_encoded parts;
     assert_succeeds(ip_png_encode(image, &(ip_metadata){.orientation = 1}, &options, arena, &parts, &error), error);
-    return joined_png(parts, arena);
+    return joined_file(parts, arena);
 }
 
 static void assert_holds(ip_bytes file, const ip_image *image, ip_arena *arena) {
