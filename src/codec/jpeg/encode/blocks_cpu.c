@@ -40,11 +40,10 @@ IP_SPECIALISED block block_in(const chunk *part, int group_index, int lane, int 
 }
 
 // A luma block beyond the picture only fills up its MCU, with the DC of the block before it.
-__attribute__((noinline)) static void write_chunk(ip_jpeg_encoder *encoder, const chunk *part) {
+static void write_chunk(ip_jpeg_encoder *encoder, const chunk *part) {
     const uint8_t *classes = encoder->classes + sizeof encoder->classes / 2;
     int across = encoder->across, luma = across * encoder->down, blocks = luma + encoder->image.shape.channels - 1;
     int columns = (encoder->image.shape.width - 1) / IP_JPEG_BLOCK_SIDE + 1 - part->first_mcu * across;
-    ip_jpeg_bit_writer writer = encoder->writer;
     for (int mcu = 0; mcu < part->mcus; mcu++)
         for (int i = 0; i < blocks; i++) {
             int column = i & (across - 1), x = mcu * across + column;
@@ -53,9 +52,8 @@ __attribute__((noinline)) static void write_chunk(ip_jpeg_encoder *encoder, cons
                 source = block_in(part, i, mcu, &encoder->dc[1 + i - luma]);
             else if (x < columns && i < part->luma_rows * across)
                 source = block_in(part, i - column + x / LANES, x % LANES, &encoder->dc[0]);
-            put_block(&writer, &encoder->tables[i >= luma], classes, source);
+            put_block(&encoder->writer, &encoder->tables[i >= luma], classes, &source);
         }
-    encoder->writer = writer;
 }
 
 void IP_VARIANT(ip_jpeg_write_mcus)(ip_jpeg_encoder *encoder, int mcu_row) {

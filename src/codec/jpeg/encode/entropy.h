@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-// Two of these fit between flushes.
+// Two of these fit between flushes, with at most 26 bits each.
 IP_SPECIALISED void put_value(ip_jpeg_bit_writer *writer, const ip_jpeg_code *code, int value) {
     writer->bits = writer->bits << code->length | (uint32_t)(code->base + value);
     writer->count += code->length;
@@ -26,26 +26,36 @@ typedef struct block {
     int dc_difference;
 } block;
 
-IP_SPECIALISED void put_block(ip_jpeg_bit_writer *writer, const ip_jpeg_tables *tables, const uint8_t *classes,
-                              block source) {
-    const ip_jpeg_code *end_of_block = &tables->ac[0], *sixteen_zeros = &tables->ac[(size_t)15 * IP_JPEG_VALUE_CLASSES];
-    put_value(writer, &tables->dc[classes[source.dc_difference]], source.dc_difference);
-    size_t before = 0;
-    for (uint64_t left = source.nonzero; left != 0;) {
+// Takes the first coefficient off `nonzero`. `next` is the index after the one before it.
+IP_SPECIALISED void put_coefficient(ip_jpeg_bit_writer *writer, const ip_jpeg_code *codes, const uint8_t *classes,
+                                    block *source, size_t *next) {
+    size_t k = (size_t)__builtin_ctzll(source->nonzero), run = k - *next;
+    ptrdiff_t value = source->coefficients[source->places[k]];
+    source->nonzero &= source->nonzero - 1;
+    *next = k + 1;
+    for (; __builtin_expect(run >= 16, 0); run -= 16) {
+        put_value(writer, &codes[(size_t)15 * IP_JPEG_VALUE_CLASSES], 0);
         flush(writer);
-#pragma GCC unroll 2
-        for (int i = 0; i < 2 && left != 0; i++, left &= left - 1) {
-            size_t k = (size_t)__builtin_ctzll(left), run = k - before - 1;
-            int value = source.coefficients[source.places[k]];
-            before = k;
-            for (; __builtin_expect(run >= 16, 0); run -= 16) {
-                put_value(writer, sixteen_zeros, 0);
-                flush(writer);
-            }
-            put_value(writer, &tables->ac[run * IP_JPEG_VALUE_CLASSES + classes[value]], value);
-        }
     }
-    if (before < IP_JPEG_BLOCK_AREA - 1)
-        put_value(writer, end_of_block, 0); // its 4 bits fit too
-    flush(writer);
+    put_value(writer, &codes[run * IP_JPEG_VALUE_CLASSES + classes[value]], (int)value);
+}
+
+// Not inlined, so that the loop has the registers to itself.
+__attribute__((noinline)) static void put_block(ip_jpeg_bit_writer *state, const ip_jpeg_tables *tables,
+                                                const uint8_t *classes, const block *given) {
+    ip_jpeg_bit_writer writer = *state;
+    block source = *given;
+    put_value(&writer, &tables->dc[classes[source.dc_difference]], source.dc_difference);
+    size_t next = 1;
+    while (source.nonzero != 0) {
+        put_coefficient(&writer, tables->ac, classes, &source, &next);
+        if (source.nonzero == 0)
+            break;
+        flush(&writer);
+        put_coefficient(&writer, tables->ac, classes, &source, &next);
+    }
+    if (next < IP_JPEG_BLOCK_AREA)
+        put_value(&writer, &tables->ac[0], 0); // the end of the block, whose 4 bits fit too
+    flush(&writer);
+    *state = writer;
 }

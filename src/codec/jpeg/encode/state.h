@@ -23,9 +23,9 @@ typedef struct ip_jpeg_divisors {
 } ip_jpeg_divisors;
 
 typedef struct ip_jpeg_tables {
-    ip_jpeg_divisors divisors;
     ip_jpeg_code ac[16 * IP_JPEG_VALUE_CLASSES]; // by run and class
     ip_jpeg_code dc[IP_JPEG_VALUE_CLASSES];
+    ip_jpeg_divisors divisors;
 } ip_jpeg_tables;
 
 typedef struct ip_jpeg_bit_writer {
