@@ -118,7 +118,7 @@ void add_jpeg_trial(jpeg_trials *trials, ip_bytes file, jpeg_path path, bool to_
     va_end(arguments);
 
     ip_error error;
-    ip_gpu_need need;
+    ip_gpu_need need = {0, 0};
     if (ip_read_header(file, &OPTIONS, &trials->arena, &trial->header, &error))
         trial->decoding.parsed = ip_gpu_jpeg_decoder.accepts(file, &trial->header, &trials->arena, &need);
     if (!trial->decoding.parsed) {

@@ -29,7 +29,17 @@ jpeg_recipe random_jpeg_recipe(test_random *random, int longest_side) {
     recipe.codes = (jpeg_codes)ip_max(random_between(random, -2, CODES_BY_COMPONENT), CODES_BY_KIND);
     recipe.optimised = random_between(random, 0, 1);
     recipe.wide_quantisers = random_between(random, 0, 1);
+    recipe.long_codes = random_between(random, 0, 3) == 0;
     return recipe;
+}
+
+static void lengthen_codes(JHUFF_TBL *table) {
+    int symbols = 0;
+    for (int length = 1; length <= 16; length++)
+        symbols += table->bits[length];
+    memset(table->bits, 0, sizeof table->bits);
+    for (int i = 0; i < symbols; i++)
+        table->bits[11 + i % 6]++;
 }
 
 static void apply_recipe(struct jpeg_compress_struct *codec, const jpeg_recipe *recipe) {
@@ -45,6 +55,10 @@ static void apply_recipe(struct jpeg_compress_struct *codec, const jpeg_recipe *
         component->v_samp_factor = FACTORS[recipe->sampling][i ? 3 : 1];
         if (recipe->codes != CODES_BY_KIND)
             component->dc_tbl_no = component->ac_tbl_no = recipe->codes == CODES_SHARED ? 0 : i;
+    }
+    for (int slot = 0; slot < 2 && recipe->long_codes; slot++) {
+        lengthen_codes(codec->dc_huff_tbl_ptrs[slot]);
+        lengthen_codes(codec->ac_huff_tbl_ptrs[slot]);
     }
     if (recipe->progressive)
         jpeg_simple_progression(codec);

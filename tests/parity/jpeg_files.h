@@ -27,6 +27,7 @@ typedef struct jpeg_recipe {
     int quality;
     int restart_interval;
     jpeg_codes codes;
+    bool long_codes; // of 11 to 16 bits for all symbols, unless they are optimised
     bool optimised, wide_quantisers, progressive;
 } jpeg_recipe;
 

@@ -3,7 +3,7 @@
 
 #include "jpeg/decode/huffman.h"
 
-// A block of up to 64 symbols of 27 bits may start at the stream's last bit, and the reader looks three words ahead.
+// A block of up to 64 symbols of 27 bits may start at the stream's last bit, and readers look a few words ahead.
 enum { IP_STREAM_SLACK = 256 };
 
 // The top half of `high:low`, shifted left by up to 31 bits. Higher bits of `shift` are ignored.
@@ -15,24 +15,28 @@ IP_SHARED uint32_t ip_funnel(uint32_t high, uint32_t low, uint32_t shift) {
 #endif
 }
 
-IP_SHARED uint32_t ip_stream_word(const uint32_t *words, uint32_t index) {
+IP_SHARED uint32_t ip_stream_word(const uint32_t *word) {
 #ifdef __CUDA_ARCH__
-    return __ldg(words + index);
+    return __ldg(word);
 #else
-    return words[index];
+    return *word;
 #endif
+}
+
+IP_SHARED uint32_t ip_window_at(const uint32_t *words, uint32_t position) {
+    const uint32_t *word = words + position / 32;
+    return ip_funnel(ip_stream_word(word), ip_stream_word(word + 1), position);
 }
 
 typedef struct ip_bit_reader {
     const uint32_t *words;
     uint32_t position;
-    uint32_t current, next, fetched; // the last one only hides the wait for memory
+    uint32_t current, next;
 } ip_bit_reader;
 
 IP_SHARED ip_bit_reader ip_bits_at(const uint32_t *words, uint32_t position) {
-    uint32_t index = position / 32;
-    ip_bit_reader reader = {words, position, ip_stream_word(words, index), ip_stream_word(words, index + 1),
-                            ip_stream_word(words, index + 2)};
+    const uint32_t *word = words + position / 32;
+    ip_bit_reader reader = {words, position, ip_stream_word(word), ip_stream_word(word + 1)};
     return reader;
 }
 
@@ -40,14 +44,16 @@ IP_SHARED uint32_t ip_bits_window(const ip_bit_reader *reader) {
     return ip_funnel(reader->current, reader->next, reader->position);
 }
 
-// `count` is below 32.
-IP_SHARED void ip_bits_skip(ip_bit_reader *reader, uint32_t count) {
+IP_SHARED void ip_bits_skip(ip_bit_reader *reader, uint32_t step) {
     uint32_t before = reader->position;
-    reader->position += count;
+#ifdef __CUDA_ARCH__
+    reader->position = __dp4a(step, 0x00010000U, before);
+#else
+    reader->position += ip_step_length(step);
+#endif
     if ((before ^ reader->position) & 32) {
         reader->current = reader->next;
-        reader->next = reader->fetched;
-        reader->fetched = ip_stream_word(reader->words, reader->position / 32 + 2);
+        reader->next = ip_stream_word(reader->words + reader->position / 32 + 1);
     }
 }
 
@@ -55,5 +61,5 @@ IP_SHARED void ip_bits_skip(ip_bit_reader *reader, uint32_t count) {
 IP_SHARED int32_t ip_step_value(uint32_t step, uint32_t window) {
     uint32_t bits = window << ip_code_length(step);
     uint32_t sign = (uint32_t)((int32_t)~bits >> 31);
-    return (int32_t)(ip_funnel(sign, bits, ip_step_size(step)) - sign);
+    return (int32_t)(ip_funnel(sign, bits, step >> 8) - sign);
 }

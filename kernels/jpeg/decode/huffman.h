@@ -3,31 +3,55 @@
 
 #include "codec/jpeg/frame.h"
 
+// A table's head is indexed by a window's first 10 bits. Longer codes lie at the top of the code space, so the table's
+// tail covers that part by 16 bits. A code that is too long for the head and lies below the tail is unlisted.
 enum {
-    IP_LOOKUP_BITS = 10,
-    IP_LOOKUP_SIZE = 1 << IP_LOOKUP_BITS,
-    // The longest codes lie at the top of the code space. The second look-up covers the 16-bit values from here on.
-    IP_FIRST_TAIL_CODE = (1 << IP_JPEG_LONGEST_CODE) - IP_LOOKUP_SIZE,
-    IP_END_OF_BLOCK = 64, // as an advance
-    IP_INVALID_CODE = 65, // likewise
+    IP_HEAD_BITS = 10,
+    IP_FIRST_TAIL_CODE = 0xFC00,
+    IP_HEAD_SIZE = IP_FIRST_TAIL_CODE >> (IP_JPEG_LONGEST_CODE - IP_HEAD_BITS),
+    IP_LOOKUP_SIZE = 2048,
 };
 
-// What a symbol does, in 16 bits: it takes `length` bits, of which the last `size` are its value, and passes `advance`
-// coefficients. A DC symbol passes one.
-IP_SHARED uint32_t ip_make_step(uint32_t length, uint32_t size, uint32_t advance) {
-    return length | size << 5 | advance << 9;
+IP_SHARED uint32_t ip_lookup_index(uint32_t window) {
+    int in_tail = (int)(window >> 16) - (IP_FIRST_TAIL_CODE - IP_HEAD_SIZE);
+    return (uint32_t)ip_max((int)(window >> (32 - IP_HEAD_BITS)), in_tail);
 }
 
-IP_SHARED uint32_t ip_step_length(uint32_t step) {
+IP_SHARED uint32_t ip_window_of_index(uint32_t index) {
+    return index < IP_HEAD_SIZE ? index << (32 - IP_HEAD_BITS) : (index - IP_HEAD_SIZE + IP_FIRST_TAIL_CODE) << 16;
+}
+
+IP_SHARED uint32_t ip_bits_of_index(uint32_t index) {
+    return index < IP_HEAD_SIZE ? (uint32_t)IP_HEAD_BITS : (uint32_t)IP_JPEG_LONGEST_CODE;
+}
+
+// As advances. All three end the loop over a block's symbols, which therefore tests for none of them.
+enum { IP_END_OF_BLOCK = 64, IP_INVALID_CODE = 65, IP_UNLISTED_CODE = 127 };
+
+// What a symbol does: it takes `length` bits, which are its code and `size` bits of value, and passes `advance`
+// coefficients. A DC symbol passes one.
+IP_SHARED uint32_t ip_make_step(uint32_t code_length, uint32_t size, uint32_t advance) {
+    return code_length | size << 8 | (code_length + size) << 16 | advance << 24;
+}
+
+IP_SHARED uint32_t ip_code_length(uint32_t step) {
     return step & 31;
 }
 
-IP_SHARED uint32_t ip_step_size(uint32_t step) {
-    return step >> 5 & 15;
+IP_SHARED uint32_t ip_step_length(uint32_t step) {
+    return step >> 16 & 255;
 }
 
 IP_SHARED uint32_t ip_step_advance(uint32_t step) {
-    return step >> 9;
+    return step >> 24;
+}
+
+IP_SHARED bool ip_is_unlisted(uint32_t step) {
+    return ip_step_advance(step) == IP_UNLISTED_CODE;
+}
+
+IP_SHARED uint32_t ip_invalid_step(void) {
+    return ip_make_step(IP_JPEG_LONGEST_CODE, 0, IP_INVALID_CODE);
 }
 
 // Sizes that no 8-bit picture needs count as invalid.
@@ -36,21 +60,15 @@ IP_SHARED uint32_t ip_step_of_symbol(uint32_t symbol, uint32_t code_length, int 
     if (code_class == IP_JPEG_AC && symbol == 0)
         return ip_make_step(code_length, 0, IP_END_OF_BLOCK);
     bool valid = code_class == IP_JPEG_DC ? symbol <= 11 : size <= 10 && (size > 0 || run == 15);
-    return valid ? ip_make_step(code_length + size, size, run + 1) : ip_make_step(code_length, 0, IP_INVALID_CODE);
+    return valid ? ip_make_step(code_length, size, run + 1) : ip_invalid_step();
 }
 
 // A code in the form that answers for any bits. Entry i is about the codes of i + 1 bits.
 typedef struct ip_canonical_code {
     uint32_t limit[IP_JPEG_LONGEST_CODE]; // they and all shorter ones lie below this, when filled up to 16 bits
     int32_t rank_offset[IP_JPEG_LONGEST_CODE];
-    uint16_t steps[256]; // by rank
+    uint32_t steps[256]; // by rank
 } ip_canonical_code;
-
-typedef struct ip_code_table {
-    uint16_t head[IP_LOOKUP_SIZE]; // by the first bits; 0 when the code is longer
-    uint16_t tail[IP_LOOKUP_SIZE];
-    ip_canonical_code canonical;
-} ip_code_table;
 
 // Fills in what concerns the codes of one length. `counts` is the table as a file has it.
 IP_SHARED void ip_describe_codes(ip_canonical_code *code, const uint8_t *counts, int length) {
@@ -70,12 +88,13 @@ IP_SHARED void ip_describe_symbol(ip_canonical_code *code, const uint8_t *counts
     uint32_t step = 0;
     if (rank < passed)
         step = ip_step_of_symbol(counts[IP_JPEG_LONGEST_CODE + rank], (uint32_t)length, code_class);
-    code->steps[rank] = (uint16_t)step;
+    code->steps[rank] = step;
 }
 
-IP_SHARED uint32_t ip_search_code(const ip_canonical_code *code, uint32_t sixteen_bits) {
+IP_SHARED uint32_t ip_search_code(const ip_canonical_code *code, uint32_t window) {
+    uint32_t sixteen_bits = window >> 16;
     if (sixteen_bits >= code->limit[IP_JPEG_LONGEST_CODE - 1])
-        return ip_make_step(IP_JPEG_LONGEST_CODE, 0, IP_INVALID_CODE);
+        return ip_invalid_step();
     int shorter = 0;
     for (int stride = IP_JPEG_LONGEST_CODE / 2; stride > 0; stride /= 2)
         if (sixteen_bits >= code->limit[shorter + stride - 1])
@@ -83,38 +102,41 @@ IP_SHARED uint32_t ip_search_code(const ip_canonical_code *code, uint32_t sixtee
     return code->steps[(int32_t)(sixteen_bits >> (IP_JPEG_LONGEST_CODE - 1 - shorter)) + code->rank_offset[shorter]];
 }
 
-IP_SHARED uint32_t ip_code_length(uint32_t step) {
-    return ip_step_length(step) - ip_step_size(step);
+IP_SHARED uint32_t ip_step_entry(const ip_canonical_code *code, uint32_t index) {
+    uint32_t step = ip_search_code(code, ip_window_of_index(index));
+    return ip_code_length(step) <= ip_bits_of_index(index) ? step : ip_make_step(0, 0, IP_UNLISTED_CODE);
 }
 
-IP_SHARED uint16_t ip_head_entry(const ip_canonical_code *code, uint32_t index) {
-    uint32_t step = ip_search_code(code, index << (IP_JPEG_LONGEST_CODE - IP_LOOKUP_BITS));
-    return (uint16_t)(ip_code_length(step) <= IP_LOOKUP_BITS ? step : 0);
+// A leap is the length and, above it, the advance of all the symbols of a block whose codes lie in the looked-up bits.
+// A block also ends at its last coefficient, so late in a block a leap is one symbol, and before that it cannot pass
+// the end.
+enum { IP_ADVANCE_SHIFT = 9, IP_LATE_COEFFICIENT = 48, IP_UNLISTED_LEAP = 256 };
+
+typedef struct ip_leap_tables {
+    uint16_t first[IP_LOOKUP_SIZE]; // from the DC symbol
+    uint16_t early[IP_LOOKUP_SIZE];
+    uint16_t late[IP_LOOKUP_SIZE];
+} ip_leap_tables;
+
+IP_SHARED uint16_t ip_leap_of(uint32_t step) {
+    uint32_t leap = ip_step_length(step) | ip_step_advance(step) << IP_ADVANCE_SHIFT;
+    return (uint16_t)(ip_is_unlisted(step) ? (uint32_t)IP_UNLISTED_LEAP : leap);
 }
 
-IP_SHARED uint32_t ip_lookup_index(uint32_t window) {
-    return window >> (32 - IP_LOOKUP_BITS);
-}
-
-IP_SHARED uint32_t ip_long_code_step(const ip_code_table *table, uint32_t window) {
-    uint32_t bits = window >> 16;
-    return bits >= IP_FIRST_TAIL_CODE ? table->tail[bits - IP_FIRST_TAIL_CODE]
-                                      : ip_search_code(&table->canonical, bits);
-}
-
-// A leap passes over all the symbols of a block whose codes lie in the looked-up bits. An entry has the leap in its top
-// half and the first symbol's step in its bottom half. Only an end of block brings a leap's advance to 64.
-IP_SHARED uint32_t ip_leap_entry(const uint16_t *head, const uint16_t *ac_head, uint32_t index) {
-    uint32_t first = head[index], length = ip_step_length(first), advance = ip_step_advance(first);
-    if (!first)
-        return 0;
-    while (length < IP_LOOKUP_BITS && advance < IP_END_OF_BLOCK) {
-        uint32_t next = ac_head[(index << length) % IP_LOOKUP_SIZE];
-        bool fits = ip_step_advance(next) == IP_END_OF_BLOCK || advance + ip_step_advance(next) < IP_END_OF_BLOCK;
-        if (!next || !fits || length + ip_code_length(next) > IP_LOOKUP_BITS)
+IP_SHARED uint16_t ip_leap_entry(const uint32_t *steps, const uint32_t *ac_steps, uint32_t index) {
+    uint32_t sum = steps[index];
+    while (ip_step_advance(sum) <= IP_JPEG_BLOCK_AREA - IP_LATE_COEFFICIENT) {
+        uint32_t next = ac_steps[ip_lookup_index(ip_window_of_index(index) << ip_step_length(sum))];
+        if (ip_is_unlisted(next) || ip_step_length(sum) + ip_code_length(next) > ip_bits_of_index(index))
             break;
-        length += ip_step_length(next);
-        advance += ip_step_advance(next);
+        sum += next;
     }
-    return ip_make_step(length, 0, advance) << 16 | first;
+    return ip_leap_of(sum);
 }
+
+// All that is known of a component's DC code and AC code.
+typedef struct __attribute__((aligned(16))) ip_code_pair {
+    ip_leap_tables leaps;
+    uint32_t steps[IP_JPEG_CODE_CLASSES][IP_LOOKUP_SIZE];
+    ip_canonical_code codes[IP_JPEG_CODE_CLASSES];
+} ip_code_pair;

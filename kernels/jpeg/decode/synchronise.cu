@@ -1,10 +1,10 @@
 // Finds the true state at the start of every piece, and the number of blocks in it.
 //
-// Each piece guesses its entry by walking the piece before it from a made-up state. A piece is stale while its entry
+// Each piece guesses its entry by walking up to it from a made-up state. A piece is stale while its entry
 // differs from its predecessor's exit, and is then walked again from there. When none is stale all are right, because
 // the first piece of an interval is. Every round puts at least the first stale piece right, which bounds the time.
 #include "common/scan.cuh"
-#include "jpeg/decode/pieces.cuh"
+#include "jpeg/decode/walk.cuh"
 
 namespace jpeg_decode {
 namespace {
@@ -15,16 +15,20 @@ constexpr int USUAL_ROUNDS = 6;
 __device__ __forceinline__ void walk_piece(const Job &job, const ip_walker &walker, uint32_t index, uint32_t entry) {
     Piece &piece = job.pieces[index];
     uint32_t end = job.pieces[index + 1].start;
-    ip_walk_state state = unpack_state(entry, piece.start);
-    job.block_sums[index] = ip_walk(&walker, &state, end);
-    piece.entry = entry;
+    uint16_t *starts = block_starts_of(job, piece.start), *next = starts;
+    ip_walk_state state = walk(walker, unpack_state(entry, piece.start), end,
+                               [&](uint32_t position) { *next++ = static_cast<uint16_t>(position); });
+    job.block_sums[index] = piece.blocks = static_cast<uint32_t>(next - starts);
+    piece.entry = static_cast<uint16_t>(entry);
     piece.exit = pack_state(state, end);
 }
 
 __device__ __forceinline__ uint32_t entry_after_walk(const ip_walker &walker, uint32_t from, uint32_t cut) {
-    ip_walk_state state = {from, 0};
-    ip_walk(&walker, &state, cut);
-    return pack_state(state, cut);
+    return pack_state(walk(walker, {from, 0, 0}, cut, [](uint32_t) {}), cut);
+}
+
+__device__ __forceinline__ bool opens_interval(const Job &job, uint32_t piece) {
+    return piece == 0 || job.pieces[piece - 1].interval != job.pieces[piece].interval;
 }
 
 struct Revision {
@@ -71,7 +75,8 @@ __global__ void __launch_bounds__(PIECE_THREADS)
     uint32_t piece = tile.index * PIECE_THREADS + threadIdx.x;
     if (piece < job.piece_count) {
         uint32_t start = job.pieces[piece].start;
-        uint32_t from = opens_interval(job, piece) ? start : job.pieces[piece - 1].start;
+        uint32_t interval_start = job.pieces[job.first_pieces[job.pieces[piece].interval]].start;
+        uint32_t from = start - min(job.lead_bits, start - interval_start);
         walk_piece(job, walker, piece, entry_after_walk(walker, from, start));
     }
     __syncthreads();
@@ -83,19 +88,9 @@ __global__ void __launch_bounds__(PIECE_THREADS)
     settle_jpeg_seams(const Job *jobs, const __grid_constant__ TileMap map) {
     Tile tile = find_tile(map, blockIdx.x);
     const Job &job = jobs[tile.image];
-    settle_group(job, load_walker(job), tile.index * PIECE_THREADS + PIECE_THREADS / 2 + threadIdx.x);
-}
-
-// Moves on to the next block of phase 0, or to the stream's end.
-__device__ __forceinline__ void finish_cycle(const ip_walker &walker, ip_walk_state &state, uint32_t stream_end) {
-    do
-        ip_walk(&walker, &state, min(state.position + 1, stream_end));
-    while (state.phase != 0 && state.position < stream_end);
-}
-
-__device__ __forceinline__ uint32_t window_at(const ip_walker &walker, uint32_t position) {
-    ip_bit_reader reader = ip_bits_at(walker.words, position);
-    return ip_bits_window(&reader);
+    uint32_t piece = tile.index * PIECE_THREADS + PIECE_THREADS / 2 + threadIdx.x;
+    if (__syncthreads_or(threadIdx.x > 0 && follow_predecessor(job, piece).needed))
+        settle_group(job, load_walker(job), piece);
 }
 
 // A flat area repeats one MCU. So measure one at the first stale piece, whose entry is now known, and guess that a
@@ -107,13 +102,13 @@ __device__ __forceinline__ Revision guess_repetition(const Job &job, const ip_wa
         job.pieces[index].interval != job.pieces[first_stale].interval)
         return revision;
     ip_walk_state state = unpack_state(job.pieces[first_stale - 1].exit, job.pieces[first_stale].start);
-    finish_cycle(walker, state, stream_end);
+    state = ip_finish_cycle(&walker, state, stream_end);
     uint32_t origin = state.position, start = job.pieces[index].start;
     if (origin > start || origin >= stream_end)
         return revision;
-    finish_cycle(walker, state, stream_end);
+    state = ip_finish_cycle(&walker, state, stream_end);
     uint32_t from = start - (start - origin) % (state.position - origin);
-    if (window_at(walker, from) != window_at(walker, origin))
+    if (ip_window_at(walker.words, from) != ip_window_at(walker.words, origin))
         return revision;
     uint32_t entry = entry_after_walk(walker, from, start);
     return {index, entry, entry != job.pieces[index].entry};
@@ -160,12 +155,16 @@ __global__ void __launch_bounds__(PIECE_THREADS) settle_jpeg_states(const Job *j
         revise(job, walker, guess_repetition(job, walker, first, follow_predecessor(job, first + threadIdx.x)));
 }
 
+size_t piece_groups(const Job &job) {
+    return ip_divide_up(job.piece_room, PIECE_THREADS);
+}
+
 } // namespace
 
 void synchronise(const Batch &batch) {
     TileMap groups = batch.tiles(piece_groups);
     enqueue(guess_jpeg_states, walking_grid(batch, groups.total()), batch.stream, batch.device_jobs, groups);
-    TileMap seams = batch.tiles([](const Job &job) { return job.slow_to_settle ? piece_groups(job) - 1 : 0; });
+    TileMap seams = batch.tiles([](const Job &job) { return piece_groups(job) - 1; });
     enqueue(settle_jpeg_seams, walking_grid(batch, seams.total()), batch.stream, batch.device_jobs, seams);
     enqueue(settle_jpeg_states, walking_grid(batch, batch.count), batch.stream, batch.device_jobs);
 }

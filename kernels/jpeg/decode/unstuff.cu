@@ -38,7 +38,7 @@ __device__ __forceinline__ Place place_in_span(const Span &span, Place start, ui
 // Returns the number of the piece.
 __device__ uint32_t open_interval(const Job &job, uint32_t byte, uint32_t interval) {
     uint32_t position = 8 * byte, piece = ((position + (1U << job.piece_shift) - 1) >> job.piece_shift) + interval;
-    job.pieces[piece] = {position, interval, 0, 0};
+    job.pieces[piece] = {position, interval, 0, 0, 0};
     job.first_pieces[interval] = piece;
     return piece;
 }
@@ -63,7 +63,7 @@ __device__ void cut_at_multiple(const Job &job, const Span &span, Place start) {
     for (uint32_t rest = span.restarts; rest; rest &= rest - 1)
         interval += 8 * place_in_span(span, start, lowest_bit(rest)).byte <= position ? 1 : 0;
     if (interval < job.frame.interval_count)
-        job.pieces[piece_at(job, position, interval)] = {position, interval, 0, 0};
+        job.pieces[piece_at(job, position, interval)] = {position, interval, 0, 0, 0};
 }
 
 __device__ void close_stream(Job &job, Place end) {

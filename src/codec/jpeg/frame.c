@@ -144,15 +144,15 @@ static bool lay_out_mcus(const parser *p) {
     return sampling_is_supported(frame);
 }
 
-static bool same_codes(const uint8_t *a, const uint8_t *b) {
+bool ip_jpeg_same_codes(const uint8_t *a, const uint8_t *b) {
     return a == b || (memcmp(a, b, IP_JPEG_LONGEST_CODE) == 0 && memcmp(a, b, code_table_size(a)) == 0);
 }
 
 static int find_or_add_pair(const parser *p, const uint8_t *dc, const uint8_t *ac) {
     ip_jpeg_frame *frame = p->frame;
     for (int i = 0; i < frame->code_pair_count; i++)
-        if (same_codes(p->file + frame->code_pairs[i][IP_JPEG_DC], dc) &&
-            same_codes(p->file + frame->code_pairs[i][IP_JPEG_AC], ac))
+        if (ip_jpeg_same_codes(p->file + frame->code_pairs[i][IP_JPEG_DC], dc) &&
+            ip_jpeg_same_codes(p->file + frame->code_pairs[i][IP_JPEG_AC], ac))
             return i;
     frame->code_pairs[frame->code_pair_count][IP_JPEG_DC] = (uint32_t)(dc - p->file);
     frame->code_pairs[frame->code_pair_count][IP_JPEG_AC] = (uint32_t)(ac - p->file);
@@ -172,8 +172,12 @@ static bool choose_tables(const parser *p, size_t index, const uint8_t *selector
     if (!dc || !ac || !p->quantisers[declared[2]] || !codes_are_sound(dc, IP_JPEG_DC) ||
         !codes_are_sound(ac, IP_JPEG_AC))
         return false;
+    // Blocks that are too large show the kernels that a DC sum is about to overflow. A factor of 0 would hide that.
+    const uint8_t *quantisers = p->quantisers[declared[2]];
+    if ((quantisers[0] >> 4 ? ip_get_be16(quantisers + 1) : quantisers[1]) == 0)
+        return false;
     ip_jpeg_component *component = &p->frame->components[index];
-    component->quantisers = (uint32_t)(p->quantisers[declared[2]] - p->file);
+    component->quantisers = (uint32_t)(quantisers - p->file);
     component->code_pair = find_or_add_pair(p, dc, ac);
     return true;
 }

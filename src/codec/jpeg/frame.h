@@ -39,6 +39,9 @@ typedef struct ip_jpeg_frame {
 // False for any other kind of file, and for any header at which libjpeg-turbo would fail.
 bool ip_jpeg_parse_frame(ip_bytes file, ip_jpeg_frame *frame);
 
+// Both point at a table's 16 counts.
+bool ip_jpeg_same_codes(const uint8_t *a, const uint8_t *b);
+
 IP_SHARED uint32_t ip_jpeg_mcu_count(const ip_jpeg_frame *frame) {
     return frame->mcus_across * frame->mcus_down;
 }
