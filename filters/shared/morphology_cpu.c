@@ -24,7 +24,7 @@ IP_SPECIALISED void combine_by_count(uint8_t *target, const uint8_t *const *taps
         combine_taps(target, taps, 3, count, upcoming, dilates);
     else if (tap_count == 5)
         combine_taps(target, taps, 5, count, upcoming, dilates);
-    else
+    else if (tap_count == MOST_TAPS)
         combine_taps(target, taps, MOST_TAPS, count, upcoming, dilates);
 }
 

@@ -56,8 +56,8 @@ static int64_t *window_sums(const ip_image *source, int channel, bool times_alph
 ip_image naive_smooth(const ip_image *source, const int *weights, int radius, const naive_context *context) {
     ip_shape shape = source->shape;
     ip_image result = naive_image(context, shape);
-    int64_t total = 0;
-    for (int tap = 0; tap <= 2 * radius; tap++)
+    int64_t total = weights[2 * (ptrdiff_t)radius];
+    for (int tap = 0; tap < 2 * radius; tap++)
         total += weights[tap];
     int last = shape.channels - 1;
     int64_t *alpha =
