@@ -10,7 +10,7 @@ typedef struct psd {
     ip_bytes resources, rows;
     size_t width, height, planes, sample_bytes;
     int colors;
-    bool has_runs, has_alpha, is_on_white;
+    bool has_runs, has_alpha;
 } psd;
 
 // Takes a section with its length in front off `rest`.
@@ -45,7 +45,6 @@ static bool parse(ip_bytes bytes, psd *file, ip_error *error) {
     // A negative count of layers says that the plane after the colours is transparency; a positive one, that it is not.
     int layer_count = take_section(&layers, &rest) && rest.size >= 2 ? (int16_t)ip_get_be16(rest.data) : 0;
     file->has_alpha = file->planes > mode && layer_count <= 0;
-    file->is_on_white = file->has_alpha && layer_count < 0;
     return true;
 }
 
@@ -138,6 +137,20 @@ static bool read_planes(const psd *file, uint8_t *pixels, size_t stride, ip_aren
     return true;
 }
 
+// Photoshop lays translucent pixels on white. Other writers do not, which shows in pixels too dark for that.
+static bool lies_on_white(const ip_image *image) {
+    enum { ROUNDING = 2 };
+    int channels = image->shape.channels;
+    for (int y = 0; y < image->shape.height; y++) {
+        const uint8_t *pixel = ip_row(image, y);
+        for (int x = 0; x < image->shape.width; x++, pixel += channels)
+            for (int c = 0; c < channels - 1; c++)
+                if (pixel[c] + pixel[channels - 1] + ROUNDING < UINT8_MAX)
+                    return false;
+    }
+    return true;
+}
+
 static void take_out_white(const ip_image *image) {
     int channels = image->shape.channels;
     for (int y = 0; y < image->shape.height; y++) {
@@ -165,7 +178,7 @@ bool ip_psd_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *a
     } else if (!read_planes(&file, image->pixels, image->stride, arena, error)) {
         return false;
     }
-    if (file.is_on_white)
+    if (file.has_alpha && lies_on_white(image))
         take_out_white(image);
     return true;
 }

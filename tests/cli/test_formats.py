@@ -104,6 +104,7 @@ def test_psd_gives_its_flattened_picture(tmp_path):
     rgba = np.asarray(noise("RGBA"))
     cases["wide.psd"] = (psd(rgba[..., :3] * np.uint16(257), run_length=True), rgba[..., :3])
     cases["saved-selection.psd"] = (psd(rgba, layers=2), rgba[..., :3])
+    cases["not-on-white.psd"] = (psd(rgba, layers=-2), rgba)
     cases["on-white.psd"] = (psd(np.array([[(204, 224, 255, 51)]], np.uint8), layers=-2), [[(0, 100, 255, 51)]])
     assert_decodes(tmp_path, cases)
 
