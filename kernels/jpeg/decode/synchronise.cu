@@ -93,8 +93,20 @@ __global__ void __launch_bounds__(PIECE_THREADS)
         settle_group(job, load_walker(job), piece);
 }
 
-// A flat area repeats one MCU. So measure one at the first stale piece, whose entry is now known, and guess that a
-// later piece lies a whole number of them further on, if the bits there look the same.
+// In bits, or 0 when none of the next few MCUs starts like this one.
+__device__ __forceinline__ uint32_t period_at(const ip_walker &walker, ip_walk_state state, uint32_t stream_end) {
+    constexpr int LONGEST_PERIOD = 4;
+    uint32_t origin = state.position;
+    for (int mcus = 0; mcus < LONGEST_PERIOD; mcus++) {
+        state = ip_finish_cycle(&walker, state, stream_end);
+        if (ip_window_at(walker.words, state.position) == ip_window_at(walker.words, origin))
+            return state.position - origin;
+    }
+    return 0;
+}
+
+// A flat or patterned area repeats its MCUs. So measure the period at the first stale piece, whose entry is now known,
+// and guess that a later piece lies a whole number of periods further on, if the bits there look the same.
 __device__ __forceinline__ Revision guess_repetition(const Job &job, const ip_walker &walker, uint32_t first_stale,
                                                      Revision revision) {
     uint32_t index = revision.piece, stream_end = job.pieces[job.piece_count].start;
@@ -106,8 +118,10 @@ __device__ __forceinline__ Revision guess_repetition(const Job &job, const ip_wa
     uint32_t origin = state.position, start = job.pieces[index].start;
     if (origin > start || origin >= stream_end)
         return revision;
-    state = ip_finish_cycle(&walker, state, stream_end);
-    uint32_t from = start - (start - origin) % (state.position - origin);
+    uint32_t period = period_at(walker, state, stream_end);
+    if (period == 0)
+        return revision;
+    uint32_t from = start - (start - origin) % period;
     if (ip_window_at(walker.words, from) != ip_window_at(walker.words, origin))
         return revision;
     uint32_t entry = entry_after_walk(walker, from, start);
