@@ -14,7 +14,11 @@ CUDA_MODES = ("auto", "yes", "no", "emulated")
 TURING = 75
 # Turing to Blackwell. Code for one of these also runs on later minor versions of its generation.
 ARCHITECTURES = (75, 80, 86, 90, 100, 110, 120)
-X86_LEVELS = {"baseline": [], "v3": ["-march=x86-64-v3"], "v4": ["-march=x86-64-v4", "-mprefer-vector-width=512"]}
+X86_LEVELS = {
+    "baseline": [],
+    "v3": ["-march=x86-64-v3"],
+    "v4": ["-march=x86-64-v4", "-mavx512vbmi", "-mavx512vnni", "-mprefer-vector-width=512"],
+}
 SANITIZERS = {"address": "-fsanitize=address,undefined", "thread": "-fsanitize=thread"}
 
 

@@ -7,8 +7,11 @@ ip_isa ip_isa_detect(void) {
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma"))
         return IP_ISA_BASELINE;
+    // The v4 code also uses the byte permutes and dot products of Ice Lake and Zen 4. The processors before those slow
+    // down under AVX-512, and lose little with AVX2.
     bool v4 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-              __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd");
+              __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd") &&
+              __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
     return v4 ? IP_ISA_V4 : IP_ISA_V3;
 #else
     return IP_ISA_BASELINE;
