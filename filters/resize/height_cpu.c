@@ -1,18 +1,30 @@
-// The pass along the columns: every sample of a row has the same weights, and rows are taken two at a time.
+// The pass along the columns: every sample of a row has the same weights, and rows are interleaved to fill words.
 #include "resize/sums.h"
 
-// `changes` gets the bits in which a tap differs from the one above it.
-IP_SPECIALISED ip_vector filter_vector(const ip_taps *taps, const uint8_t *source, size_t stride, ip_vector *changes) {
-    ip_sums sums[4] = {ip_start_sums(), ip_start_sums(), ip_start_sums(), ip_start_sums()};
-    ip_vector previous = ip_load(source), zero = {0};
-    const ip_weight_pair *weights = ip_weights_of(taps);
-    for (int left = taps->count; left > 0; left -= 2, source += 2 * stride, weights++) {
-        ip_vector upper = ip_load(source), lower = ip_load(left > 1 ? source + stride : source);
-        for (int i = 0; i < 4; i++)
-            ip_add_pair(&sums[i], ip_zip(ip_zip(upper, lower, 1, i / 2), zero, 1, i % 2), weights);
-        *changes |= (upper ^ previous) | (lower ^ upper);
-        previous = lower;
+// Adds the next `count` rows, at most IP_WORD_TAPS. `changes` gets the bits in which they differ from `first_row`.
+IP_SPECIALISED void add_rows(ip_sums *sums, const uint8_t *source, size_t stride, int count,
+                             const ip_word_weights *weights, ip_vector first_row, ip_vector *changes) {
+    ip_vector rows[IP_GROUP_TAPS];
+    for (int i = 0; i < IP_WORD_TAPS; i++) {
+        rows[i] = i < count ? ip_load(source + i * stride) : first_row;
+        *changes |= rows[i] ^ first_row;
     }
+    for (int i = 0; i < 4; i++) {
+        ip_vector upper = ip_zip(rows[0], rows[1], 1, i / 2);
+        if (IP_WORD_TAPS == 2)
+            ip_add_taps(&sums[i], ip_zip(upper, ip_splat(0), 1, i % 2), weights);
+        else
+            ip_add_taps(&sums[i], ip_zip(upper, ip_zip(rows[2], rows[3], 1, i / 2), 2, i % 2), weights);
+    }
+}
+
+IP_SPECIALISED ip_vector filter_vector(const ip_word_weights *weights, int count, const uint8_t *source, size_t stride,
+                                       ip_vector *changes) {
+    ip_sums sums[4] = {ip_start_sums(), ip_start_sums(), ip_start_sums(), ip_start_sums()};
+    ip_vector first_row = ip_load(source);
+    for (; count > IP_WORD_TAPS; count -= IP_WORD_TAPS, source += IP_WORD_TAPS * stride)
+        add_rows(sums, source, stride, IP_WORD_TAPS, weights++, first_row, changes);
+    add_rows(sums, source, stride, count, weights, first_row, changes);
     ip_vector samples[4];
     for (int i = 0; i < 4; i++)
         samples[i] = ip_finish_sums(sums[i]);
@@ -33,10 +45,11 @@ IP_SPECIALISED void filter_row(const ip_task *task, int y, int alpha_channels) {
     const uint8_t *source = ip_row(&task->source, taps->first) + pass->across * task->source.shape.channels;
     uint8_t *target = ip_row(&task->target, y);
     size_t stride = task->source.stride;
-    int size = ip_row_bytes(task->target.shape);
+    const ip_word_weights *weights = ip_weights_of(taps);
+    int size = ip_row_bytes(task->target.shape), count = taps->count;
     for (int at = 0; at < size; at += IP_VECTOR_BYTES) {
         ip_vector changes = {0};
-        ip_store_within(target + at, filter_vector(taps, source + at, stride, &changes), size - at);
+        ip_store_within(target + at, filter_vector(weights, count, source + at, stride, &changes), size - at);
         if (!alpha_channels || !alpha_changes(changes, alpha_channels))
             continue;
         for (int i = 0; i < ip_min(IP_VECTOR_BYTES, size - at); i += alpha_channels)

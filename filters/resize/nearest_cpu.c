@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-IP_SPECIALISED void gather_row(const uint8_t *source, const int *columns, int width, int channels, uint8_t *target) {
+IP_SPECIALISED void gather_row(const uint8_t *source, const int *columns, int width, uint8_t *target, int channels) {
     // Four bytes move faster than three, and the next pixel overwrites the fourth.
     size_t size = channels == 3 ? 4 : (size_t)channels;
+#pragma GCC unroll 8
     for (int x = 0; x < width - 1; x++)
         memcpy(target + x * channels, source + columns[x] * channels, size);
     memcpy(target + (width - 1) * channels, source + columns[width - 1] * channels, (size_t)channels);
@@ -18,13 +19,7 @@ void IP_VARIANT(ip_nearest_rows)(const ip_task *task, int first, int end) {
         uint8_t *target = ip_row(&task->target, y);
         if (y > first && rows[y] == rows[y - 1])
             memcpy(target, ip_row(&task->target, y - 1), (size_t)ip_row_bytes(shape));
-        else if (shape.channels == 1)
-            gather_row(source, columns, shape.width, 1, target);
-        else if (shape.channels == 2)
-            gather_row(source, columns, shape.width, 2, target);
-        else if (shape.channels == 3)
-            gather_row(source, columns, shape.width, 3, target);
         else
-            gather_row(source, columns, shape.width, 4, target);
+            IP_WITH_CHANNELS(shape.channels, gather_row, source, columns, shape.width, target);
     }
 }

@@ -8,7 +8,15 @@ IP_BEGIN_C
 
 enum { IP_WEIGHT_BITS = 22, IP_WEIGHT_HALF = 1 << (IP_WEIGHT_BITS - 1), IP_GROUP_TAPS = 4 };
 
-// Two weights, each 256 * high + low. Both devices multiply 16-bit numbers much faster than 32-bit ones.
+// Processors multiply narrow numbers much faster than 32-bit ones, so the table holds each weight in two forms.
+enum { IP_WEIGHT_DIGITS = 3 };
+
+// Four weights in base 256, lowest digit first.
+typedef struct ip_weight_group {
+    int8_t digits[IP_WEIGHT_DIGITS][IP_GROUP_TAPS];
+} ip_weight_group;
+
+// Two weights, each 256 * high + low.
 typedef struct ip_weight_pair {
     int16_t high[2], low[2];
 } ip_weight_pair;
@@ -16,34 +24,38 @@ typedef struct ip_weight_pair {
 // The source pixels that make one target pixel. Its weights follow it, with zeros around them to fill whole groups.
 typedef struct ip_taps {
     int first, count;
-    int lead; // zeros before the first weight; along a row they reach back to a multiple of IP_GROUP_TAPS
-    int groups;
+    int lead;        // zeros before the first weight; along a row they reach back to a multiple of IP_GROUP_TAPS
+    int most_groups; // the same for the whole pass
 } ip_taps;
 
 // The constants of a pass. An ip_taps for each target column or row follows, `pitch` bytes apart.
 typedef struct ip_resize_pass {
     int pitch;
-    int across;   // where the target starts in the direction that the pass leaves alone
-    double scale; // source pixels for each target pixel
+    int across; // where the target starts in the direction that the pass leaves alone
+    int most_taps;
+    float scale; // source pixels for each target pixel
 } ip_resize_pass;
 
 IP_SHARED const ip_taps *ip_taps_at(const ip_resize_pass *pass, int index) {
     return (const ip_taps *)((const uint8_t *)(pass + 1) + (size_t)index * (size_t)pass->pitch);
 }
 
-IP_SHARED const ip_weight_pair *ip_weights_of(const ip_taps *taps) {
+IP_SHARED int ip_group_count(const ip_taps *taps) {
+    return (int)((unsigned)(taps->lead + taps->count + IP_GROUP_TAPS - 1) / IP_GROUP_TAPS);
+}
+
+IP_SHARED const ip_weight_pair *ip_weight_pairs(const ip_taps *taps) {
     return (const ip_weight_pair *)(taps + 1);
+}
+
+IP_SHARED const ip_weight_group *ip_weight_groups(const ip_taps *taps) {
+    return (const ip_weight_group *)(ip_weight_pairs(taps) + taps->most_groups * (IP_GROUP_TAPS / 2));
 }
 
 IP_SHARED int ip_tap_weight(const ip_taps *taps, int tap) {
     unsigned place = (unsigned)(taps->lead + tap);
-    const ip_weight_pair *pair = ip_weights_of(taps) + place / 2;
+    const ip_weight_pair *pair = ip_weight_pairs(taps) + place / 2;
     return 256 * pair->high[place % 2] + pair->low[place % 2];
-}
-
-// No target pixel has more taps than this, zeros included.
-IP_SHARED int ip_most_taps(const ip_resize_pass *pass) {
-    return (pass->pitch - (int)sizeof(ip_taps)) / (int)sizeof(ip_weight_pair) * 2;
 }
 
 // The sums of the alpha rule for one target pixel.
@@ -95,7 +107,7 @@ IP_SHARED void ip_resize_pixel(const ip_taps *taps, const uint8_t *source, size_
 enum { IP_RESIZE_BAND = 16, IP_RESIZE_WINDOW = 192, IP_RESIZE_MOST_WINDOW_TAPS = 8192 };
 
 IP_SHARED int ip_resize_window(const ip_resize_pass *pass) {
-    return IP_RESIZE_WINDOW + 2 * ip_min(ip_most_taps(pass), IP_RESIZE_MOST_WINDOW_TAPS);
+    return IP_RESIZE_WINDOW + 2 * ip_min(pass->most_taps, IP_RESIZE_MOST_WINDOW_TAPS);
 }
 
 typedef enum ip_filter { IP_LANCZOS, IP_BICUBIC, IP_BILINEAR, IP_BOX, IP_NEAREST } ip_filter;

@@ -8,8 +8,10 @@ typedef struct band {
     // Row 4 * lane + i is at [i][lane]. A short band repeats its last row.
     const uint8_t *sources[4][IP_LANES];
     uint8_t *targets[4][IP_LANES];
-    ip_vector *window; // for each pair of source pixels from `start` to `end`, a vector for each channel
+    ip_vector *window; // for each IP_WORD_TAPS source pixels from `start` to `end`, a vector for each channel
     int start, end;
+    int pitch, lines_a_column;
+    size_t fetched; // bytes from the first row
 } band;
 
 // The pixels that 16 bytes hold, in whole groups.
@@ -18,21 +20,29 @@ IP_SPECIALISED int pixels_in_lane(int channels) {
 }
 
 IP_SPECIALISED void fill_window(band *rows, int start, int end, int channels) {
-    // A word for each group and channel, with its samples in the order 0 2 1 3: a mask or a shift then gives a pair.
+    // A word for each group and channel. For pairs its samples are in the order 0 2 1 3: a mask or a shift then gives
+    // one.
     uint8_t order[IP_LANE_BYTES];
-    for (int i = 0; i < IP_LANE_BYTES; i++)
-        order[i] = (uint8_t)((i / 4 / channels * 4 + i % 2 * 2 + i % 4 / 2) * channels + i / 4 % channels);
-    ip_vector picks = ip_repeat_lane(order), *pairs = rows->window;
+#pragma GCC unroll 16
+    for (int i = 0; i < IP_LANE_BYTES; i++) {
+        int tap = IP_WORD_TAPS == 2 ? i % 2 * 2 + i % 4 / 2 : i % 4;
+        order[i] = (uint8_t)((i / 4 / channels * 4 + tap) * channels + i / 4 % channels);
+    }
+    ip_vector picks = ip_repeat_lane(order), *next = rows->window;
     int step = pixels_in_lane(channels), x = start;
-    for (; x < end; x += step, pairs += step / 2 * channels) {
+    for (; x < end; x += step, next += step / IP_WORD_TAPS * channels) {
         ip_vector words[4];
         for (int i = 0; i < 4; i++)
             words[i] = ip_pick_bytes(ip_load_lanes(rows->sources[i], (size_t)x * channels), picks);
         ip_transpose_words(words);
         for (int i = 0; i < step / IP_GROUP_TAPS * channels; i++) {
-            ip_vector *pair = pairs + i / channels * 2 * channels + i % channels;
-            pair[0] = words[i] & 0x00FF00FF;
-            pair[channels] = (ip_vector)((ip_half_vector)words[i] >> 8);
+            if (IP_WORD_TAPS == 2) {
+                ip_vector *pair = next + i / channels * 2 * channels + i % channels;
+                pair[0] = words[i] & 0x00FF00FF;
+                pair[channels] = (ip_vector)((ip_half_vector)words[i] >> 8);
+            } else {
+                next[i] = words[i];
+            }
         }
     }
     rows->start = start;
@@ -40,16 +50,16 @@ IP_SPECIALISED void fill_window(band *rows, int start, int end, int channels) {
 }
 
 IP_SPECIALISED void filter_column(const band *rows, const ip_taps *taps, int channels, ip_vector *samples) {
-    const ip_weight_pair *weights = ip_weights_of(taps) + (taps->lead >> 1);
-    const ip_weight_pair *end = ip_weights_of(taps) + ((taps->lead + taps->count + 1) >> 1);
-    const ip_vector *pairs = rows->window + ((taps->first - rows->start) >> 1) * channels;
+    const ip_word_weights *weights = ip_weights_of(taps) + (unsigned)taps->lead / IP_WORD_TAPS;
+    const ip_word_weights *last = ip_weights_of(taps) + (unsigned)(taps->lead + taps->count - 1) / IP_WORD_TAPS;
+    const ip_vector *words = rows->window + (unsigned)(taps->first - rows->start) / IP_WORD_TAPS * channels;
     ip_sums sums[IP_MAX_CHANNELS];
     for (int c = 0; c < channels; c++)
         sums[c] = ip_start_sums();
     do {
         for (int c = 0; c < channels; c++)
-            ip_add_pair(&sums[c], *pairs++, weights);
-    } while (++weights < end);
+            ip_add_taps(&sums[c], *words++, weights);
+    } while (weights++ < last);
     for (int c = 0; c < channels; c++)
         samples[c] = ip_finish_sums(sums[c]);
 }
@@ -65,28 +75,42 @@ IP_SPECIALISED void store_samples(const band *rows, const ip_vector *samples, si
         ip_store_lanes(rows->targets[i], offset, words[i]);
 }
 
+// Makes `count` columns, whose taps the window holds. Meanwhile the next band arrives, a few lines with each column.
+IP_SPECIALISED void filter_columns(band *rows, const ip_taps *taps, int count, int channels, ip_vector *samples) {
+    for (int i = 0; i < count; i++, taps = (const ip_taps *)((const uint8_t *)taps + rows->pitch)) {
+        for (int line = 0; line < rows->lines_a_column; line++, rows->fetched += IP_CACHE_LINE)
+            ip_prefetch(rows->sources[0][0], rows->fetched);
+        filter_column(rows, taps, channels, samples + i * channels);
+    }
+}
+
+IP_SPECIALISED int end_of_taps(const ip_resize_pass *pass, int column) {
+    return ip_taps_at(pass, column)->first + ip_taps_at(pass, column)->count;
+}
+
 IP_SPECIALISED void filter_band(const ip_task *task, int first, int end, int channels) {
     const ip_resize_pass *pass = task->constants;
-    band rows = {.window = task->scratch};
+    int width = task->target.shape.width, room = ip_resize_window(pass) - IP_LANE_BYTES;
+    band rows = {.window = task->scratch, .pitch = pass->pitch, .fetched = ROWS * task->source.stride};
+    rows.lines_a_column = 1 + (int)(pass->scale * (float)(channels * ROWS) / IP_CACHE_LINE);
     for (int i = 0; i < ROWS; i++) {
         int y = ip_min(first + i, end - 1);
         rows.sources[i % 4][i / 4] = ip_row(&task->source, y + pass->across);
         rows.targets[i % 4][i / 4] = ip_row(&task->target, y);
     }
-    int width = task->target.shape.width, room = ip_resize_window(pass) - IP_LANE_BYTES;
-    int source_end = ip_taps_at(pass, width - 1)->first + ip_taps_at(pass, width - 1)->count;
     ip_vector samples[IP_LANE_BYTES * IP_MAX_CHANNELS] = {0};
     for (int left = 0; left < width; left += IP_LANE_BYTES) {
-        int columns = ip_min(IP_LANE_BYTES, width - left);
-        for (int i = 0; i < columns; i++) {
-            const ip_taps *taps = ip_taps_at(pass, left + i);
-            if (taps->first + taps->count > rows.end) {
-                int start = taps->first - taps->lead;
-                fill_window(&rows, start, ip_min(start + room, source_end), channels);
+        int right = ip_min(left + IP_LANE_BYTES, width);
+        for (int x = left, stop; x < right; x = stop) {
+            if (end_of_taps(pass, x) > rows.end) {
+                int start = ip_taps_at(pass, x)->first - ip_taps_at(pass, x)->lead;
+                fill_window(&rows, start, ip_min(start + room, end_of_taps(pass, width - 1)), channels);
             }
-            filter_column(&rows, taps, channels, samples + i * channels);
+            for (stop = right; end_of_taps(pass, stop - 1) > rows.end;)
+                stop--;
+            filter_columns(&rows, ip_taps_at(pass, x), stop - x, channels, samples + (x - left) * channels);
         }
-        for (int i = 0; i < columns * channels; i += IP_LANE_BYTES)
+        for (int i = 0; i < (right - left) * channels; i += IP_LANE_BYTES)
             store_samples(&rows, samples + i, (size_t)left * channels + i);
     }
 }
@@ -138,16 +162,9 @@ static void filter_row_plainly(const ip_task *task, int y) {
 }
 
 void IP_VARIANT(ip_resize_width_rows)(const ip_task *task, int first, int end) {
-    int channels = task->source.shape.channels;
-    if (ip_most_taps(task->constants) > IP_RESIZE_MOST_WINDOW_TAPS)
+    if (((const ip_resize_pass *)task->constants)->most_taps > IP_RESIZE_MOST_WINDOW_TAPS)
         for (int y = first; y < end; y++)
             filter_row_plainly(task, y);
-    else if (channels == 1)
-        filter_rows(task, first, end, 1);
-    else if (channels == 2)
-        filter_rows(task, first, end, 2);
-    else if (channels == 3)
-        filter_rows(task, first, end, 3);
     else
-        filter_rows(task, first, end, 4);
+        IP_WITH_CHANNELS(task->source.shape.channels, filter_rows, task, first, end);
 }

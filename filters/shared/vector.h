@@ -53,6 +53,13 @@ IP_SPECIALISED void ip_store_within(void *memory, ip_vector vector, int room) {
     }
 }
 
+enum { IP_CACHE_LINE = 64 };
+
+// Into the second-level cache. The place need not exist.
+IP_SPECIALISED void ip_prefetch(const void *memory, size_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)memory + offset), 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
 IP_SPECIALISED ip_vector ip_splat(int32_t word) {
     return (ip_vector){0} + word;
 }
@@ -126,11 +133,13 @@ IP_SPECIALISED ip_vector ip_select(ip_vector mask, ip_vector set, ip_vector clea
     return (set & mask) | (clear & ~mask);
 }
 
-// Interleaves the pieces of `size` bytes (1, 4 or 8) from the lower or the upper half of each lane.
+// Interleaves the pieces of `size` bytes (1, 2, 4 or 8) from the lower or the upper half of each lane.
 IP_SPECIALISED ip_vector ip_zip(ip_vector a, ip_vector b, int size, bool upper) {
 #ifdef IP_INTRINSIC
     if (size == 1)
         return upper ? IP_INTRINSIC(unpackhi_epi8, a, b) : IP_INTRINSIC(unpacklo_epi8, a, b);
+    if (size == 2)
+        return upper ? IP_INTRINSIC(unpackhi_epi16, a, b) : IP_INTRINSIC(unpacklo_epi16, a, b);
     if (size == 4)
         return upper ? IP_INTRINSIC(unpackhi_epi32, a, b) : IP_INTRINSIC(unpacklo_epi32, a, b);
     return upper ? IP_INTRINSIC(unpackhi_epi64, a, b) : IP_INTRINSIC(unpacklo_epi64, a, b);

@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(THREADS)
     Sum sums[16];
     uint32_t rows[4][4] = {}, first_row[4], changes[4] = {};
     const uint8_t *next = source;
-    for (int group = 0; group < span.groups; group++) {
+    for (int group = 0; group < ip_group_count(&span); group++) {
 #pragma unroll
         for (int i = 0; i < 4; i++, next += stride) {
             // A row past the last tap has no weight, so any bytes will do.

@@ -11,7 +11,7 @@ struct GroupWeights {
 };
 
 __device__ __forceinline__ GroupWeights load_group(const ip_taps *taps, int group) {
-    uint4 pairs = __ldg(reinterpret_cast<const uint4 *>(ip_weights_of(taps)) + group);
+    uint4 pairs = __ldg(reinterpret_cast<const uint4 *>(ip_weight_pairs(taps)) + group);
     return {make_uint2(pairs.x, pairs.z), __byte_perm(pairs.y, pairs.w, 0x6420)};
 }
 

@@ -1,153 +1,287 @@
-// The pass along the rows. A block holds a tile of 32 rows in shared memory, with the channels separated. A warp makes
-// one target column at a time, a lane for each row, so the weights are the same for the whole warp and no scale causes
-// bank conflicts.
+// The pass along the rows, as a matrix product on the tensor cores: rows of samples times a banded matrix of weights,
+// once for each of the weights' three digits. A block keeps the weights of its columns in shared memory and walks down
+// the image a band of rows at a time, which it holds there too, with the channels separated.
+#include "common/dot.cuh"
+#include "common/matrix.cuh"
+#include "common/packed.cuh"
+#include "common/separate.cuh"
 #include "resize/gather.cuh"
-#include "resize/sums.cuh"
+
+#include <initializer_list>
 
 namespace {
 
-constexpr int ROWS = WARP, WARPS = 8, THREADS = WARPS * WARP;
-constexpr int PITCH = ROWS + 1; // words from one channel of a group to the next
-constexpr int UNIT = 16;        // the pixels that a thread loads at once
-constexpr int MOST_COLUMNS = 128;
-constexpr size_t GOOD_SHARED_BYTES = 44 << 10, MOST_SHARED_BYTES = 64 << 10;
+constexpr int WARPS = 4, THREADS = WARPS * WARP;
+constexpr int MATRIX_ROWS = 16, MATRIX_COLUMNS = 8, MATRIX_TAPS = 32, LANE_TAPS = sizeof(uint2);
+constexpr int ROW_THREADS = THREADS / MATRIX_ROWS; // share a row while loading and storing
+constexpr int MOST_COLUMNS = 128, MOST_BANDS = 8;
+constexpr size_t GOOD_SHARED_BYTES = 40 << 10, MOST_SHARED_BYTES = 63 << 10;
 
-// For each image, the target columns of a tile: a multiple of 4, so that tiles start at whole words.
-struct TileWidths {
-    uint8_t columns[IP_MAX_BATCH];
+// With few channels a band has several matrices of rows, one below the other, which use the same weights.
+__host__ __device__ constexpr int parts_of_band(int channels) {
+    return IP_MAX_CHANNELS / channels;
+}
+
+// A tile in shared memory: a plane of samples for each part and channel, then the weights, then the results.
+struct TileLayout {
+    uint8_t columns; // a multiple of MATRIX_COLUMNS
+    uint8_t steps;   // of MATRIX_TAPS, which cover the taps of one matrix's columns
+    uint16_t pitch;  // of the samples
+
+    __host__ __device__ int sample_bytes(int channels) const {
+        return parts_of_band(channels) * channels * MATRIX_ROWS * pitch;
+    }
+
+    __host__ __device__ int weight_bytes() const {
+        return columns * steps * MATRIX_TAPS * IP_WEIGHT_DIGITS;
+    }
+
+    // An odd number of vectors spreads the rows over the banks.
+    __host__ __device__ int result_pitch(int channels) const {
+        return (columns * channels + VECTOR - 1) / VECTOR * VECTOR | VECTOR;
+    }
+
+    size_t bytes(int channels) const {
+        return sample_bytes(channels) + weight_bytes() + parts_of_band(channels) * MATRIX_ROWS * result_pitch(channels);
+    }
 };
 
-// Odd, so that the lanes write to different banks.
-__host__ __device__ constexpr int result_pitch(int columns, int channels) {
-    return columns * channels / 4 | 1;
-}
+struct TileLayouts {
+    TileLayout of[IP_MAX_BATCH];
+};
 
 template <int Channels>
-__device__ __forceinline__ void load_tile(const uint8_t *row, int units, uint32_t *words) {
-#pragma unroll 2
-    for (int unit = threadIdx.x % 8; unit < units; unit += 8) {
-        uint4 vectors[Channels];
-#pragma unroll
-        for (int i = 0; i < Channels; i++)
-            vectors[i] = __ldg(reinterpret_cast<const uint4 *>(row) + unit * Channels + i);
-#pragma unroll
-        for (int group = 0; group < 4; group++) {
-            uint32_t channels[Channels];
-            separate_channels<Channels>(reinterpret_cast<const uint32_t *>(vectors) + group * Channels, channels);
-#pragma unroll
-            for (int c = 0; c < Channels; c++)
-                words[((4 * unit + group) * Channels + c) * PITCH] = channels[c];
-        }
+struct Block {
+    static constexpr int PARTS = parts_of_band(Channels), ROWS = PARTS * MATRIX_ROWS, PLANES = PARTS * Channels;
+
+    TileLayout layout;
+    const ip_resize_pass *pass;
+    int left, columns; // in the target
+    int start, length; // the source pixels in the planes
+    uint8_t *samples, *results;
+    uint2 *weights; // by matrix, step, digit and lane
+    int *matrix_starts;
+
+    __device__ __forceinline__ Block(const ip_task &task, TileLayout tile_layout, int first_column)
+        : layout(tile_layout), pass(static_cast<const ip_resize_pass *>(task.constants)), left(first_column) {
+        __shared__ int starts[MOST_COLUMNS / MATRIX_COLUMNS];
+        columns = min(static_cast<int>(layout.columns), task.target.shape.width - left);
+        const ip_taps *last = ip_taps_at(pass, left + columns - 1);
+        start = ip_taps_at(pass, left)->first & -VECTOR;
+        length = last->first + last->count - start;
+        samples = dynamic_shared<uint8_t>();
+        weights = reinterpret_cast<uint2 *>(samples + layout.sample_bytes(Channels));
+        results = samples + layout.sample_bytes(Channels) + layout.weight_bytes();
+        matrix_starts = starts;
     }
-}
 
-template <int Channels>
-__device__ void weigh_by_alpha(const ip_taps *taps, const uint32_t *words, uint8_t *pixel) {
-    auto tap_at = [&](int place) {
-        return reinterpret_cast<const uint8_t *>(words + place / 4 * Channels * PITCH) + place % 4;
-    };
-    int lead = taps->lead, count = taps->count, first_alpha = tap_at(lead)[(Channels - 1) * PITCH * 4];
-    ip_alpha_sums sums = {};
-    for (int tap = 0; tap < count; tap++)
-        ip_add_alpha_tap(&sums, ip_tap_weight(taps, tap), tap_at(lead + tap), PITCH * 4, Channels, first_alpha);
-    ip_apply_alpha_sums(&sums, Channels, pixel);
-}
-
-template <int Channels>
-__device__ __forceinline__ void filter_column(const ip_taps *taps, const uint32_t *lane_words, int start,
-                                              uint8_t *pixel) {
-    ip_taps span = load_taps(taps);
-    const uint32_t *words = lane_words + ((span.first - start) >> 2) * Channels * PITCH;
-    uint32_t one_alpha = __byte_perm(words[(Channels - 1) * PITCH], 0, 0), other_alphas = 0;
-    Sum sums[Channels];
+    __device__ __forceinline__ void load_weights(int matrix, int lane) const {
+        const ip_taps *taps = ip_taps_at(pass, left + min(matrix * MATRIX_COLUMNS + lane / 4, columns - 1));
+        const ip_taps span = *taps;
+        int first = __shfl_sync(ALL_LANES, span.first, 0) & -LANE_TAPS;
+        if (lane == 0)
+            matrix_starts[matrix] = first - start;
+        const auto *words = reinterpret_cast<const uint32_t *>(ip_weight_groups(taps));
+        auto word = [&](int group, int digit) {
+            return group >= 0 && group < ip_group_count(&span) ? __ldg(words + group * IP_WEIGHT_DIGITS + digit) : 0;
+        };
+        uint2 *next = weights + matrix * layout.steps * IP_WEIGHT_DIGITS * WARP + lane;
+        int group = (first + lane % 4 * LANE_TAPS - (span.first - span.lead)) / IP_GROUP_TAPS;
 #pragma unroll 2
-    for (int group = 0; group < span.groups; group++) {
-        GroupWeights weights = load_group(taps, group);
+        for (int step = 0; step < layout.steps; step++, group += MATRIX_TAPS / IP_GROUP_TAPS)
+#pragma unroll
+            for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++, next += WARP)
+                *next = make_uint2(word(group, digit), word(group + 1, digit));
+    }
+
+    // Returns the bits in which the alphas of these sixteen pixels differ from `alpha`.
+    __device__ __forceinline__ uint32_t separate(const Packed<Channels> &pixels, int part, int x,
+                                                 uint32_t alpha) const {
+        uint32_t words[4][Channels], changes = 0;
+#pragma unroll
+        for (int i = 0; i < 4; i++) {
+            separate_channels<Channels>(pixels.words + i * Channels, words[i]);
+            changes |= (words[i][Channels - 1] ^ alpha * 0x01010101) &
+                       __funnelshift_lc(~0U, 0, 8 * max(length - x - 4 * i, 0));
+        }
+        uint8_t *first = samples + (part * Channels * MATRIX_ROWS + threadIdx.x / ROW_THREADS) * layout.pitch + x;
 #pragma unroll
         for (int c = 0; c < Channels; c++)
-            sums[c].add(words[(group * Channels + c) * PITCH], weights);
-        other_alphas |= words[(group * Channels + Channels - 1) * PITCH] ^ one_alpha;
+            *reinterpret_cast<uint4 *>(first + c * MATRIX_ROWS * layout.pitch) =
+                make_uint4(words[0][c], words[1][c], words[2][c], words[3][c]);
+        return changes;
     }
+
+    // Returns whether alpha changes along this thread's rows.
+    __device__ __forceinline__ bool load_band(const ip_image &source, int top, int last_row) const {
+        constexpr int IN_FLIGHT = 3, STRIDE = ROW_THREADS * VECTOR;
+        const uint8_t *rows[PARTS];
+        uint32_t alphas[PARTS], changes = 0;
 #pragma unroll
-    for (int c = 0; c < Channels; c++)
-        pixel[c] = static_cast<uint8_t>(ip_clamp(sums[c].level(), 0, 255));
-    if (ip_has_alpha(Channels) && other_alphas)
-        weigh_by_alpha<Channels>(taps, words, pixel);
-}
+        for (int part = 0; part < PARTS; part++) {
+            int y = top + part * MATRIX_ROWS + static_cast<int>(threadIdx.x / ROW_THREADS);
+            rows[part] = ip_row(&source, min(y, last_row)) + start * Channels;
+            alphas[part] = ip_has_alpha(Channels) ? __ldg(rows[part] + Channels - 1) : 0;
+        }
+        for (int x = threadIdx.x % ROW_THREADS * VECTOR; x < length; x += IN_FLIGHT * STRIDE) {
+            Packed<Channels> pixels[IN_FLIGHT * PARTS] = {};
+#pragma unroll
+            for (int i = 0; i < IN_FLIGHT * PARTS; i++)
+                if (x + i / PARTS * STRIDE < length)
+                    pixels[i] = load_packed<Channels>(rows[i % PARTS] + (x + i / PARTS * STRIDE) * Channels);
+#pragma unroll
+            for (int i = 0; i < IN_FLIGHT * PARTS; i++)
+                if (x + i / PARTS * STRIDE < length)
+                    changes |= separate(pixels[i], i % PARTS, x + i / PARTS * STRIDE, alphas[i % PARTS]);
+        }
+        return changes != 0;
+    }
+
+    // The last step may read past the end of a row, into bytes that have no weight.
+    __device__ __forceinline__ void multiply(int matrix, int lane) const {
+        int sums[PLANES][IP_WEIGHT_DIGITS][4];
+#pragma unroll
+        for (int i = 0; i < PLANES * IP_WEIGHT_DIGITS * 4; i++)
+            sums[i / 4 / IP_WEIGHT_DIGITS][i / 4 % IP_WEIGHT_DIGITS][i % 4] =
+                i / 4 % IP_WEIGHT_DIGITS ? 0 : IP_WEIGHT_HALF;
+        const uint2 *digits = weights + matrix * layout.steps * IP_WEIGHT_DIGITS * WARP + lane;
+        const uint8_t *taps = samples + lane / 4 * layout.pitch + matrix_starts[matrix] + lane % 4 * LANE_TAPS;
+#pragma unroll 1
+        for (int step = 0; step < layout.steps; step++, digits += IP_WEIGHT_DIGITS * WARP, taps += MATRIX_TAPS) {
+            const uint2 columns_of[] = {digits[0], digits[WARP], digits[2 * WARP]};
+#pragma unroll
+            for (int plane = 0; plane < PLANES; plane++) {
+                uint2 upper = *reinterpret_cast<const uint2 *>(taps + plane * MATRIX_ROWS * layout.pitch);
+                uint2 lower = *reinterpret_cast<const uint2 *>(taps + (plane * MATRIX_ROWS + 8) * layout.pitch);
+#pragma unroll
+                for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
+                    add_byte_products(sums[plane][digit], upper, lower, columns_of[digit]);
+            }
+        }
+        keep_results(sums, matrix, lane);
+    }
+
+    // A lane has two neighbouring pixels in each of two rows.
+    __device__ __forceinline__ void keep_results(const int (&sums)[PLANES][IP_WEIGHT_DIGITS][4], int matrix,
+                                                 int lane) const {
+        int pitch = layout.result_pitch(Channels);
+        uint8_t *first = results + lane / 4 * pitch + (matrix * MATRIX_COLUMNS + lane % 4 * 2) * Channels;
+#pragma unroll
+        for (int i = 0; i < PLANES; i++) {
+            int part = i / Channels, byte = i % Channels * 2;
+            auto level = [&](int row, int at) {
+                auto digit = [&](int which) {
+                    return static_cast<uint32_t>(sums[part * Channels + at % Channels][which][2 * row + at / Channels]);
+                };
+                return static_cast<int>((digit(2) * 256 + digit(1)) * 256 + digit(0)) >> IP_WEIGHT_BITS;
+            };
+            uint32_t word = pack_clipped(level(0, byte), level(0, byte + 1), level(1, byte), level(1, byte + 1));
+            *reinterpret_cast<uint16_t *>(first + part * MATRIX_ROWS * pitch + byte) = static_cast<uint16_t>(word);
+            *reinterpret_cast<uint16_t *>(first + (part * MATRIX_ROWS + 8) * pitch + byte) = word >> 16;
+        }
+    }
+
+    __device__ __forceinline__ void weigh_by_alpha(const ip_image &source, int top, int last_row) const {
+        for (int i = threadIdx.x; i < columns * ROWS; i += THREADS) {
+            int x = i % columns, y = i / columns;
+            const ip_taps *taps = ip_taps_at(pass, left + x);
+            ip_weigh_by_alpha(taps, ip_row(&source, min(top + y, last_row)) + taps->first * Channels, Channels,
+                              Channels, results + y * layout.result_pitch(Channels) + x * Channels);
+        }
+    }
+
+    __device__ __forceinline__ void store_band(const ip_image &target, int top) const {
+        for (int y = threadIdx.x / ROW_THREADS; y < min(ROWS, target.shape.height - top); y += MATRIX_ROWS) {
+            auto *to = reinterpret_cast<uint2 *>(ip_row(&target, top + y) + left * Channels);
+            const auto *from = reinterpret_cast<const uint2 *>(results + y * layout.result_pitch(Channels));
+            for (int i = threadIdx.x % ROW_THREADS; i * static_cast<int>(sizeof(uint2)) < columns * Channels;
+                 i += ROW_THREADS)
+                to[i] = from[i];
+        }
+    }
+};
 
 template <int Channels>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 5)
     resize_width(const ip_task *__restrict__ tasks, const __grid_constant__ TileMap map,
-                 const __grid_constant__ TileWidths widths) {
+                 const __grid_constant__ TileLayouts layouts, int tile_rows) {
     Tile tile = find_tile(map, blockIdx.x);
     const ip_task &task = tasks[tile.image];
-    const auto *pass = static_cast<const ip_resize_pass *>(task.constants);
-    int tile_columns = widths.columns[tile.image], width = task.target.shape.width, height = task.target.shape.height;
-    uint32_t tiles_across = (width + tile_columns - 1U) / tile_columns;
-    int left = tile.index % tiles_across * tile_columns, top = tile.index / tiles_across * ROWS;
-    int columns = min(tile_columns, width - left), pitch = result_pitch(tile_columns, Channels);
-    uint32_t *results = dynamic_shared<uint32_t>(), *words = results + ROWS * pitch;
+    const ip_image source = task.source, target = task.target;
+    TileLayout layout = layouts.of[tile.image];
+    uint32_t tiles_across = (target.shape.width + layout.columns - 1U) / layout.columns;
+    const Block<Channels> block(task, layout, tile.index % tiles_across * layout.columns);
+    int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    int matrices = (block.columns + MATRIX_COLUMNS - 1) / MATRIX_COLUMNS;
+    for (int matrix = warp; matrix < matrices; matrix += WARPS)
+        block.load_weights(matrix, lane);
 
-    // Eight threads share a row while loading and storing.
-    int row = threadIdx.x / 8;
-    ip_resize_pass table = *pass;
-    const auto *first_taps = reinterpret_cast<const uint8_t *>(ip_taps_at(pass, left));
-    auto taps_of = [&](int column) { return reinterpret_cast<const ip_taps *>(first_taps + column * table.pitch); };
-    ip_taps last = load_taps(taps_of(columns - 1));
-    int start = load_taps(taps_of(0)).first & -UNIT, units = (last.first + last.count - start + UNIT - 1) / UNIT;
-    load_tile<Channels>(ip_row(&task.source, min(top + row, height - 1) + table.across) + start * Channels, units,
-                        words + row);
-    __syncthreads();
-
-    int lane = threadIdx.x % WARP;
-    for (int column = threadIdx.x / WARP; column < columns; column += WARPS)
-        filter_column<Channels>(taps_of(column), words + lane, start,
-                                reinterpret_cast<uint8_t *>(results + lane * pitch) + column * Channels);
-    __syncthreads();
-
-    if (top + row >= height)
-        return;
-    auto *target = reinterpret_cast<uint32_t *>(ip_row(&task.target, top + row) + left * Channels);
-    for (int word = threadIdx.x % 8; 4 * word < columns * Channels; word += 8)
-        target[word] = results[row * pitch + word];
+    int first = tile.index / tiles_across * tile_rows, end = min(first + tile_rows, target.shape.height);
+    int across = block.pass->across, last_row = across + end - 1;
+    for (int top = first; top < end; top += block.ROWS) {
+        bool alpha_changes = block.load_band(source, across + top, last_row);
+        alpha_changes = __syncthreads_or(ip_has_alpha(Channels) && alpha_changes);
+        for (int matrix = warp; matrix < matrices; matrix += WARPS)
+            block.multiply(matrix, lane);
+        __syncthreads();
+        if (ip_has_alpha(Channels) && alpha_changes) {
+            block.weigh_by_alpha(source, across + top, last_row);
+            __syncthreads();
+        }
+        block.store_band(target, top);
+    }
 }
 
-size_t shared_bytes(const ip_step *step, int columns) {
+// An upper bound on the source pixels under some columns, from the multiple of `alignment` before the first.
+size_t pixels_under(const ip_step *step, int columns, int alignment) {
     const auto *pass = static_cast<const ip_resize_pass *>(step->constants);
-    int channels = step->source.channels;
-    size_t pixels = static_cast<size_t>((columns - 1) * pass->scale) + 2 + ip_most_taps(pass) + UNIT;
-    size_t groups = ip_round_up(ip_min_size(pixels, step->source.width), UNIT) / IP_GROUP_TAPS;
-    return (groups * channels * PITCH + ROWS * result_pitch(columns, channels)) * sizeof(uint32_t);
+    size_t pixels = static_cast<size_t>((columns - 1.0) * pass->scale) + 1 + pass->most_taps + alignment;
+    return ip_min_size(pixels, step->source.width);
 }
 
-// 0 when the taps of a few columns are too many for shared memory.
-int choose_columns(const ip_step *step) {
-    int columns = MOST_COLUMNS;
-    while (columns > WARPS && shared_bytes(step, columns) > GOOD_SHARED_BYTES)
-        columns -= WARPS;
-    if (shared_bytes(step, columns) > MOST_SHARED_BYTES)
-        return shared_bytes(step, 4) > MOST_SHARED_BYTES ? 0 : 4;
-    size_t tiles = ip_divide_up(step->target.width, columns);
-    return static_cast<int>(ip_round_up(ip_divide_up(step->target.width, tiles), WARPS));
+// No columns when the taps of even one matrix are too many for shared memory.
+TileLayout choose_layout(const ip_step *step) {
+    size_t steps = ip_divide_up(pixels_under(step, MATRIX_COLUMNS, LANE_TAPS), MATRIX_TAPS);
+    if (steps > UINT8_MAX)
+        return {};
+    // Whole rounds of the warps, and then whatever fits.
+    for (int columns : {MOST_COLUMNS, 96, 64, 32, 16, MATRIX_COLUMNS}) {
+        // An odd multiple of 32 bytes puts the four rows that are read together in different banks.
+        size_t pitch = ip_round_up(pixels_under(step, columns, VECTOR), MATRIX_TAPS) | MATRIX_TAPS;
+        TileLayout layout = {static_cast<uint8_t>(columns), static_cast<uint8_t>(steps), static_cast<uint16_t>(pitch)};
+        if (pitch <= UINT16_MAX &&
+            layout.bytes(step->source.channels) <= (columns > MATRIX_COLUMNS ? GOOD_SHARED_BYTES : MOST_SHARED_BYTES))
+            return layout;
+    }
+    return {};
 }
 
 } // namespace
 
 void ip_resize_width_launch(const ip_launch *launch) {
-    TileWidths widths = {};
-    size_t most_bytes = 0;
-    TileMap map = map_tiles(launch->count, [&](int i) -> size_t {
-        const ip_step *step = launch->steps[i];
-        int columns = choose_columns(step);
-        if (columns == 0)
-            return 0;
-        widths.columns[i] = static_cast<uint8_t>(columns);
-        most_bytes = ip_max_size(most_bytes, shared_bytes(step, columns));
-        return ip_divide_up(step->target.width, columns) * ip_divide_up(step->target.height, ROWS);
-    });
-    with_channels(launch->steps[0]->source.channels, [&](auto channels) {
-        constexpr int CHANNELS = decltype(channels)::value;
-        enqueue(resize_width<CHANNELS>, {map.total(), THREADS, most_bytes}, launch->stream, launch->tasks, map, widths);
+    int channels = launch->steps[0]->source.channels, band_rows = parts_of_band(channels) * MATRIX_ROWS;
+    TileLayouts layouts = {};
+    size_t most_bytes = 0, bands = 0;
+    auto tiles_of = [&](int i, size_t rows) {
+        ip_shape shape = launch->steps[i]->target;
+        return layouts.of[i].columns
+                   ? ip_divide_up(shape.width, layouts.of[i].columns) * ip_divide_up(shape.height, rows)
+                   : 0;
+    };
+    for (int i = 0; i < launch->count; i++) {
+        layouts.of[i] = choose_layout(launch->steps[i]);
+        most_bytes = ip_max_size(most_bytes, layouts.of[i].bytes(channels));
+        bands += tiles_of(i, band_rows);
+    }
+    // Tall tiles load their weights less often, but there must be enough of them to fill the GPU.
+    int tile_rows =
+        band_rows *
+        static_cast<int>(ip_min_size(1 + bands / (16 * static_cast<size_t>(launch->multiprocessors)), MOST_BANDS));
+    TileMap map = map_tiles(launch->count, [&](int i) { return tiles_of(i, tile_rows); });
+    with_channels(channels, [&](auto constant) {
+        constexpr int CHANNELS = decltype(constant)::value;
+        enqueue(resize_width<CHANNELS>, {map.total(), THREADS, most_bytes}, launch->stream, launch->tasks, map, layouts,
+                tile_rows);
         resize_the_rest<true, CHANNELS>(launch, map);
     });
 }
