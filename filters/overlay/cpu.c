@@ -40,14 +40,7 @@ static void overlay_row(const ip_task *task, int y) {
     const uint32_t *pixels = ip_mark_row(mark, y - place->y) + (left - place->x);
     source += left * channels;
     target += left * channels;
-    if (channels == 1)
-        mark_pixels(pixels, source, target, right - left, 1);
-    else if (channels == 2)
-        mark_pixels(pixels, source, target, right - left, 2);
-    else if (channels == 3)
-        mark_pixels(pixels, source, target, right - left, 3);
-    else
-        mark_pixels(pixels, source, target, right - left, 4);
+    IP_WITH_CHANNELS(channels, mark_pixels, pixels, source, target, right - left);
 }
 
 void IP_VARIANT(ip_overlay_rows)(const ip_task *task, int first, int end) {

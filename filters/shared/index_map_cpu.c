@@ -1,10 +1,5 @@
 #include "shared/index_map.h"
-
-#include <string.h>
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
+#include "shared/pixel_vector.h"
 
 static void fill_pixels(uint8_t *row, int first, int end, const uint8_t *fill, int channels) {
     if (end <= first)
@@ -19,15 +14,21 @@ static void fill_pixels(uint8_t *row, int first, int end, const uint8_t *fill, i
 // `last` is the source pixel for the first target pixel; the others lie to its left.
 IP_SPECIALISED void copy_reversed(uint8_t *restrict to, const uint8_t *restrict last, int count, int channels) {
     int x = 0;
-#ifdef __SSSE3__
-    const int run = 16 / channels;
-    uint8_t order[16];
-    for (int i = 0; i < 16; i++)
+#if IP_VECTOR_BYTES > 16
+    // AVX-512 moves bytes across the whole vector, and AVX2 within a lane.
+    const int size = IP_VECTOR_BYTES == 64 ? 64 : IP_LANE_BYTES, run = size / channels;
+    ip_byte_vector order = {0};
+#pragma GCC unroll 64
+    for (int i = 0; i < size; i++)
         order[i] = (uint8_t)((run - 1 - i / channels) * channels + i % channels);
-    const __m128i reverse = _mm_loadu_si128((const __m128i *)order);
-    for (; (count - x) * channels >= 16; x += run) {
-        __m128i pixels = _mm_loadu_si128((const __m128i *)(last - (ptrdiff_t)(x + run - 1) * channels));
-        _mm_storeu_si128((__m128i *)(to + (size_t)x * channels), _mm_shuffle_epi8(pixels, reverse));
+    for (; (count - x) * channels >= size; x += run) {
+        const void *from = last - (ptrdiff_t)(x + run - 1) * channels;
+#if IP_VECTOR_BYTES == 64
+        ip_store(to + (size_t)x * channels, IP_INTRINSIC(permutexvar_epi8, order, ip_load(from)));
+#else
+        _mm_storeu_si128((void *)(to + (size_t)x * channels),
+                         _mm_shuffle_epi8(_mm_loadu_si128(from), _mm256_castsi256_si128((__m256i)order)));
+#endif
     }
 #endif
     for (; x < count; x++)
@@ -53,99 +54,78 @@ IP_SPECIALISED void copy_pixel_by_pixel(walk at, int width, int height, int chan
             memcpy(moved(at, x, y, channels).to, moved(at, x, y, channels).from, (size_t)channels);
 }
 
-#ifdef __SSE2__
-IP_SPECIALISED __m128i interleave(__m128i a, __m128i b, bool high, int size) {
-    if (size == 1)
-        return high ? _mm_unpackhi_epi8(a, b) : _mm_unpacklo_epi8(a, b);
-    if (size == 2)
-        return high ? _mm_unpackhi_epi16(a, b) : _mm_unpacklo_epi16(a, b);
-    return high ? _mm_unpackhi_epi32(a, b) : _mm_unpacklo_epi32(a, b);
+// The pixels of a lane. RGB is widened to four bytes.
+IP_SPECIALISED int square_side(int channels) {
+    return channels == 3 ? 4 : IP_LANE_BYTES / channels;
 }
 
-// RGB pixels are widened to four bytes for the transposition.
-IP_SPECIALISED __m128i load_pixels(const uint8_t *from, int channels) {
-    __m128i pixels = _mm_loadu_si128((const __m128i *)from);
-#ifdef __SSSE3__
-    if (channels == 3)
-        return _mm_shuffle_epi8(pixels, _mm_setr_epi8(0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11));
-#endif
-    (void)channels;
-    return pixels;
-}
-
-IP_SPECIALISED void store_pixels(uint8_t *to, __m128i pixels, int channels) {
-#ifdef __SSSE3__
-    if (channels == 3) {
-        pixels = _mm_shuffle_epi8(pixels, _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0));
-        _mm_storel_epi64((__m128i *)to, pixels);
-        int last = _mm_extract_epi32(pixels, 2);
-        memcpy(to + 8, &last, sizeof last);
-        return;
-    }
-#endif
-    (void)channels;
-    _mm_storeu_si128((__m128i *)to, pixels);
-}
-
-// A square of one vector a row. Interleaving its upper and lower halves log2(side) times transposes it.
-IP_SPECIALISED void transpose_square(walk at, int side, int channels) {
-    __m128i rows[16], next[16];
+// A square of pixels for each lane, side by side. Interleaving the upper and lower halves of a square log2(side) times
+// transposes it. With RGB, up to `room` pixels of each row may be overwritten.
+IP_SPECIALISED void transpose_squares(walk at, int room, int channels) {
+    static const uint8_t widen[] = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
+    const int side = square_side(channels);
+    ip_vector rows[IP_LANE_BYTES], next[IP_LANE_BYTES];
     if (at.down < 0) {
         at = moved(at, 0, side - 1, channels);
         at.to_stride = -at.to_stride;
     }
 #pragma GCC unroll 16
-    for (int i = 0; i < side; i++)
-        rows[i] = load_pixels(at.from + i * at.right, channels);
+    for (int i = 0; i < side; i++) {
+        const uint8_t *starts[IP_LANES];
+        for (int lane = 0; lane < IP_LANES; lane++)
+            starts[lane] = at.from + (lane * side + i) * at.right;
+        rows[i] = ip_load_lanes(starts, 0);
+        if (channels == 3)
+            rows[i] = ip_pick_bytes(rows[i], ip_repeat_lane(widen));
+    }
 #pragma GCC unroll 4
     for (int round = 1; round < side; round *= 2) {
 #pragma GCC unroll 16
         for (int i = 0; i < side; i++)
-            next[i] = interleave(rows[i / 2], rows[i / 2 + side / 2], i % 2, 16 / side);
+            next[i] = ip_zip(rows[i / 2], rows[i / 2 + side / 2], IP_LANE_BYTES / side, i % 2);
 #pragma GCC unroll 16
         for (int i = 0; i < side; i++)
             rows[i] = next[i];
     }
 #pragma GCC unroll 16
-    for (int i = 0; i < side; i++)
-        store_pixels(at.to + i * at.to_stride, rows[i], channels);
-}
-#endif
-
-IP_SPECIALISED void copy_square(walk at, int side, int channels) {
-#if defined(__SSSE3__)
-    transpose_square(at, side, channels);
-#elif defined(__SSE2__)
-    if (channels == 3)
-        copy_pixel_by_pixel(at, side, side, channels);
-    else
-        transpose_square(at, side, channels);
-#else
-    copy_pixel_by_pixel(at, side, side, channels);
-#endif
+    for (int i = 0; i < side; i++) {
+        if (channels == 3)
+            ip_store_pixels(at.to + i * at.to_stride, rows[i], 3, room);
+        else
+            ip_store(at.to + i * at.to_stride, rows[i]);
+    }
 }
 
-// In bands of rows, so that the target lines in progress stay in the first-level cache.
+// The hardware prefetches neither down a column nor along so many rows at once.
+IP_SPECIALISED void prefetch_tile(walk at, int width, int height, int channels) {
+    for (int y = 0; y < height; y++)
+        ip_prefetch(at.to, (size_t)(y * at.to_stride));
+    const uint8_t *lowest = moved(at, 0, at.down < 0 ? height - 1 : 0, channels).from;
+    for (int x = 0; x < width; x++)
+        for (int byte = 0; byte < height * channels + IP_CACHE_LINE - 1; byte += IP_CACHE_LINE)
+            ip_prefetch(lowest, (size_t)(x * at.right + ip_min(byte, height * channels - 1)));
+}
+
+// In bands of rows, so that the lines in progress stay in the first-level cache. The last squares each way step back
+// over those before them.
 IP_SPECIALISED void copy_transposed(walk at, int width, int height, int channels) {
-    enum { BAND = 64, AHEAD = 32 };
-    const int side = channels == 3 ? 4 : 16 / channels;
-    int square_width = width - width % side, square_height = height - height % side;
-    for (int top = 0; top < square_height; top += BAND) {
-        int bottom = ip_min(top + BAND, square_height);
-        for (int x = 0; x < square_width; x += side) {
-            // The hardware does not prefetch down a column.
-            for (int ahead = x + AHEAD; ahead < ip_min(x + AHEAD + side, width); ahead++)
-                for (int line = 0; line <= channels; line++)
-                    __builtin_prefetch(
-                        moved(at, ahead, ip_min(top + line * BAND / channels, bottom - 1), channels).from);
+    enum { BAND = 64 };
+    const int side = square_side(channels), step = IP_LANES * side, ahead = 2 * IP_CACHE_LINE / channels;
+    if (width < step || height < side || (channels == 3 && IP_LANES == 1)) {
+        for (int x = 0; x < width; x += BAND)
+            copy_pixel_by_pixel(moved(at, x, 0, channels), ip_min(BAND, width - x), height, channels);
+        return;
+    }
+    for (int top = 0; top < height; top += BAND) {
+        int bottom = ip_min(top + BAND, height);
+        for (int next = 0; next < width; next += step) {
+            int x = ip_min(next, width - step);
+            if (x + ahead + step <= width)
+                prefetch_tile(moved(at, x + ahead, top, channels), step, bottom - top, channels);
             for (int y = top; y < bottom; y += side)
-                copy_square(moved(at, x, y, channels), side, channels);
+                transpose_squares(moved(at, x, ip_min(y, height - side), channels), width - x, channels);
         }
     }
-    if (square_width < width)
-        copy_pixel_by_pixel(moved(at, square_width, 0, channels), width - square_width, square_height, channels);
-    if (square_height < height)
-        copy_pixel_by_pixel(moved(at, 0, square_height, channels), width, height - square_height, channels);
 }
 
 IP_SPECIALISED void copy_inside(const ip_task *task, int first, int end, int channels) {

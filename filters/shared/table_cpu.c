@@ -37,9 +37,43 @@ void IP_VARIANT(ip_threshold_channels)(const ip_task *task, int first, int end, 
     map_colors(task, first, end, exceeds, repeated);
 }
 
+#ifdef __AVX512VBMI__
+enum { TABLE_VECTORS = IP_LEVELS / IP_VECTOR_BYTES };
+
+// A permute looks up half of the levels.
+static inline ip_vector look_up(ip_vector bytes, const ip_vector *table, int phase) {
+    (void)phase;
+    __m512i lower = _mm512_permutex2var_epi8((__m512i)table[0], (__m512i)bytes, (__m512i)table[1]);
+    __m512i upper = _mm512_permutex2var_epi8((__m512i)table[2], (__m512i)bytes, (__m512i)table[3]);
+    return (ip_vector)_mm512_mask_blend_epi8(_mm512_movepi8_mask((__m512i)bytes), lower, upper);
+}
+
+static void look_up_one_table(const ip_task *task, int first, int end, const uint8_t *levels) {
+    ip_vector table[TABLE_VECTORS];
+    memcpy(table, levels, sizeof table);
+    map_colors(task, first, end, look_up, table);
+}
+
+// After the tables come, for each phase, the channel of every byte.
+static inline ip_vector look_up_by_channel(ip_vector bytes, const ip_vector *settings, int phase) {
+    ip_vector result = look_up(bytes, settings, 0);
+    for (int c = 1; c < 3; c++)
+        result = ip_select((ip_vector)((ip_byte_vector)settings[3 * TABLE_VECTORS + phase] == (uint8_t)c),
+                           look_up(bytes, settings + c * TABLE_VECTORS, 0), result);
+    return result;
+}
+
+static void look_up_three_tables(const ip_task *task, int first, int end, const uint8_t *levels) {
+    ip_vector settings[3 * TABLE_VECTORS + PHASES];
+    memcpy(settings, levels, (size_t)3 * IP_LEVELS);
+    for (int i = 0; i < PHASES * IP_VECTOR_BYTES; i++)
+        ((uint8_t *)(settings + 3 * TABLE_VECTORS))[i] = (uint8_t)(task->source.shape.channels == 3 ? i % 3 : i % 4);
+    map_colors(task, first, end, look_up_by_channel, settings);
+}
+#else
 // `table_step` leads from one channel's table to the next.
-IP_SPECIALISED void look_up_row(const uint8_t *source, uint8_t *target, int width, int channels, const uint8_t *levels,
-                                int table_step) {
+IP_SPECIALISED void look_up_row(const uint8_t *source, uint8_t *target, int width, const uint8_t *levels,
+                                int table_step, int channels) {
 #pragma GCC unroll 4
     for (int x = 0; x < width; x++, source += channels, target += channels)
         for (int c = 0; c < channels; c++)
@@ -48,18 +82,13 @@ IP_SPECIALISED void look_up_row(const uint8_t *source, uint8_t *target, int widt
 
 static void look_up_singly(const ip_task *task, int first, int end, const uint8_t *levels, int table_step) {
     ip_shape shape = task->source.shape;
-    for (int y = first; y < end; y++) {
-        const uint8_t *source = ip_row(&task->source, y);
-        uint8_t *target = ip_row(&task->target, y);
-        if (shape.channels == 1)
-            look_up_row(source, target, shape.width, 1, levels, 0);
-        else if (shape.channels == 2)
-            look_up_row(source, target, shape.width, 2, levels, 0);
-        else if (shape.channels == 3)
-            look_up_row(source, target, shape.width, 3, levels, table_step);
-        else
-            look_up_row(source, target, shape.width, 4, levels, table_step);
-    }
+    for (int y = first; y < end; y++)
+        IP_WITH_CHANNELS(shape.channels, look_up_row, ip_row(&task->source, y), ip_row(&task->target, y), shape.width,
+                         levels, table_step);
+}
+
+static void look_up_three_tables(const ip_task *task, int first, int end, const uint8_t *levels) {
+    look_up_singly(task, first, end, levels, IP_LEVELS);
 }
 
 #if IP_VECTOR_BYTES > 16
@@ -90,12 +119,13 @@ static void look_up_one_table(const ip_task *task, int first, int end, const uin
     look_up_singly(task, first, end, levels, 0);
 }
 #endif
+#endif
 
 void IP_VARIANT(ip_look_up_channels)(const ip_task *task, int first, int end, const uint8_t *levels) {
     if (task->source.shape.channels < 3)
         look_up_one_table(task, first, end, levels);
     else
-        look_up_singly(task, first, end, levels, IP_LEVELS);
+        look_up_three_tables(task, first, end, levels);
 }
 
 void IP_VARIANT(ip_table_rows)(const ip_task *task, int first, int end) {

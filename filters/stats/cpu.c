@@ -30,16 +30,16 @@ static ip_vector first_bytes(int count) {
     return (ip_vector)((ip_byte_vector)(ip_repeat_lane(ramp) + lane_starts) < (uint8_t)count);
 }
 
-// Adds the vectors that lie `step` bytes apart in two rows. `lower` may be NULL.
+// Adds the vectors that lie `step` bytes apart in two rows. A row that comes twice counts once.
 static void add_rows(totals *saved, const uint8_t *upper, const uint8_t *lower, int size, int step) {
     totals total = *saved;
     ip_vector all = ip_splat(-1);
     int at = 0;
-    for (; lower && at + IP_VECTOR_BYTES <= size; at += step)
+    for (; lower != upper && at + IP_VECTOR_BYTES <= size; at += step)
         add_vectors(&total, ip_load(upper + at), all, ip_load(lower + at), all);
     for (; at < size; at += step) {
         ip_vector mask = first_bytes(ip_min(size - at, IP_VECTOR_BYTES));
-        add_vectors(&total, ip_load(upper + at), mask, ip_load((lower ? lower : upper) + at), lower ? mask : ~all);
+        add_vectors(&total, ip_load(upper + at), mask, ip_load(lower + at), lower != upper ? mask : ~all);
     }
     *saved = total;
 }
@@ -70,7 +70,7 @@ void IP_VARIANT(ip_stats_rows)(const ip_task *task, int first, int end) {
             int stop = ip_min(start + PIECE_TURNS * step, size);
             for (int phase = 0, at = start; phase < phase_count && at < stop; phase++, at += IP_VECTOR_BYTES)
                 add_rows(&phases[phase], ip_row(&task->source, y) + at,
-                         y + 1 < end ? ip_row(&task->source, y + 1) + at : NULL, stop - at, step);
+                         ip_row(&task->source, ip_min(y + 1, end - 1)) + at, stop - at, step);
             turns += PIECE_TURNS;
             if (turns % MOST_TURNS == 0) {
                 flush(phases, phase_count, shape.channels, task->measurement);

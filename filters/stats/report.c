@@ -31,11 +31,6 @@ void ip_stats_write_json(ip_measurement measurement, ip_text *json) {
     ip_text_add(json, "]}");
 }
 
-static const char *channel_name(int channel, int channels) {
-    static const char *const colors[] = {"red", "green", "blue"};
-    return channel >= ip_color_channels(channels) ? "alpha" : channels < 3 ? "gray" : colors[channel];
-}
-
 // printf would follow the locale's decimal comma.
 static void add_fixed(ip_text *text, double value, int width, int decimals) {
     long unit = lround(pow(10, decimals)), scaled = lround(value * (double)unit);
@@ -46,7 +41,7 @@ void ip_stats_show(ip_measurement measurement, int columns, ip_text *text) {
     (void)columns;
     ip_text_add(text, "         min  max    mean     std\n");
     for (int c = 0; c < measurement.channels; c++) {
-        ip_text_format(text, "  %-5s%5.0f%5.0f", channel_name(c, measurement.channels),
+        ip_text_format(text, "  %-5s%5.0f%5.0f", ip_channel_name(measurement.channels, c),
                        figure_of(measurement, c, MINIMUM), figure_of(measurement, c, MAXIMUM));
         add_fixed(text, figure_of(measurement, c, MEAN), 5, 2);
         add_fixed(text, figure_of(measurement, c, DEVIATION), 5, 2);
