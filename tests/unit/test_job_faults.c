@@ -5,8 +5,10 @@
 #include "support/scratch.h"
 #include "support/test.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -19,11 +21,13 @@ static _Atomic fault armed;
 static atomic_long calls_to_go; // the call that takes it to 0 fails
 static atomic_bool lasting;     // and so do all later ones
 
+static _Thread_local bool spared;
+
 // A sanitizer allocates before it is ready to check anything.
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 UNCHECKED static bool fails(fault kind) {
-    if (armed != kind)
+    if (armed != kind || spared)
         return false;
     long left = --calls_to_go;
     if (left > 0 || (left < 0 && !lasting))
@@ -59,6 +63,14 @@ UNCHECKED void *realloc(void *memory, size_t size) {
 UNCHECKED int posix_memalign(void **memory, size_t alignment, size_t size) {
     *memory = fails(ALLOCATION) ? NULL : REAL(memalign)(alignment, size);
     return *memory ? 0 : ENOMEM;
+}
+
+// AddressSanitizer calls this for each new thread, and aborts if it fails.
+UNCHECKED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+    spared = true;
+    int result = ((__typeof__(pthread_getattr_np) *)dlsym(RTLD_NEXT, __func__))(thread, attributes);
+    spared = false;
+    return result;
 }
 
 ssize_t write(int file, const void *bytes, size_t size) {
