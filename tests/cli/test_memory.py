@@ -1,13 +1,14 @@
 """--memory bounds the work in flight, however many files and threads there are."""
 
 import os
+import resource
 import shlex
 import subprocess
 import sys
 
 import pytest
 from command import PROGRAM
-from folders import make
+from folders import contents, make, rows_of
 
 MIB = 1 << 20
 # A child's peak starts at its parent's, so a small Python in between does the measuring.
@@ -45,3 +46,13 @@ def test_an_image_over_the_limit_runs_alone():
     make_copies("small", 8, 100)
     alone = peak_of("in/large.pgm -o out/ -p 'transpose crop:8' -j 1")
     assert peak_of("in -o out/ --overwrite -p 'transpose crop:8' -j 8 --memory 4M") <= alone + 6 * MIB
+
+
+def test_an_image_that_the_machine_cannot_hold_fails_alone():
+    make_copies("small", 3, 100)
+    with open("in/huge.pgm", "wb") as file:
+        file.truncate(file.write(b"P5 22000 22000 255 ") + 22000**2)
+    limit = (400 * MIB, 400 * MIB)
+    rows = rows_of("in -o out -j 2", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit))
+    assert "out of memory" in rows[0]["error"]
+    assert len(contents("out")) == 3

@@ -256,12 +256,66 @@ static void test_a_plot(void **state) {
     try_scenario((scenario){"job/all.npy", "histogram:plot=job/plot.png"});
 }
 
+// The codec libraries' own allocations: a picture is converted to the format and back.
+static bool convert(imgpipe_context *context, const imgpipe_options *options, ip_text *pixels) {
+    imgpipe_picture *first = NULL, *second = NULL;
+    void *file = NULL;
+    size_t size;
+    bool good = imgpipe_decode(context, originals[0].data, originals[0].length, NULL, NULL, &first) == IMGPIPE_OK &&
+                imgpipe_encode(context, imgpipe_picture_image(first), first, options, &file, &size) == IMGPIPE_OK &&
+                imgpipe_decode(context, file, size, NULL, options, &second) == IMGPIPE_OK;
+    armed = NO_FAULT;
+    const imgpipe_image *image = good ? imgpipe_picture_image(second) : NULL;
+    ip_text_clear(pixels);
+    for (int y = 0; image && y < image->height; y++)
+        ip_text_add_bytes(pixels, (uint8_t *)image->pixels + y * image->stride, (size_t)image->width * image->channels);
+    imgpipe_free(file);
+    imgpipe_picture_free(first);
+    imgpipe_picture_free(second);
+    return good;
+}
+
+static void test_each_codec(void **state) {
+    (void)state;
+    static const imgpipe_options choices[] = {
+        {.format = "jpeg", .progressive = true},
+        {.format = "png", .png_level = 6},
+#ifdef IP_WITH_WEBP
+        {.format = "webp"},
+        {.format = "webp", .lossless = true},
+#endif
+#ifdef IP_WITH_TIFF
+        {.format = "tiff"},
+#endif
+    };
+    make_originals();
+    ip_text right = {0}, found = {0};
+    lasting = false;
+    for (size_t i = 0; i < IP_COUNT_OF(choices); i++) {
+        imgpipe_options options = choices[i];
+        options.struct_size = sizeof options;
+        options.threads = 1;
+        for (long moment = 0; moment < 2 || calls_to_go <= 0; moment++) {
+            imgpipe_context *context = imgpipe_context_new();
+            calls_to_go = moment;
+            armed = moment ? ALLOCATION : NO_FAULT;
+            bool good = convert(context, &options, moment ? &found : &right);
+            if (good ? moment && !same_text(&found, &right) : !moment || !*imgpipe_message(context))
+                fail_msg("%s is wrong after a fault at call %ld", options.format, moment);
+            imgpipe_context_free(context);
+        }
+    }
+    ip_text_free(&right);
+    ip_text_free(&found);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(test_a_folder),
         scratch_test(test_a_stack_that_is_resumed),
         scratch_test(test_in_place_and_resumed),
         scratch_test(test_a_plot),
+        cmocka_unit_test(test_each_codec),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
