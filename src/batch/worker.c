@@ -129,7 +129,8 @@ static double host_seconds(const worker *self, const ip_work *work) {
     const ip_encode_options *options = &self->shop.recipe->encode;
     bool encodes = (work->output_format == IP_FORMAT_JPEG && !options->progressive) ||
                    (work->output_format == IP_FORMAT_PNG && options->png_level == IP_PNG_FAST);
-    return seconds_in(timings, "write") + (work->header.format == IP_FORMAT_JPEG ? 0 : seconds_in(timings, "decode")) +
+    bool decodes = work->header.format == IP_FORMAT_JPEG || work->header.format == IP_FORMAT_PNG;
+    return seconds_in(timings, "write") + (decodes ? 0 : seconds_in(timings, "decode")) +
            (encodes ? 0 : seconds_in(timings, "encode"));
 }
 

@@ -31,10 +31,8 @@ static void upload(const ip_batch *batch, uint8_t **device_inputs) {
     }
 }
 
-static void decode(const ip_batch *batch, uint8_t *const *device_inputs, ip_gpu_outcome *outcomes) {
+static void place_sources(const ip_batch *batch, uint8_t *const *device_inputs) {
     ip_lane *lane = batch->lane;
-    ip_gpu_decoding files[IP_MAX_BATCH];
-    int count = 0;
     for (int i = 0; i < batch->count; i++) {
         const ip_lane_image *image = &batch->images[i];
         ip_gpu_run *run = &lane->runs[i];
@@ -42,16 +40,26 @@ static void decode(const ip_batch *batch, uint8_t *const *device_inputs, ip_gpu_
         if (image->parsed) {
             ip_shape shape = image->plan->source;
             run->source = ip_image_at(ip_gpu_take(&lane->queue, ip_image_bytes(shape)), shape);
-            files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], run->source, &outcomes[i]};
         } else {
             run->source = image->decoded;
             run->source.pixels = device_inputs[i];
         }
     }
+}
+
+static void decode(const ip_batch *batch, const ip_gpu_decoder *decoder, uint8_t *const *device_inputs, ip_gpu_outcome *outcomes) {
+    ip_lane *lane = batch->lane;
+    ip_gpu_decoding files[IP_MAX_BATCH];
+    int count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        const ip_lane_image *image = &batch->images[i];
+        if (image->parsed && image->decoder == decoder)
+            files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], lane->runs[i].source, &outcomes[i]};
+    }
     if (count == 0)
         return;
     ip_gpu_begin_phase(lane->timer, &lane->queue, "decode");
-    ip_gpu_jpeg_decoder.enqueue(&lane->queue, files, count);
+    decoder->enqueue(&lane->queue, files, count);
     ip_gpu_end_phase(lane->timer, &lane->queue);
 }
 
@@ -91,7 +99,9 @@ void ip_batch_enqueue(ip_batch *batch) {
     upload(batch, device_inputs);
     ip_gpu_end_phase(lane->timer, queue);
     ip_gpu_fill(queue, outcomes, 0, outcome_bytes(batch));
-    decode(batch, device_inputs, outcomes);
+    place_sources(batch, device_inputs);
+    decode(batch, &ip_gpu_jpeg_decoder, device_inputs, outcomes);
+    decode(batch, &ip_gpu_png_decoder, device_inputs, outcomes);
     ip_gpu_run_stages(queue, lane->runs, batch->count, lane->timer);
     encode(batch, &ip_gpu_jpeg_encoder, outcomes);
     encode(batch, &ip_gpu_png_encoder, outcomes);

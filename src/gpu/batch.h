@@ -12,7 +12,8 @@ typedef struct ip_lane_image {
     ip_work work;
     ip_bytes upload;    // the file, or the pixels that the CPU decoded
     ip_image decoded;   // on the host; without pixels when the GPU decodes
-    const void *parsed; // for the GPU decoder
+    const ip_gpu_decoder *decoder;
+    const void *parsed; // for that decoder; NULL when it does not take the file
     const ip_plan *plan;
     const ip_gpu_encoder *encoder; // NULL: the pixels come down, if there is an output
     size_t room;

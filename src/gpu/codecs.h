@@ -17,7 +17,7 @@ typedef struct ip_gpu_outcome {
 typedef struct ip_gpu_decoding {
     const void *parsed;         // from the decoder's `accepts`, whose file must still be on the host
     const uint8_t *device_file; // the whole file, aligned to 16 bytes
-    ip_image target; // the header's shape; or one channel for a colour file, to get the `gray` stage's result
+    ip_image target; // the header's shape; or one channel for a colour JPEG, to get the `gray` stage's result
     ip_gpu_outcome *outcome;
 } ip_gpu_decoding;
 
@@ -46,6 +46,7 @@ typedef struct ip_gpu_encoder {
 } ip_gpu_encoder;
 
 extern const ip_gpu_decoder ip_gpu_jpeg_decoder;
+extern const ip_gpu_decoder ip_gpu_png_decoder;
 extern const ip_gpu_encoder ip_gpu_jpeg_encoder;
 extern const ip_gpu_encoder ip_gpu_png_encoder;
 

@@ -64,8 +64,9 @@ static bool choose_decoder(ip_lane *lane, ip_work *work, ip_lane_image *image) {
     ip_workshop *shop = lane->options.shop;
     bool converts = shop->recipe->pipeline->to_srgb && work->header.metadata.icc.size;
     ip_gpu_need need = {0, 0};
-    if (work->header.format == IP_FORMAT_JPEG && !converts)
-        image->parsed = ip_gpu_jpeg_decoder.accepts(work->input, &work->header, &shop->inputs, &need);
+    image->decoder = work->header.format == IP_FORMAT_JPEG ? &ip_gpu_jpeg_decoder : work->header.format == IP_FORMAT_PNG ? &ip_gpu_png_decoder : NULL;
+    if (image->decoder && !converts)
+        image->parsed = image->decoder->accepts(work->input, &work->header, &shop->inputs, &need);
     if (!image->parsed)
         return decode_on_host(lane, work, image);
     ip_gpu_add_need(&image->need, need);
@@ -93,7 +94,7 @@ bool ip_lane_add(ip_lane *lane, ip_work *work) {
     const ip_cached_plan *cached = choose_decoder(lane, work, image) ? ip_work_plan(lane->options.shop, work) : NULL;
     if (!cached)
         return false;
-    image->plan = image->parsed ? &cached->after_gray : &cached->plan;
+    image->plan = image->parsed && work->header.format == IP_FORMAT_JPEG ? &cached->after_gray : &cached->plan;
     work->shape = image->plan->target;
     work->ran.stages = IP_RAN_ON_GPU;
     choose_encoder(lane, work, image);

@@ -78,7 +78,7 @@ def test_pngcheck_accepts_every_file(level, tmp_path):
 def test_the_gpu_writes_the_same_files(gpu, tmp_path):
     write_pictures(tmp_path / "cpu", "-d", "cpu")
     for _, row in write_pictures(tmp_path / "gpu", "-d", gpu):
-        assert row["ran"]["encode"] == "gpu"
+        assert row["ran"] == {"decode": "gpu", "stages": "gpu", "encode": "gpu"}
     for path in (tmp_path / "cpu/out").glob("*.png"):
         assert path.read_bytes() == (tmp_path / "gpu/out" / path.name).read_bytes()
 

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+IP_BEGIN_C
+
 typedef struct ip_png_chunk {
     const uint8_t *type;
     ip_bytes content;
@@ -40,3 +42,5 @@ bool ip_png_is_remark(ip_png_chunk chunk);
 // file's compressed metadata has grown to, against the limit.
 bool ip_png_read_metadata(ip_png_chunk chunk, size_t *inflated, ip_arena *arena, ip_metadata *metadata,
                           ip_error *error);
+
+IP_END_C

@@ -1,64 +1,13 @@
 #include "codec/png/decoder.h"
 
-#include "codec/png/chunks.h"
+#include "codec/png/layout.h"
 #include "codec/png/inflate.h"
 #include "codec/png/unfilter.h"
 
 #include <libdeflate.h>
 
 // Narrow bands share a buffer of at least this size, so that the history is not moved after each.
-enum { LEAST_FRESH_BYTES = 128 << 10, PALETTE_COLORS = 256 };
-
-typedef struct layout {
-    ip_png_ihdr ihdr;
-    ip_bytes image_chunks, palette, alphas;
-} layout;
-
-// Ancillary, and of letters in the case that the format demands.
-static bool may_be_ignored(ip_png_chunk chunk) {
-    bool letters = true;
-    for (int i = 0; i < 4; i++)
-        letters &= (chunk.type[i] | 0x20) >= 'a' && (chunk.type[i] | 0x20) <= 'z';
-    return letters && chunk.type[0] >= 'a' && chunk.type[2] <= 'Z';
-}
-
-static bool take_palette_chunk(ip_png_chunk chunk, layout *found) {
-    size_t size = chunk.content.size;
-    if (found->ihdr.color_type != IP_PNG_PALETTE || found->image_chunks.size || !size || !ip_png_checksum_holds(chunk))
-        return false;
-    bool is_palette = ip_png_chunk_is(chunk, "PLTE");
-    ip_bytes *place = is_palette ? &found->palette : &found->alphas;
-    bool first = !place->size;
-    *place = chunk.content;
-    return first && (is_palette ? size % 3 == 0 && size / 3 <= PALETTE_COLORS : size <= found->palette.size / 3);
-}
-
-static bool find_regular_layout(ip_bytes file, layout *found) {
-    ip_error ignored;
-    if (!ip_png_read_ihdr(file, &found->ihdr, &ignored) || found->ihdr.depth != 8 || found->ihdr.interlaced)
-        return false;
-    ip_png_chunk chunk;
-    for (size_t start = IP_PNG_AFTER_IHDR, end = start; ip_png_next_chunk(file, &end, &chunk); start = end) {
-        if (chunk.content.size > IP_PNG_LARGEST_NUMBER)
-            return false;
-        if (ip_png_chunk_is(chunk, "IDAT")) {
-            if (!found->image_chunks.size)
-                found->image_chunks.data = file.data + start;
-            if (found->image_chunks.data + found->image_chunks.size != file.data + start)
-                return false;
-            found->image_chunks.size += end - start;
-        } else if (ip_png_chunk_is(chunk, "IEND")) {
-            bool lacks_palette = found->ihdr.color_type == IP_PNG_PALETTE && !found->palette.size;
-            return !lacks_palette && !chunk.content.size && ip_png_checksum_holds(chunk);
-        } else if (ip_png_chunk_is(chunk, "PLTE") || ip_png_chunk_is(chunk, "tRNS")) {
-            if (!take_palette_chunk(chunk, found))
-                return false;
-        } else if (!may_be_ignored(chunk)) {
-            return false;
-        }
-    }
-    return false;
-}
+enum { LEAST_FRESH_BYTES = 128 << 10 };
 
 // The filtered stream, a band at a time. The buffer holds the inflater's history, then what has been taken since the
 // last move, then what is inflated and not yet taken.
@@ -124,21 +73,21 @@ static bool read_samples(stream *source, ip_isa isa, const ip_image *image) {
 }
 
 // Like libpng, it shows an index beyond the palette as black.
-static void make_colors(const layout *found, uint8_t (*colors)[4]) {
-    for (size_t index = 0; index < PALETTE_COLORS; index++) {
+static void make_colors(const ip_png_layout *found, uint8_t (*colors)[4]) {
+    for (size_t index = 0; index < IP_PNG_PALETTE_COLORS; index++) {
         for (size_t channel = 0; channel < 3; channel++)
             colors[index][channel] = 3 * index < found->palette.size ? found->palette.data[3 * index + channel] : 0;
         colors[index][3] = index < found->alphas.size ? found->alphas.data[index] : 255;
     }
 }
 
-static bool read_indices(stream *source, const layout *found, ip_isa isa, ip_arena *arena, const ip_image *image) {
+static bool read_indices(stream *source, const ip_png_layout *found, ip_isa isa, ip_arena *arena, const ip_image *image) {
     size_t width = (size_t)image->shape.width, channels = (size_t)image->shape.channels;
     int height = image->shape.height;
     uint8_t *above = ip_arena_take(arena, width * (size_t)(1 + ip_min(height, IP_PNG_BAND_ROWS)));
     if (!above)
         return false;
-    uint8_t colors[PALETTE_COLORS][4];
+    uint8_t colors[IP_PNG_PALETTE_COLORS][4];
     make_colors(found, colors);
     ip_png_band band = {.row_bytes = (int)width, .pixel_bytes = 1, .target = above + width, .stride = width};
     for (int y = 0; y < height; y += IP_PNG_BAND_ROWS) {
@@ -158,8 +107,8 @@ static bool read_indices(stream *source, const layout *found, ip_isa isa, ip_are
 }
 
 bool ip_png_decode_fast(ip_bytes file, ip_isa isa, ip_arena *arena, const ip_image *image) {
-    layout found = {0};
-    if (!find_regular_layout(file, &found))
+    ip_png_layout found;
+    if (!ip_png_find_layout(file, &found))
         return false;
     size_t capacity = buffer_capacity((size_t)found.ihdr.width * (size_t)found.ihdr.samples, image->shape.height);
     ip_inflater *inflater = ip_arena_take(arena, sizeof *inflater);

@@ -20,7 +20,6 @@ enum {
     IP_PNG_STORED_HEAD = 5,
     IP_PNG_OPENING_BYTES = IP_PNG_CHUNK_OVERHEAD + 2, // a chunk with the zlib header
     IP_PNG_CLOSING_BYTES = IP_PNG_CHUNK_OVERHEAD + 6, // a chunk with an empty last block and the Adler-32
-    IP_ADLER_MODULUS = 65521,
 };
 
 IP_SHARED size_t ip_png_stream_bytes(ip_shape shape) {

@@ -16,6 +16,8 @@ enum {
     IP_PNG_PHYS_BYTES = 9,
     IP_PNG_AFTER_IHDR = IP_PNG_SIGNATURE_BYTES + IP_PNG_CHUNK_OVERHEAD + IP_PNG_IHDR_BYTES,
     IP_PNG_LARGEST_NUMBER = 0x7FFFFFFF,
+    IP_PNG_END_OF_BLOCK = 256,
+    IP_ADLER_MODULUS = 65521,
     IP_PNG_BEST_RATIO = 1032, // deflate cannot shrink anything further: 258 bytes from two bits
 };
 

@@ -4,7 +4,6 @@
 #include "codec/png/fast.h"
 
 enum {
-    IP_PNG_END_OF_BLOCK = 256,
     IP_PNG_SYMBOLS = 288,        // deflate's literals and lengths, padded for vector loops
     IP_PNG_STATED_SYMBOLS = 285, // up to the longest run's
     IP_PNG_LONGEST_CODE = 12,    // so that a code and its length share 16 bits

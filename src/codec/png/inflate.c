@@ -5,7 +5,7 @@
 
 #include <libdeflate.h>
 
-enum { HELD_BYTES = 8, MOST_SYMBOLS = 286, MOST_DISTANCES = 30, LENGTH_SYMBOLS = 19 };
+enum { HELD_BYTES = 8 };
 
 // Copies image data until the buffer is full or the chunks end. NULL for a wrong CRC.
 static uint8_t *gather(ip_inflater *self, uint8_t *end) {
@@ -77,9 +77,8 @@ void ip_inflate_start(ip_inflater *self, ip_bytes chunks, ip_isa isa) {
     if (!feed(self))
         return;
     uint32_t method = take_bits(&self->reader, 8), flags = take_bits(&self->reader, 8);
-    bool has_dictionary = flags & 0x20;
-    self->window = (size_t)256 << (method >> 4);
-    if ((method & 15) == 8 && self->window <= IP_INFLATE_WINDOW && !has_dictionary && (method << 8 | flags) % 31 == 0)
+    self->window = ip_inflate_window(method, flags);
+    if (self->window)
         self->state = IP_INFLATE_BETWEEN_BLOCKS;
 }
 
@@ -93,9 +92,8 @@ static bool use_fixed_code(ip_inflater *self) {
     if (self->fixed_tables)
         return true;
     uint8_t lengths[IP_INFLATE_SYMBOLS + IP_INFLATE_DISTANCES];
-    for (int symbol = 0; symbol < IP_INFLATE_SYMBOLS; symbol++)
-        lengths[symbol] = symbol < 144 ? 8 : symbol < 256 ? 9 : symbol < 280 ? 7 : 8;
-    memset(lengths + IP_INFLATE_SYMBOLS, 5, IP_INFLATE_DISTANCES);
+    for (int symbol = 0; symbol < (int)sizeof lengths; symbol++)
+        lengths[symbol] = ip_inflate_fixed_length(symbol);
     self->fixed_tables = true;
     return build_tables(self, lengths, IP_INFLATE_SYMBOLS, IP_INFLATE_DISTANCES);
 }
@@ -105,12 +103,12 @@ static bool read_lengths(ip_bit_reader *reader, const uint32_t *table, uint8_t *
         ip_refill_bits(reader);
         uint32_t entry = table[reader->bits % (1 << IP_INFLATE_LENGTH_BITS)], symbol = entry >> 16;
         ip_consume_bits(reader, entry);
-        if (symbol <= IP_INFLATE_LONGEST_CODE) {
+        if (symbol < IP_INFLATE_REPEAT) {
             lengths[done++] = (uint8_t)symbol;
             continue;
         }
-        bool repeats_last = symbol == 16;
-        int times = (int)(symbol == 18 ? 11 + take_bits(reader, 7) : 3 + take_bits(reader, repeats_last ? 2 : 3));
+        bool repeats_last = symbol == IP_INFLATE_REPEAT;
+        int times = (int)(ip_inflate_least_repeat(symbol) + take_bits(reader, ip_inflate_repeat_bits(symbol)));
         if (times > count - done || (repeats_last && done == 0))
             return false;
         memset(lengths + done, repeats_last ? lengths[done - 1] : 0, (size_t)times);
@@ -120,17 +118,16 @@ static bool read_lengths(ip_bit_reader *reader, const uint32_t *table, uint8_t *
 }
 
 static bool read_dynamic_code(ip_inflater *self) {
-    static const uint8_t order[LENGTH_SYMBOLS] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
     ip_bit_reader *reader = &self->reader;
     int symbols = 257 + (int)take_bits(reader, 5), distances = 1 + (int)take_bits(reader, 5);
     int stated = 4 + (int)take_bits(reader, 4);
-    uint8_t lengths[MOST_SYMBOLS + MOST_DISTANCES] = {0};
+    uint8_t lengths[IP_INFLATE_MOST_SYMBOLS + IP_INFLATE_MOST_DISTANCES] = {0};
     for (int i = 0; i < stated; i++)
-        lengths[order[i]] = (uint8_t)take_bits(reader, 3);
+        lengths[ip_inflate_length_symbol(i)] = (uint8_t)take_bits(reader, 3);
     uint32_t table[1 << IP_INFLATE_LENGTH_BITS];
     self->fixed_tables = false;
-    return symbols <= MOST_SYMBOLS && distances <= MOST_DISTANCES &&
-           ip_inflate_build_table(IP_ALPHABET_LENGTHS, lengths, LENGTH_SYMBOLS, &self->distance_code, table) &&
+    return symbols <= IP_INFLATE_MOST_SYMBOLS && distances <= IP_INFLATE_MOST_DISTANCES &&
+           ip_inflate_build_table(IP_ALPHABET_LENGTHS, lengths, IP_INFLATE_LENGTH_SYMBOLS, &self->distance_code, table) &&
            read_lengths(reader, table, lengths, symbols + distances) && build_tables(self, lengths, symbols, distances);
 }
 
@@ -153,9 +150,9 @@ static ip_inflate_state open_block(ip_inflater *self) {
         return finish(self);
     self->last_block = take_bits(&self->reader, 1);
     uint32_t type = take_bits(&self->reader, 2);
-    if (type == 0)
+    if (type == IP_BLOCK_STORED)
         return open_stored_block(self);
-    bool usable = type == 1 ? use_fixed_code(self) : type == 2 && read_dynamic_code(self);
+    bool usable = type == IP_BLOCK_FIXED ? use_fixed_code(self) : type == IP_BLOCK_DYNAMIC && read_dynamic_code(self);
     return usable ? IP_INFLATE_CODED : IP_INFLATE_FAILED;
 }
 

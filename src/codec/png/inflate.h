@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    IP_INFLATE_WINDOW = 32768,
     IP_INFLATE_OVERRUN = 512, // how far past its goal the inflater may write: a few literals, a match and a vector
     IP_INFLATE_INPUT = 16384,
     IP_INFLATE_LOOKAHEAD = 1024, // more than the longest block header

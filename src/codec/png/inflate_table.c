@@ -1,34 +1,6 @@
 #include "codec/png/inflate_table.h"
 
-#include "codec/png/format.h"
-
 #include <string.h>
-
-enum { END_OF_BLOCK = 256, LAST_LENGTH = 285, LAST_DISTANCE = 29 };
-
-static uint32_t value_entry(int base, int extra_bits, int length) {
-    return (uint32_t)(base << 16 | length << 8 | (length + extra_bits));
-}
-
-// Lengths and distances come in groups of 4 and 2 symbols that share a number of extra bits.
-static uint32_t ranged_entry(int index, int group_bits, int least, int length) {
-    int extra_bits = ip_max((index >> group_bits) - 1, 0);
-    return value_entry(least + ((index - (extra_bits << group_bits)) << extra_bits), extra_bits, length);
-}
-
-static uint32_t entry_for(ip_alphabet alphabet, int symbol, int length) {
-    if (alphabet == IP_ALPHABET_LENGTHS)
-        return value_entry(symbol, 0, length);
-    if (alphabet == IP_ALPHABET_DISTANCES)
-        return symbol <= LAST_DISTANCE ? ranged_entry(symbol, 1, 1, length) : IP_ENTRY_INVALID;
-    if (symbol < END_OF_BLOCK)
-        return (uint32_t)(symbol << 8 | IP_ENTRY_ONE_LITERAL | length);
-    if (symbol == END_OF_BLOCK)
-        return (uint32_t)(IP_ENTRY_END | length);
-    if (symbol < LAST_LENGTH)
-        return ranged_entry(symbol - END_OF_BLOCK - 1, 2, 3, length);
-    return symbol == LAST_LENGTH ? value_entry(258, 0, length) : IP_ENTRY_INVALID;
-}
 
 static bool sort_symbols(ip_alphabet alphabet, const uint8_t *lengths, int count, ip_canonical_code *code) {
     uint16_t per_length[IP_INFLATE_LONGEST_CODE + 1] = {0}, next_rank[IP_INFLATE_LONGEST_CODE + 1];
@@ -43,13 +15,11 @@ static bool sort_symbols(ip_alphabet alphabet, const uint8_t *lengths, int count
         used += per_length[length];
     }
     code->first_rank[IP_INFLATE_LONGEST_CODE + 1] = (uint16_t)used;
-    bool complete = first_code == 1 << IP_INFLATE_LONGEST_CODE;
-    bool at_most_one_distance = alphabet == IP_ALPHABET_DISTANCES && used <= 1 && used == per_length[1];
-    if (!complete && !at_most_one_distance)
+    if (!ip_inflate_code_is_valid(alphabet, used, (uint32_t)first_code))
         return false;
     for (int symbol = 0; symbol < count; symbol++)
         if (lengths[symbol])
-            code->entries[next_rank[lengths[symbol]]++] = entry_for(alphabet, symbol, lengths[symbol]);
+            code->entries[next_rank[lengths[symbol]]++] = ip_inflate_entry(alphabet, symbol, lengths[symbol]);
     return true;
 }
 
@@ -86,7 +56,7 @@ IP_SPECIALISED void extend(const prefixes *heads, int count, const prefixes *sin
 
 // A table for n bits is the table for n - 1 twice over, but for the codes and sequences of exactly n bits.
 static void fill_table(const ip_canonical_code *code, int index_bits, uint32_t *table) {
-    prefix single_items[END_OF_BLOCK], pair_items[1 << (IP_INFLATE_SYMBOL_BITS - 1)];
+    prefix single_items[IP_PNG_END_OF_BLOCK], pair_items[1 << (IP_INFLATE_SYMBOL_BITS - 1)];
     prefixes singles = {{0}, single_items}, pairs = {{0}, pair_items};
     table[0] = IP_ENTRY_LONG;
     for (int length = 1; length <= index_bits; length++) {
@@ -119,11 +89,5 @@ bool ip_inflate_build_table(ip_alphabet alphabet, const uint8_t *lengths, int co
 }
 
 uint32_t ip_inflate_long_entry(const ip_canonical_code *code, int index_bits, uint32_t bits) {
-    uint32_t forwards = ip_png_reversed(bits & 0x7FFF, IP_INFLATE_LONGEST_CODE);
-    for (int length = index_bits + 1; length <= IP_INFLATE_LONGEST_CODE; length++) {
-        uint32_t place = (forwards >> (IP_INFLATE_LONGEST_CODE - length)) - code->first_code[length];
-        if (place < (uint32_t)(code->first_rank[length + 1] - code->first_rank[length]))
-            return code->entries[code->first_rank[length] + place];
-    }
-    return IP_ENTRY_INVALID;
+    return ip_inflate_find_entry(code, index_bits + 1, IP_INFLATE_LONGEST_CODE, bits);
 }

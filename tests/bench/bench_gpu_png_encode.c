@@ -1,9 +1,9 @@
 // The GPU's PNG encoder, from pixels on the device to bytes on the host, on batches of copies of each file.
 //
-//     bench_png_gpu FILE.png...
+//     bench_gpu_png_encode FILE.png...
 #include "core/clock.h"
 #include "support/pngs.h"
-#include "support/pngs_gpu.h"
+#include "support/png_encoding_gpu.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ enum { ROUNDS = 15, MOST_STREAMS = 4 };
 
 static void succeed(bool succeeded, const ip_error *error) {
     if (!succeeded) {
-        fprintf(stderr, "bench_png_gpu: %s\n", error->message);
+        fprintf(stderr, "bench_gpu_png_encode: %s\n", error->message);
         exit(EXIT_FAILURE);
     }
 }

@@ -1,8 +1,8 @@
 // Builds each strip's Huffman code. Most of that is serial, so a strip gets one warp, and all strips run at once.
 #include "common/scan.cuh"
-#include "png/batch.cuh"
+#include "png/encode/batch.cuh"
 
-namespace png {
+namespace png::encode {
 namespace {
 
 __global__ void __launch_bounds__(WARP) png_codes(const ip_png_census *censuses, ip_png_code *codes) {
@@ -30,4 +30,4 @@ void enqueue_codes(const Batch &batch, void *stream) {
     enqueue(png_codes, {batch.strips.total(), WARP}, stream, batch.censuses, batch.codes);
 }
 
-} // namespace png
+} // namespace png::encode

@@ -3,7 +3,7 @@
 
 #include "codec/png/fast.h"
 #include "support/pngs.h"
-#include "support/pngs_gpu.h"
+#include "support/png_encoding_gpu.h"
 
 static const ip_metadata metadata = {.dpi_x = 300, .dpi_y = 72, .orientation = 1};
 

@@ -1,9 +1,10 @@
 // Moves each strip from its slot to its place in the body, as an IDAT chunk with its CRC.
 #include "common/scan.cuh"
-#include "png/batch.cuh"
+#include "png/encode/batch.cuh"
+#include "png/bytes.cuh"
 #include "png/crc.cuh"
 
-namespace png {
+namespace png::encode {
 namespace {
 
 constexpr uint8_t TYPE[] = "IDAT";
@@ -18,21 +19,6 @@ __device__ void seal_chunk(uint8_t *chunk, const uint8_t *content, uint32_t size
 
 __device__ void seal_small_chunk(uint8_t *chunk, uint32_t chunk_size) {
     seal_chunk(chunk, chunk + IP_PNG_CHUNK_HEAD, chunk_size - IP_PNG_CHUNK_OVERHEAD, CRC_AFTER_TYPE, 0);
-}
-
-// The source is aligned and the target is not.
-__device__ __forceinline__ void copy_content(uint8_t *target, const uint8_t *source, uint32_t size) {
-    uint32_t head = min(static_cast<uint32_t>(-reinterpret_cast<uintptr_t>(target) % 4), size);
-    uint32_t words = (size - head) / 4, tail = head + 4 * words;
-    const auto *source_words = reinterpret_cast<const uint32_t *>(source);
-    auto *target_words = reinterpret_cast<uint32_t *>(target + head);
-#pragma unroll 4
-    for (uint32_t i = threadIdx.x; i < words; i += CRC_THREADS)
-        target_words[i] = __funnelshift_r(__ldg(source_words + i), __ldg(source_words + i + 1), 8 * head);
-    if (threadIdx.x < head)
-        target[threadIdx.x] = source[threadIdx.x];
-    if (tail + threadIdx.x < size)
-        target[tail + threadIdx.x] = source[tail + threadIdx.x];
 }
 
 // The sum of `value(result)` over the first `count` strips.
@@ -73,7 +59,7 @@ __global__ void __launch_bounds__(CRC_THREADS) png_assemble(const __grid_constan
     }
 
     uint8_t *chunk = encoding.body + offset;
-    copy_content(chunk + IP_PNG_CHUNK_HEAD, strip.slot(), size);
+    copy_bytes<CRC_THREADS>(chunk + IP_PNG_CHUNK_HEAD, strip.slot(), size);
     uint32_t state =
         crc_add_words(CRC_AFTER_TYPE, reinterpret_cast<const uint32_t *>(strip.slot()), static_cast<int>(size / 4));
     if (threadIdx.x == 0)
@@ -88,4 +74,4 @@ void enqueue_assemble(const Batch &batch, void *stream) {
     enqueue(png_assemble, {batch.strips.total(), CRC_THREADS}, stream, batch);
 }
 
-} // namespace png
+} // namespace png::encode

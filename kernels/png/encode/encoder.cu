@@ -1,8 +1,8 @@
 // The `fast` PNG encoder as the GPU executor sees it.
 #include "codec/png/png.h"
-#include "png/batch.cuh"
+#include "png/encode/batch.cuh"
 
-namespace png {
+namespace png::encode {
 namespace {
 
 size_t slot_bytes(size_t stream_bytes) {
@@ -59,6 +59,6 @@ bool frame(ip_shape shape, const ip_metadata *metadata, const ip_encode_options 
 }
 
 } // namespace
-} // namespace png
+} // namespace png::encode
 
-const ip_gpu_encoder ip_gpu_png_encoder = {png::accepts, png::enqueue_batch, png::frame};
+const ip_gpu_encoder ip_gpu_png_encoder = {png::encode::accepts, png::encode::enqueue_batch, png::encode::frame};

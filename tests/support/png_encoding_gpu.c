@@ -1,4 +1,4 @@
-#include "support/pngs_gpu.h"
+#include "support/png_encoding_gpu.h"
 
 static const ip_encode_options fast = {.format = IP_FORMAT_PNG, .png_level = IP_PNG_FAST};
 

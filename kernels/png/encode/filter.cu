@@ -1,8 +1,9 @@
 // Filters a strip, and takes its census and its share of the Adler-32.
 #include "common/scan.cuh"
-#include "png/batch.cuh"
+#include "png/bytes.cuh"
+#include "png/encode/batch.cuh"
 
-namespace png {
+namespace png::encode {
 namespace {
 
 // 0xFF for each of the four 16-bit numbers whose top bit is set, in the order of the bytes that they were split from.
@@ -46,11 +47,6 @@ __device__ __forceinline__ void load_window(const uint8_t *row, bool exists, int
 #pragma unroll
     for (int i = 0; i < 5; i++)
         window[i] = __funnelshift_r(words[i], words[i + 1], 8 * (x & 3));
-}
-
-// Ones in the bytes of a group's word that come before byte `count` of the group.
-__device__ __forceinline__ uint32_t bytes_before(int count, int word) {
-    return __funnelshift_lc(0xFFFFFFFF, 0, max(8 * (count - 4 * word), 0));
 }
 
 // The 16 bytes of the stream from sample x of row y on, where sample -1 is the filter type. Each row that the group
@@ -203,4 +199,4 @@ void enqueue_filter(const Batch &batch, void *stream) {
     enqueue(png_filter, {batch.strips.total(), STRIP_THREADS}, stream, batch);
 }
 
-} // namespace png
+} // namespace png::encode

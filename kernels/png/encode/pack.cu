@@ -1,8 +1,8 @@
 // Writes a strip's deflate blocks into its slot. A prefix sum of the code lengths tells each thread where its bits go.
 #include "common/scan.cuh"
-#include "png/batch.cuh"
+#include "png/encode/batch.cuh"
 
-namespace png {
+namespace png::encode {
 namespace {
 
 // Bits meet in a ring in shared memory, which holds a round of the longest codes and leaves in whole words.
@@ -166,4 +166,4 @@ void enqueue_pack(const Batch &batch, void *stream) {
     enqueue(png_pack, {batch.strips.total(), STRIP_THREADS}, stream, batch);
 }
 
-} // namespace png
+} // namespace png::encode

@@ -5,7 +5,7 @@
 #include "common/launch.cuh"
 #include "gpu/codecs.h"
 
-namespace png {
+namespace png::encode {
 
 // A thread takes a group at a time, so half a warp takes a span; and there are as many threads as a strip has spans.
 constexpr int STRIP_THREADS = IP_PNG_STRIP_SPANS;
@@ -71,4 +71,4 @@ void enqueue_codes(const Batch &batch, void *stream);
 void enqueue_pack(const Batch &batch, void *stream);
 void enqueue_assemble(const Batch &batch, void *stream);
 
-} // namespace png
+} // namespace png::encode

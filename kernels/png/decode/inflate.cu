@@ -1,0 +1,110 @@
+// Inflates each image with one block of threads. Where a deflate block starts is known only when the one before it is
+// decoded, so they are taken in turn, and the threads share the work within each.
+#include "png/bytes.cuh"
+#include "png/decode/expand.cuh"
+#include "png/decode/tokens.cuh"
+
+#ifdef TUNE_CLOCKS
+#include <cstdio>
+__shared__ long long spent[4], since;
+#define MARK(n) if (threadIdx.x == 0) { long long now = clock64(); spent[n] += now - since; since = now; }
+#else
+#define MARK(n)
+#endif
+
+namespace png::decode {
+namespace {
+
+// A pass takes about as long as the CPU needs for this many bytes.
+constexpr uint32_t BYTES_A_PASS = 1024, LEAST_PATIENCE = 2048;
+
+// `lengths` are the block's size and its complement, and the position is after them.
+__device__ __forceinline__ bool copy_stored(Stream &stream, uint32_t lengths) {
+    uint32_t size = lengths & 0xFFFF;
+    if (size + (lengths >> 16) != 0xFFFF || stream.position + 8 * size > stream.end ||
+        size > stream.size - stream.written)
+        return false;
+    copy_bytes<INFLATE_THREADS>(stream.output + stream.written,
+                                reinterpret_cast<const uint8_t *>(stream.packed) + stream.position / 8, size);
+    stream.position += 8 * size;
+    stream.written += size;
+    return true;
+}
+
+// A round takes as long as its pieces are, however early the block ends, so it is cut to the last block's length.
+__device__ __forceinline__ bool inflate_coded(Shared &shared, Stream &stream, uint32_t most_words,
+                                              uint32_t &block_bits) {
+    uint32_t start = stream.position, expected = block_bits + block_bits / 8;
+    for (uint32_t stopped = 0; !stopped;) {
+        uint32_t done = stream.position - start, left = done < expected ? expected - done : done / 4;
+        MARK(0)
+        // An odd number of words spreads the threads over the banks.
+        stopped = decode_round(shared, stream, min(max(left / (32 * INFLATE_THREADS) + 1, 3U) | 1, most_words));
+        MARK(1)
+        if ((stopped & INVALID) || !expand_round(shared, stream))
+            return false;
+        MARK(2)
+    }
+    block_bits = stream.position - start;
+    return true;
+}
+
+__device__ __forceinline__ bool inflate_blocks(Shared &shared, Stream &stream, uint32_t most_words) {
+    uint32_t block_bits = stream.end;
+    for (bool last = false; !last;) {
+        if (stream.position >= stream.end || --stream.patience < 0)
+            return false;
+        __syncthreads();
+        load_input(stream, shared.header.input, HEADER_WORDS);
+        __syncthreads();
+        uint32_t origin = stream.position / 32 * 32, position = stream.position % 32;
+        uint32_t head = peek(shared.header.input, position), type = head >> 1 & 3;
+        last = head & 1;
+        position += 3;
+        if (type == IP_BLOCK_STORED) {
+            position = (position + 7) / 8 * 8;
+            stream.position = origin + position + 32;
+            if (!copy_stored(stream, peek(shared.header.input, position)))
+                return false;
+            continue;
+        }
+        bool usable = type == IP_BLOCK_FIXED ? use_fixed_code(shared)
+                                             : type == IP_BLOCK_DYNAMIC && read_dynamic_code(shared, position);
+        stream.position = origin + position;
+        if (!usable || !inflate_coded(shared, stream, most_words, block_bits))
+            return false;
+    }
+    return (stream.position + 7) / 8 * 8 == stream.end && stream.written == stream.size;
+}
+
+__global__ void __launch_bounds__(INFLATE_THREADS, 1) png_inflate(const Image *images) {
+    const Image &image = images[blockIdx.x];
+    Stream stream = {reinterpret_cast<const uint32_t *>(image.packed),
+                     16,
+                     8 * (image.packed_bytes - 4),
+                     image.filtered,
+                     0,
+                     image.filtered_bytes,
+                     ip_inflate_window(image.packed[0], image.packed[1]),
+                     image.tokens,
+                     static_cast<int>(LEAST_PATIENCE + image.filtered_bytes / BYTES_A_PASS)};
+#ifdef TUNE_CLOCKS
+    if (threadIdx.x == 0) { spent[0] = spent[1] = spent[2] = 0; since = clock64(); }
+    int patience = stream.patience;
+#endif
+    bool inflated =
+        stream.window && inflate_blocks(*dynamic_shared<Shared>(), stream, most_piece_words(image.packed_bytes));
+    if (!inflated && threadIdx.x == 0)
+        image.outcome->decoder_rejected = 1;
+#ifdef TUNE_CLOCKS
+    if (threadIdx.x == 0 && blockIdx.x == 0) printf("kcycles: header %lld tokens %lld expand %lld passes %d\n", spent[0] / 1000, spent[1] / 1000, spent[2] / 1000, patience - stream.patience);
+#endif
+}
+
+} // namespace
+
+void enqueue_inflate(const Image *images, int count, void *stream) {
+    enqueue(png_inflate, {static_cast<uint32_t>(count), INFLATE_THREADS, sizeof(Shared)}, stream, images);
+}
+
+} // namespace png::decode
