@@ -100,6 +100,7 @@ typedef struct residual_source {
     png_residuals kind;
     int edge;    // for RESIDUALS_BOUNDS
     int stretch; // how many more values the present run or burst has
+    int value; // of the present repeat
 } residual_source;
 
 static int next_residual(test_random *random, residual_source *source) {
@@ -116,6 +117,12 @@ static int next_residual(test_random *random, residual_source *source) {
         return in_stretch ? 0 : byte % 7 - 3;
     case RESIDUALS_BOUNDS:
         return bits % 5000 == 0 ? source->edge : byte % 2;
+    case RESIDUALS_REPEATS:
+        if (!in_stretch) {
+            source->stretch = bits % 4 ? 0 : random_between(random, 1, bits % 64 ? 7 : 19);
+            source->value = bits % 16 ? byte % 5 - 2 : byte;
+        }
+        return source->value;
     default:
         if (bits % 3000 == 0)
             source->stretch = byte % 40;
@@ -129,7 +136,7 @@ ip_image png_picture(test_random *random, int width, int height, int channels, i
     if (ordinary)
         return image;
     int edge = (1 << random_between(random, 3, 7)) - random_between(random, 0, 1);
-    residual_source source = {(png_residuals)(kind - CONTENT_COUNT), random_between(random, 0, 1) ? edge : ~edge, 0};
+    residual_source source = {(png_residuals)(kind - CONTENT_COUNT), random_between(random, 0, 1) ? edge : ~edge, 0, 0};
     for (int y = 0; y < height; y++) {
         uint8_t *row = ip_row(&image, y), *above = y ? ip_row(&image, y - 1) : NULL;
         for (int x = 0; x < width * channels; x++) {

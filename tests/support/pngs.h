@@ -20,6 +20,7 @@ typedef enum png_residuals {
     RESIDUALS_RUNS,   // zeros in runs of every length and alignment
     RESIDUALS_BOUNDS, // zeros, ones, and a few values at the edge of a power of two that a sample will miss
     RESIDUALS_BURSTS, // small values with stretches of the rarest ones, whose codes overflow a machine word
+    RESIDUALS_REPEATS, // any value, up to 20 times in a row
     RESIDUALS_COUNT,
 } png_residuals;
 

@@ -65,6 +65,24 @@ __device__ __forceinline__ uint32_t byte_of(uint4 group, int index) {
     return word >> 8 * (index % 4) & 0xFF;
 }
 
+// Bit i says that byte i is zero.
+__device__ __forceinline__ uint32_t zero_bytes(uint4 group) {
+    const uint32_t words[4] = {group.x, group.y, group.z, group.w};
+    uint32_t mask = 0;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        uint32_t zeros = ~(((words[i] & 0x7F7F7F7F) + 0x7F7F7F7F) | words[i]) & 0x80808080;
+        mask |= zeros * 0x00204081 >> 28 << 4 * i; // the product gathers the four top bits
+    }
+    return mask;
+}
+
+__device__ __forceinline__ uint32_t repeated_bytes(uint4 group) {
+    auto changes = [](uint32_t before, uint32_t word) { return word ^ __funnelshift_l(before, word, 8); };
+    return static_cast<uint32_t>(ip_png_repeated_bytes(zero_bytes(make_uint4(
+        changes(0, group.x), changes(group.x, group.y), changes(group.y, group.z), changes(group.z, group.w)))));
+}
+
 // In their order.
 void enqueue_filter(const Batch &batch, void *stream);
 void enqueue_codes(const Batch &batch, void *stream);

@@ -143,28 +143,43 @@ __device__ __forceinline__ void add_tally(Tally tally, Shared &shared) {
     }
 }
 
-// A thread counts the runs and the sampled literals of one span.
+// Moves their bytes from the literals' counts to the matches'.
+__device__ __forceinline__ void count_repeats(uint4 group, uint32_t step, uint32_t *counts) {
+    uint32_t repeated = repeated_bytes(group);
+    for (uint32_t starts = ip_png_stretch_starts(repeated); starts; starts &= starts - 1) {
+        int first = ip_png_lowest_bit(starts), length = ip_png_stretch_length(repeated, first);
+        atomicSub(&counts[byte_of(group, first)], step * length);
+        atomicAdd(&counts[ip_png_match_symbol(length)], step);
+    }
+}
+
+// A thread counts the runs and the sampled groups of one span.
 __device__ __forceinline__ void count_symbols(const Strip &strip, Shared &shared) {
     int span = static_cast<int>(threadIdx.x);
     bool exists = span * IP_PNG_SPAN < strip.size;
     uint32_t zero_groups = exists ? shared.zero_groups[span] : 0;
     int literal_groups = strip.size / IP_PNG_GROUP - block_exclusive_sum<STRIP_THREADS>(__popc(zero_groups)).total;
-    if (span == 0)
-        shared.census.literal_groups = literal_groups;
-    if (!exists)
-        return;
     uint32_t *counts = shared.census.counts;
-    for (uint32_t starts = ip_png_run_starts(zero_groups); starts; starts &= starts - 1) {
+    for (uint32_t starts = ip_png_stretch_starts(zero_groups); starts; starts &= starts - 1) {
         atomicAdd(&counts[0], 1U);
-        atomicAdd(&counts[ip_png_run_symbol(ip_png_run_groups(zero_groups, ip_png_lowest_bit(starts)))], 1U);
+        atomicAdd(&counts[ip_png_run_symbol(ip_png_stretch_length(zero_groups, ip_png_lowest_bit(starts)))], 1U);
     }
-    int step = ip_png_sampling_step(literal_groups);
+    int step = ip_png_sampling_step(literal_groups), repeated = 0;
+    uint32_t sampled = exists ? ip_png_sampled_groups(span, step, zero_groups, strip.size) : 0;
     const uint4 *groups = reinterpret_cast<const uint4 *>(strip.residuals()) + span * IP_PNG_SPAN_GROUPS;
-    for (uint32_t left = ip_png_sampled_groups(span, step, zero_groups, strip.size); left; left &= left - 1) {
+    for (uint32_t left = sampled; left; left &= left - 1) {
         uint4 group = groups[ip_png_lowest_bit(left)];
 #pragma unroll
         for (int i = 0; i < IP_PNG_GROUP; i++)
             atomicAdd(&counts[byte_of(group, i)], static_cast<uint32_t>(step));
+        repeated += __popc(repeated_bytes(group) & ~zero_bytes(group));
+    }
+    bool has_repeats = ip_png_repeats_pay(block_exclusive_sum<STRIP_THREADS>(repeated).total, step, literal_groups);
+    for (uint32_t left = has_repeats ? sampled : 0; left; left &= left - 1)
+        count_repeats(groups[ip_png_lowest_bit(left)], step, counts);
+    if (span == 0) {
+        shared.census.literal_groups = literal_groups;
+        shared.census.has_repeats = has_repeats;
     }
 }
 
@@ -172,8 +187,8 @@ __global__ void __launch_bounds__(STRIP_THREADS, 2) png_filter(const __grid_cons
     __shared__ Shared shared;
     constexpr unsigned CENSUS_WORDS = sizeof(ip_png_census) / sizeof(uint32_t);
     auto *census_words = reinterpret_cast<uint32_t *>(&shared.census);
-    if (threadIdx.x < CENSUS_WORDS)
-        census_words[threadIdx.x] = 0;
+    for (unsigned word = threadIdx.x; word < CENSUS_WORDS; word += STRIP_THREADS)
+        census_words[word] = 0;
     if (threadIdx.x == 0)
         shared.sum = shared.weighted = 0;
     __syncthreads();
@@ -184,8 +199,8 @@ __global__ void __launch_bounds__(STRIP_THREADS, 2) png_filter(const __grid_cons
     count_symbols(strip, shared);
     __syncthreads();
 
-    if (threadIdx.x < CENSUS_WORDS)
-        reinterpret_cast<uint32_t *>(batch.censuses + blockIdx.x)[threadIdx.x] = census_words[threadIdx.x];
+    for (unsigned word = threadIdx.x; word < CENSUS_WORDS; word += STRIP_THREADS)
+        reinterpret_cast<uint32_t *>(batch.censuses + blockIdx.x)[word] = census_words[word];
     if (threadIdx.x == 0) {
         size_t bytes_after = strip.image.stream_bytes - size_t{strip.index} * IP_PNG_STRIP - strip.size;
         ip_adler_share share = ip_adler_share_of(shared.sum, shared.weighted, bytes_after);

@@ -12,6 +12,7 @@ static_assert(RING_WORDS > ROUND_BYTES * IP_PNG_LONGEST_CODE / 32 + IP_PNG_HEADE
 struct Shared {
     uint32_t ring[RING_WORDS];
     uint32_t literals[256]; // bits << 8 | length, so that an entry is its own shift count and lengths add up in place
+    uint32_t repeats[IP_PNG_GROUP]; // the same, by their length
     ip_png_bits runs[IP_PNG_SPAN_GROUPS];
 };
 
@@ -21,17 +22,15 @@ struct Pieces {
     uint32_t lengths[4];
 };
 
-template <bool Whole>
-__device__ __forceinline__ Pieces code_literals(const Shared &shared, uint4 group, int count) {
+template <typename EntryOf>
+__device__ __forceinline__ Pieces join_entries(EntryOf entry_of) {
     Pieces pieces;
 #pragma unroll
     for (int piece = 0; piece < 4; piece++) {
         uint32_t pairs[2], lengths[2];
 #pragma unroll
         for (int pair = 0; pair < 2; pair++) {
-            int at = 4 * piece + 2 * pair;
-            uint32_t first = Whole || at < count ? shared.literals[byte_of(group, at)] : 0;
-            uint32_t second = Whole || at + 1 < count ? shared.literals[byte_of(group, at + 1)] : 0;
+            uint32_t first = entry_of(4 * piece + 2 * pair), second = entry_of(4 * piece + 2 * pair + 1);
             pairs[pair] = first >> 8 | __funnelshift_l(0, second >> 8, first);
             lengths[pair] = first + second;
         }
@@ -41,17 +40,26 @@ __device__ __forceinline__ Pieces code_literals(const Shared &shared, uint4 grou
     return pieces;
 }
 
-__device__ __forceinline__ Pieces code_group(const Shared &shared, uint4 group, int bytes_left) {
+__device__ __forceinline__ Pieces code_group(const Shared &shared, uint4 group, int bytes_left, bool has_repeats) {
     uint32_t zero_groups = zero_groups_of_span(group, bytes_left);
     int place = static_cast<int>(threadIdx.x % IP_PNG_SPAN_GROUPS);
     if (bytes_left <= 0 || (zero_groups >> place & 1)) {
         ip_png_bits run = {0, 0};
-        if (ip_png_run_starts(zero_groups) >> place & 1)
-            run = shared.runs[ip_png_run_groups(zero_groups, place) - 1];
+        if (ip_png_stretch_starts(zero_groups) >> place & 1)
+            run = shared.runs[ip_png_stretch_length(zero_groups, place) - 1];
         return {{run.bits, 0, 0, 0}, {run.length, 0, 0, 0}};
     }
-    return bytes_left >= IP_PNG_GROUP ? code_literals<true>(shared, group, IP_PNG_GROUP)
-                                      : code_literals<false>(shared, group, bytes_left);
+    auto literal = [&](int at) { return shared.literals[byte_of(group, at)]; };
+    if (bytes_left < IP_PNG_GROUP)
+        return join_entries([&](int at) { return at < bytes_left ? literal(at) : 0; });
+    if (!has_repeats)
+        return join_entries(literal);
+    uint32_t repeated = repeated_bytes(group), starts = ip_png_stretch_starts(repeated);
+    return join_entries([&](int at) {
+        const uint32_t *entry = starts >> at & 1 ? &shared.repeats[ip_png_stretch_length(repeated, at)]
+                                                 : &shared.literals[byte_of(group, at)];
+        return (repeated ^ starts) >> at & 1 ? 0 : *entry;
+    });
 }
 
 __device__ __forceinline__ void put_bits(Shared &shared, uint32_t position, uint64_t bits) {
@@ -92,12 +100,16 @@ __device__ __forceinline__ void load_code(const ip_png_code &code, Shared &share
         ip_png_bits literal = ip_png_symbol_bits(&code, static_cast<int>(threadIdx.x));
         shared.literals[threadIdx.x] = literal.bits << 8 | literal.length;
     }
+    if (threadIdx.x >= IP_PNG_SHORTEST_REPEAT && threadIdx.x < IP_PNG_GROUP) {
+        ip_png_bits match = ip_png_match_bits(&code, static_cast<int>(threadIdx.x));
+        shared.repeats[threadIdx.x] = match.bits << 8 | match.length;
+    }
     if (threadIdx.x < IP_PNG_SPAN_GROUPS)
         shared.runs[threadIdx.x] = code.runs[threadIdx.x];
 }
 
 // Returns the size in bytes.
-__device__ __forceinline__ uint32_t pack_strip(const Strip &strip, const ip_png_code &code, Shared &shared) {
+__device__ __forceinline__ uint32_t pack_strip(const Strip &strip, const ip_png_code &code, bool has_repeats, Shared &shared) {
     auto *slot = reinterpret_cast<uint32_t *>(strip.slot());
     const uint8_t *residuals = strip.residuals();
     auto load = [&](int offset) {
@@ -109,7 +121,7 @@ __device__ __forceinline__ uint32_t pack_strip(const Strip &strip, const ip_png_
     for (int round = 0; round < strip.size; round += ROUND_BYTES, offset += ROUND_BYTES) {
         uint4 group = next;
         next = load(offset + ROUND_BYTES);
-        Pieces pieces = code_group(shared, group, strip.size - offset);
+        Pieces pieces = code_group(shared, group, strip.size - offset, has_repeats);
         BlockSum<uint32_t> lengths = block_exclusive_sum<STRIP_THREADS>(pieces.lengths[0] + pieces.lengths[1] +
                                                                         pieces.lengths[2] + pieces.lengths[3]);
         put_pieces(shared, position + lengths.before, pieces);
@@ -150,7 +162,7 @@ __global__ void __launch_bounds__(STRIP_THREADS, 2) png_pack(const __grid_consta
     const ip_png_code &code = batch.codes[blockIdx.x];
     load_code(code, shared);
     __syncthreads();
-    uint32_t bytes = pack_strip(strip, code, shared);
+    uint32_t bytes = pack_strip(strip, code, batch.censuses[blockIdx.x].has_repeats, shared);
     auto stored_bytes = static_cast<uint32_t>(ip_png_stored_bytes(strip.size));
     if (bytes > stored_bytes) {
         __syncthreads();

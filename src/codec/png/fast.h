@@ -2,7 +2,8 @@
 //
 // Every row is filtered with Paeth. The filtered stream, type bytes included, is cut into strips without regard to
 // rows. A strip becomes one IDAT chunk, so strips share neither bits nor a CRC. Within a strip, a group of 16 zeros is
-// part of a run, any other group is literals, and a run ends with its span of 16 groups.
+// part of a run, any other group is literals, and a run ends with its span of 16 groups. In a strip that has many of
+// them, five or more bytes of a group that each equal the one before are a repeat: a match, too.
 #pragma once
 
 #include "codec/png/format.h"
@@ -15,6 +16,7 @@ enum {
     IP_PNG_STRIP_SPANS = 512,
     IP_PNG_STRIP = IP_PNG_SPAN * IP_PNG_STRIP_SPANS,
     IP_PNG_FLAT_SPAN = 0xFFFF, // a span's zero groups are a mask, the first group in bit 0
+    IP_PNG_SHORTEST_REPEAT = 5,
     IP_PNG_SAMPLED_GROUPS = 512,
     IP_PNG_STORED_BLOCK = 32768,
     IP_PNG_STORED_HEAD = 5,
@@ -60,13 +62,20 @@ IP_SHARED int ip_png_lowest_bit(uint32_t bits) {
 #endif
 }
 
-// How many zero groups follow one another from `first` on.
-IP_SHARED int ip_png_run_groups(uint32_t zero_groups, int first) {
-    return ip_png_lowest_bit(~(zero_groups >> first));
+// How many bits are set in a row from `first` on: the groups of a run, or the bytes of a repeat.
+IP_SHARED int ip_png_stretch_length(uint32_t mask, int first) {
+    return ip_png_lowest_bit(~(mask >> first));
 }
 
-IP_SHARED uint32_t ip_png_run_starts(uint32_t zero_groups) {
-    return zero_groups & ~(zero_groups << 1);
+IP_SHARED uint32_t ip_png_stretch_starts(uint32_t mask) {
+    return mask & ~(mask << 1);
+}
+
+// Bit i of `equal` says that byte i equals the one before, for up to four groups. Returns the bytes of the repeats.
+IP_SHARED uint64_t ip_png_repeated_bytes(uint64_t equal) {
+    equal &= 0xFFFEFFFEFFFEFFFE;
+    uint64_t two = equal & equal >> 1, five = two & two >> 2 & equal >> 4, widened = five | five << 1;
+    return widened | widened << 2 | five << 4;
 }
 
 // Counting every literal would take the CPU longer than all the rest, so one literal group in this many is counted.
@@ -83,6 +92,11 @@ IP_SHARED uint32_t ip_png_sampled_groups(int span, int step, uint32_t zero_group
     uint32_t shift = ((uint32_t)span * 0x9E3779B1U >> 28) & (uint32_t)(step - 1);
     int whole_groups = ip_min(IP_PNG_SPAN_GROUPS, strip_bytes / IP_PNG_GROUP - span * IP_PNG_SPAN_GROUPS);
     return (every_step << shift) & ~zero_groups & ((1U << whole_groups) - 1);
+}
+
+// Repeats make packing slower, so they must be common. The sample's bytes are counted without zeros, which are cheap.
+IP_SHARED bool ip_png_repeats_pay(int repeated_bytes, int step, int literal_groups) {
+    return repeated_bytes * step * 24 > literal_groups * IP_PNG_GROUP;
 }
 
 // Adler-32 is two sums, so strips can add their shares in any order. `sum` is of a strip's bytes, and `weighted` counts

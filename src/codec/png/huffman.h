@@ -16,6 +16,7 @@ enum {
 typedef struct ip_png_census {
     uint32_t counts[IP_PNG_SYMBOLS]; // of the literals an estimate, of the runs exact
     uint32_t literal_groups;
+    bool has_repeats;
     uint32_t spread; // the OR of r ^ (r << 1) over all bytes: its top bit tells how many bits the signed r needs
 } ip_png_census;
 
@@ -40,18 +41,26 @@ typedef struct ip_png_tree {
     uint32_t next_code[IP_PNG_LONGEST_CODE + 1];
 } ip_png_tree;
 
-// A run is a literal zero and a match of the rest at distance 1.
-IP_SHARED int ip_png_run_excess(int groups) {
-    return groups * IP_PNG_GROUP - 1 - 3;
+// Every match has distance 1 and fewer than 258 bytes.
+IP_SHARED int ip_png_match_extra_bits(int length) {
+    return (length > 10) + (length > 18) + (length > 34) + (length > 66) + (length > 130);
 }
 
-IP_SHARED int ip_png_run_extra_bits(int groups) {
-    return 1 + (groups > 1) + (groups > 2) + (groups > 4) + (groups > 8);
+IP_SHARED int ip_png_match_symbol(int length) {
+    int extra_bits = ip_png_match_extra_bits(length);
+    return IP_PNG_END_OF_BLOCK + 1 + 4 * extra_bits + ((length - 3) >> extra_bits);
 }
 
+// What follows a match's symbol. The last bit is the distance's code, a zero.
+IP_SHARED ip_png_bits ip_png_match_tail(int length) {
+    uint32_t extra_bits = (uint32_t)ip_png_match_extra_bits(length);
+    ip_png_bits tail = {(uint32_t)(length - 3) & ((1U << extra_bits) - 1), extra_bits + 1};
+    return tail;
+}
+
+// A run is a literal zero and a match of the rest.
 IP_SHARED int ip_png_run_symbol(int groups) {
-    int extra = ip_png_run_extra_bits(groups);
-    return IP_PNG_END_OF_BLOCK + 1 + 4 * extra + (ip_png_run_excess(groups) >> extra);
+    return ip_png_match_symbol(groups * IP_PNG_GROUP - 1);
 }
 
 // All of a strip's bytes, read as signed, lie in [-reach, reach).
@@ -62,11 +71,13 @@ IP_SHARED int ip_png_reach(const ip_png_census *census) {
     return reach;
 }
 
-// Orders the symbols by weight. A literal that the sample may have missed gets a code too. No weight is less than the
+// Orders the symbols by weight. A symbol that the sample may have missed gets a code too. No weight is less than the
 // longest code deserves, which leaves the length limit little to mend.
 IP_SHARED int32_t ip_png_symbol_key(const ip_png_census *census, int reach, int symbol) {
     int count = (int)census->counts[symbol];
-    bool possible = symbol == IP_PNG_END_OF_BLOCK || (symbol < 256 && (symbol < reach || symbol >= 256 - reach));
+    bool literal = symbol < 256 && (symbol < reach || symbol >= 256 - reach);
+    bool repeat = symbol >= ip_png_match_symbol(IP_PNG_SHORTEST_REPEAT) && symbol <= ip_png_match_symbol(IP_PNG_GROUP - 1);
+    bool possible = literal || symbol == IP_PNG_END_OF_BLOCK || (repeat && census->has_repeats);
     int least = 1 + (int)(census->literal_groups * IP_PNG_GROUP >> IP_PNG_LONGEST_CODE);
     return count || possible ? ip_max(count, least) << IP_PNG_SYMBOL_BITS | symbol : (int32_t)IP_PNG_UNUSED;
 }
@@ -141,14 +152,13 @@ IP_SHARED ip_png_bits ip_png_symbol_bits(const ip_png_code *code, int symbol) {
     return bits;
 }
 
-IP_SHARED ip_png_bits ip_png_run_bits(const ip_png_code *code, int groups) {
-    ip_png_bits zero = ip_png_symbol_bits(code, 0), match = ip_png_symbol_bits(code, ip_png_run_symbol(groups));
-    uint32_t extra_bits = (uint32_t)ip_png_run_extra_bits(groups);
-    uint32_t extra = (uint32_t)ip_png_run_excess(groups) & ((1U << extra_bits) - 1);
-    // The last bit is the distance's code, a zero.
-    ip_png_bits run = {zero.bits | (match.bits | extra << match.length) << zero.length,
-                       zero.length + match.length + extra_bits + 1};
-    return run;
+IP_SHARED ip_png_bits ip_png_joined(ip_png_bits first, ip_png_bits second) {
+    ip_png_bits both = {first.bits | second.bits << first.length, first.length + second.length};
+    return both;
+}
+
+IP_SHARED ip_png_bits ip_png_match_bits(const ip_png_code *code, int length) {
+    return ip_png_joined(ip_png_symbol_bits(code, ip_png_match_symbol(length)), ip_png_match_tail(length));
 }
 
 typedef struct ip_png_header_writer {
@@ -216,6 +226,6 @@ IP_SHARED void ip_png_build_code(ip_png_tree *tree, int used, ip_png_code *code)
     ip_png_count_lengths(tree, used);
     ip_png_assign_codes(tree, code);
     for (int groups = 1; groups <= IP_PNG_SPAN_GROUPS; groups++)
-        code->runs[groups - 1] = ip_png_run_bits(code, groups);
+        code->runs[groups - 1] = ip_png_joined(ip_png_symbol_bits(code, 0), ip_png_match_bits(code, groups * IP_PNG_GROUP - 1));
     ip_png_write_header(tree->lengths, code);
 }

@@ -61,12 +61,12 @@ typedef struct ip_inflater {
 } ip_inflater;
 
 // `chunks` is a row of whole IDAT chunks. Their CRCs are checked as they are read.
-void ip_inflate_start(ip_inflater *inflater, ip_bytes chunks, ip_isa isa);
+void ip_inflate_start(ip_inflater *self, ip_bytes chunks, ip_isa isa);
 
 // Writes from `out` on, until it has reached `goal`, finished or failed, and returns the new end. The output so far, or
 // at least its last IP_INFLATE_WINDOW bytes, stands between `history` and `out`.
-uint8_t *ip_inflate(ip_inflater *inflater, const uint8_t *history, uint8_t *out, const uint8_t *goal);
+uint8_t *ip_inflate(ip_inflater *self, const uint8_t *history, uint8_t *out, const uint8_t *goal);
 
 // The same within one coded block. It also stops at the input's limit.
-typedef uint8_t *ip_block_inflater(ip_inflater *inflater, const uint8_t *history, uint8_t *out, const uint8_t *goal);
+typedef uint8_t *ip_block_inflater(ip_inflater *self, const uint8_t *history, uint8_t *out, const uint8_t *goal);
 IP_DECLARE_VARIANTS(ip_block_inflater, ip_inflate_block);

@@ -18,6 +18,14 @@ typedef struct pieces {
     uint64_t lengths[QUADS];
 } pieces;
 
+// Where a span's codes come from: a look-up of its bytes, in a small table if they are near zero, or a list of entries.
+typedef struct source {
+    const uint8_t *literals;
+    bool near;
+    bool listed;
+    const uint16_t *entries;
+} source;
+
 IP_SPECIALISED void append(bit_writer *writer, uint64_t bits, uint64_t length) {
     writer->pending |= bits << writer->length;
     writer->length += length;
@@ -143,18 +151,27 @@ IP_SPECIALISED void put_pieces(pieces *span, int first, piece_vector bits, piece
     store_bytes(span->lengths + first, (byte_vector)lengths);
 }
 
-IP_SPECIALISED void code_quads(const lookup *table, const uint8_t *literals, bool near, pieces *span) {
-    for (int first = 0; first < QUADS; first += LANES, literals += ENTRIES) {
-        joined quads = join_four(look_up(table, literals, near));
+IP_SPECIALISED entry_vector entries_at(const lookup *table, source from, int first) {
+    return from.listed ? (entry_vector)load_bytes(from.entries + first) : look_up(table, from.literals + first, from.near);
+}
+
+IP_SPECIALISED void list_entries(const lookup *table, source from, uint16_t *entries) {
+    for (int first = 0; first < IP_PNG_SPAN; first += ENTRIES)
+        store_bytes(entries + first, (byte_vector)entries_at(table, from, first));
+}
+
+IP_SPECIALISED void code_quads(const lookup *table, source from, pieces *span) {
+    for (int first = 0; first < QUADS; first += LANES) {
+        joined quads = join_four(entries_at(table, from, 4 * first));
         put_pieces(span, first, quads.bits, quads.lengths);
     }
 }
 
 // False when a piece is too long to append.
-IP_SPECIALISED bool code_octets(const lookup *table, const uint8_t *literals, bool near, pieces *span) {
+IP_SPECIALISED bool code_octets(const lookup *table, source from, pieces *span) {
     byte_vector longest = {0};
-    for (int first = 0; first < OCTETS; first += LANES, literals += VECTOR_BYTES) {
-        joined a = join_four(look_up(table, literals, near)), b = join_four(look_up(table, literals + ENTRIES, near));
+    for (int first = 0; first < OCTETS; first += LANES) {
+        joined a = join_four(entries_at(table, from, 8 * first)), b = join_four(entries_at(table, from, 8 * first + ENTRIES));
         piece_vector first_length = every_other(a.lengths, b.lengths, 0);
         piece_vector lengths = first_length + every_other(a.lengths, b.lengths, 1);
         piece_vector bits = every_other(a.bits, b.bits, 0) | every_other(a.bits, b.bits, 1) << first_length;
@@ -174,26 +191,28 @@ IP_SPECIALISED bool code_octets(const lookup *table, const uint8_t *literals, bo
 enum { NEAR_REACH = 0 };
 
 typedef struct lookup {
-    ip_png_bits literals[256];
+    const uint16_t *symbols;
 } lookup;
 
 static inline lookup lookup_for(const ip_png_code *code) {
-    lookup table;
-    for (int literal = 0; literal < 256; literal++)
-        table.literals[literal] = ip_png_symbol_bits(code, literal);
-    return table;
+    return (lookup){code->symbols};
+}
+
+IP_SPECIALISED void list_entries(const lookup *table, source from, uint16_t *entries) {
+    for (int i = 0; i < IP_PNG_SPAN; i++)
+        entries[i] = table->symbols[from.literals[i]];
 }
 
 // Returns the longest piece's length.
-IP_SPECIALISED uint64_t code_pieces(const lookup *table, const uint8_t *literals, int count, pieces *span) {
+IP_SPECIALISED uint64_t code_pieces(const lookup *table, source from, int count, pieces *span) {
     int each = IP_PNG_SPAN / count;
     uint64_t longest = 0;
-    for (int piece = 0; piece < count; piece++, literals += each) {
+    for (int piece = 0, first = 0; piece < count; piece++, first += each) {
         uint64_t bits = 0, length = 0;
         for (int i = each - 1; i >= 0; i--) {
-            ip_png_bits literal = table->literals[literals[i]];
-            bits = bits << literal.length | literal.bits;
-            length += literal.length;
+            uint32_t entry = from.listed ? from.entries[first + i] : table->symbols[from.literals[first + i]];
+            bits = bits << (entry >> IP_PNG_LONGEST_CODE) | (entry & IP_PNG_CODE_MASK);
+            length += entry >> IP_PNG_LONGEST_CODE;
         }
         span->bits[piece] = bits;
         span->lengths[piece] = length;
@@ -202,14 +221,12 @@ IP_SPECIALISED uint64_t code_pieces(const lookup *table, const uint8_t *literals
     return longest;
 }
 
-IP_SPECIALISED void code_quads(const lookup *table, const uint8_t *literals, bool near, pieces *span) {
-    (void)near;
-    code_pieces(table, literals, QUADS, span);
+IP_SPECIALISED void code_quads(const lookup *table, source from, pieces *span) {
+    code_pieces(table, from, QUADS, span);
 }
 
-IP_SPECIALISED bool code_octets(const lookup *table, const uint8_t *literals, bool near, pieces *span) {
-    (void)near;
-    return code_pieces(table, literals, OCTETS, span) <= LONGEST_PIECE;
+IP_SPECIALISED bool code_octets(const lookup *table, source from, pieces *span) {
+    return code_pieces(table, from, OCTETS, span) <= LONGEST_PIECE;
 }
 
 #endif
@@ -220,8 +237,8 @@ IP_SPECIALISED void append_span(bit_writer *writer, const ip_png_code *code, pie
     int each = count / IP_PNG_SPAN_GROUPS;
     for (uint32_t left = zero_groups; left; left &= left - 1) {
         int group = ip_png_lowest_bit(left), first = group * each;
-        ip_png_bits run = code->runs[ip_png_run_groups(zero_groups, group) - 1];
-        uint32_t starts = 0 - (ip_png_run_starts(zero_groups) >> group & 1);
+        ip_png_bits run = code->runs[ip_png_stretch_length(zero_groups, group) - 1];
+        uint32_t starts = 0 - (ip_png_stretch_starts(zero_groups) >> group & 1);
         for (int i = 0; i < each; i++) {
             span->bits[first + i] = i ? 0 : run.bits & starts;
             span->lengths[first + i] = i ? 0 : run.length & starts;
@@ -234,20 +251,59 @@ IP_SPECIALISED void append_span(bit_writer *writer, const ip_png_code *code, pie
         append(writer, span->bits[piece], span->lengths[piece]);
 }
 
-IP_SPECIALISED void append_groups(bit_writer *writer, const ip_png_strip *strip, bool near) {
+// By a repeat's length: the entries of its first two bytes, which hold the match.
+typedef uint16_t repeat_entries[IP_PNG_GROUP][2];
+
+static void list_repeats(const ip_png_code *code, repeat_entries repeats) {
+    for (int length = IP_PNG_SHORTEST_REPEAT; length < IP_PNG_GROUP; length++) {
+        ip_png_bits tail = ip_png_match_tail(length);
+        repeats[length][0] = code->symbols[ip_png_match_symbol(length)];
+        repeats[length][1] = (uint16_t)(tail.length << IP_PNG_LONGEST_CODE | tail.bits);
+    }
+}
+
+// Four overlapping stores empty a repeat of any length without a branch.
+IP_SPECIALISED void put_repeats(const uint8_t *literals, repeat_entries repeats, uint16_t *entries) {
+    for (int block = 0; block < IP_PNG_SPAN; block += 64) {
+        uint64_t equal = 0;
+        for (int i = 0; i < 64; i += VECTOR_BYTES)
+            equal |= equal_neighbours(literals + block + i) << i;
+        uint64_t repeated = ip_png_repeated_bytes(equal), lasts = repeated & ~(repeated >> 1);
+        for (uint64_t firsts = repeated & ~(repeated << 1); firsts; firsts &= firsts - 1, lasts &= lasts - 1) {
+            size_t first = (size_t)__builtin_ctzll(firsts), length = (size_t)__builtin_ctzll(lasts) - first + 1;
+            uint16_t *repeat = entries + block + first;
+            for (size_t i = 0; i < 3; i++)
+                memset(repeat + length - 4 - (length - 4) * i / 3, 0, 4 * sizeof *repeat);
+            memcpy(repeat, (const uint16_t[4]){repeats[length][0], repeats[length][1]}, 4 * sizeof *repeat);
+        }
+    }
+}
+
+IP_SPECIALISED void append_groups(bit_writer *writer, const ip_png_strip *strip, bool near, bool has_repeats) {
     const ip_png_code *code = &strip->code;
     lookup table = lookup_for(code);
     const uint8_t *literals = strip->residuals;
     const uint16_t *zero_groups = strip->zero_groups;
+    _Alignas(64) uint16_t entries[IP_PNG_SPAN];
+    repeat_entries repeats;
+    if (has_repeats)
+        list_repeats(code, repeats);
     pieces span;
     for (int left = strip->size / IP_PNG_GROUP; left > 0; left -= IP_PNG_SPAN_GROUPS, literals += IP_PNG_SPAN) {
         uint32_t zeros = *zero_groups++;
         if (zeros == IP_PNG_FLAT_SPAN) {
             append_bits(writer, code->runs[IP_PNG_SPAN_GROUPS - 1]);
-        } else if (left >= IP_PNG_SPAN_GROUPS && code_octets(&table, literals, near, &span)) {
+            continue;
+        }
+        if (has_repeats) {
+            list_entries(&table, (source){literals, near, false, NULL}, entries);
+            put_repeats(literals, repeats, entries);
+        }
+        source from = {literals, near, has_repeats, entries};
+        if (left >= IP_PNG_SPAN_GROUPS && code_octets(&table, from, &span)) {
             append_span(writer, code, &span, OCTETS, zeros, IP_PNG_SPAN_GROUPS);
         } else {
-            code_quads(&table, literals, near, &span);
+            code_quads(&table, from, &span);
             append_span(writer, code, &span, QUADS, zeros, ip_min(left, IP_PNG_SPAN_GROUPS));
         }
     }
@@ -258,10 +314,12 @@ size_t IP_VARIANT(ip_png_pack_strip)(const ip_png_strip *strip, uint8_t *target)
     bit_writer writer = {target, 0, 0};
     for (int done = 0; done < (int)code->header_bits; done += 32)
         append(&writer, code->header[done / 32], (uint64_t)ip_min(32, (int)code->header_bits - done));
-    if (NEAR_REACH > 0 && ip_png_reach(&strip->census) <= NEAR_REACH)
-        append_groups(&writer, strip, true);
+    if (strip->census.has_repeats)
+        append_groups(&writer, strip, false, true);
+    else if (NEAR_REACH > 0 && ip_png_reach(&strip->census) <= NEAR_REACH)
+        append_groups(&writer, strip, true, false);
     else
-        append_groups(&writer, strip, false);
+        append_groups(&writer, strip, false, false);
     for (int i = strip->size / IP_PNG_GROUP * IP_PNG_GROUP; i < strip->size; i++)
         append_bits(&writer, ip_png_symbol_bits(code, strip->residuals[i]));
     append_bits(&writer, ip_png_symbol_bits(code, IP_PNG_END_OF_BLOCK));

@@ -4,13 +4,13 @@
 
 // Samples `first` to `end` of a row. It writes up to a vector too many.
 static void filter_samples(const ip_image *image, int y, int first, int end, uint8_t *target) {
-    const uint8_t *row = ip_row(image, y), *above = y > 0 ? ip_row(image, y - 1) : NULL;
+    const uint8_t *row = ip_row(image, y), *above = ip_row(image, ip_max(y - 1, 0));
     int channels = image->shape.channels, x = first;
     for (; x < ip_min(channels, end); x++)
-        *target++ = (uint8_t)(row[x] - (above ? above[x] : 0));
+        *target++ = (uint8_t)(row[x] - (y > 0 ? above[x] : 0));
     for (; x < end; x += VECTOR_BYTES, target += VECTOR_BYTES) {
         byte_vector left = load_bytes(row + x - channels);
-        byte_vector predicted = above ? paeth(left, load_bytes(above + x), load_bytes(above + x - channels)) : left;
+        byte_vector predicted = y > 0 ? paeth(left, load_bytes(above + x), load_bytes(above + x - channels)) : left;
         store_bytes(target, load_bytes(row + x) - predicted);
     }
 }
@@ -61,8 +61,8 @@ static void find_runs(ip_png_strip *strip, int spans) {
         }
         uint32_t mask = zero_groups_of(residuals);
         strip->zero_groups[span] = (uint16_t)mask;
-        for (uint32_t starts = ip_png_run_starts(mask); starts; starts &= starts - 1) {
-            int groups = ip_png_run_groups(mask, ip_png_lowest_bit(starts));
+        for (uint32_t starts = ip_png_stretch_starts(mask); starts; starts &= starts - 1) {
+            int groups = ip_png_stretch_length(mask, ip_png_lowest_bit(starts));
             census->counts[0]++;
             census->counts[ip_png_run_symbol(groups)]++;
             zero_groups += groups;
@@ -73,23 +73,56 @@ static void find_runs(ip_png_strip *strip, int spans) {
     census->literal_groups = (uint32_t)(strip->size / IP_PNG_GROUP - zero_groups);
 }
 
-static void sample_literals(ip_png_strip *strip, int spans) {
+// The groups that are counted.
+typedef struct sample {
+    const uint8_t *residuals;
+    uint16_t groups[IP_PNG_STRIP / IP_PNG_GROUP];
+    int count, step;
+} sample;
+
+static void draw_sample(const ip_png_strip *strip, int spans, sample *drawn) {
+    drawn->residuals = strip->residuals;
+    drawn->count = 0;
+    drawn->step = ip_png_sampling_step((int)strip->census.literal_groups);
+    for (int span = 0; span < spans; span++) {
+        uint32_t groups = ip_png_sampled_groups(span, drawn->step, strip->zero_groups[span], strip->size);
+        for (; groups; groups &= groups - 1)
+            drawn->groups[drawn->count++] = (uint16_t)(span * IP_PNG_SPAN_GROUPS + ip_png_lowest_bit(groups));
+    }
+}
+
+static inline uint32_t repeated_bytes_of(const uint8_t *group) {
+    return (uint32_t)ip_png_repeated_bytes((uint16_t)equal_neighbours(group));
+}
+
+static void count_literals(const sample *drawn, ip_png_census *census) {
     // Several tallies, so that equal neighbours do not wait for one counter.
     enum { TALLIES = 4 };
     uint32_t tallies[TALLIES][256] = {{0}};
-    int step = ip_png_sampling_step((int)strip->census.literal_groups);
-    for (int span = 0; span < spans; span++) {
-        uint32_t groups = ip_png_sampled_groups(span, step, strip->zero_groups[span], strip->size);
-        for (; groups; groups &= groups - 1) {
-            int offset = span * IP_PNG_SPAN + ip_png_lowest_bit(groups) * IP_PNG_GROUP;
-            const uint8_t *group = strip->residuals + offset;
-            for (int i = 0; i < IP_PNG_GROUP; i++)
-                tallies[i % TALLIES][group[i]]++;
-        }
+    int repeated = 0;
+    for (int index = 0; index < drawn->count; index++) {
+        const uint8_t *group = drawn->residuals + (size_t)drawn->groups[index] * IP_PNG_GROUP;
+        for (int i = 0; i < IP_PNG_GROUP; i++)
+            tallies[i % TALLIES][group[i]]++;
+        repeated += __builtin_popcountll(repeated_bytes_of(group) & ~equal_bytes(load_bytes(group), (byte_vector){0}));
     }
     for (int tally = 0; tally < TALLIES; tally++)
         for (int literal = 0; literal < 256; literal++)
-            strip->census.counts[literal] += (uint32_t)step * tallies[tally][literal];
+            census->counts[literal] += (uint32_t)drawn->step * tallies[tally][literal];
+    census->has_repeats = ip_png_repeats_pay(repeated, drawn->step, (int)census->literal_groups);
+}
+
+// Moves their bytes from the literals' counts to the matches'.
+static void count_repeats(const sample *drawn, ip_png_census *census) {
+    for (int index = 0; index < drawn->count; index++) {
+        const uint8_t *group = drawn->residuals + (size_t)drawn->groups[index] * IP_PNG_GROUP;
+        uint32_t repeated = repeated_bytes_of(group);
+        for (uint32_t starts = ip_png_stretch_starts(repeated); starts; starts &= starts - 1) {
+            int first = ip_png_lowest_bit(starts), length = ip_png_stretch_length(repeated, first);
+            census->counts[group[first]] -= (uint32_t)(drawn->step * length);
+            census->counts[ip_png_match_symbol(length)] += (uint32_t)drawn->step;
+        }
+    }
 }
 
 static void build_code(ip_png_strip *strip) {
@@ -107,6 +140,10 @@ void IP_VARIANT(ip_png_prepare_strip)(const ip_image *image, size_t offset, ip_p
     memset(&strip->census, 0, sizeof strip->census);
     filter_strip(image, offset, strip);
     find_runs(strip, spans);
-    sample_literals(strip, spans);
+    sample drawn;
+    draw_sample(strip, spans, &drawn);
+    count_literals(&drawn, &strip->census);
+    if (strip->census.has_repeats)
+        count_repeats(&drawn, &strip->census);
     build_code(strip);
 }

@@ -82,3 +82,22 @@ static inline byte_vector paeth(byte_vector left, byte_vector above, byte_vector
     byte_vector up = excess(high, corner), down = excess(corner, low);
     return where_at_most(down, excess(up, down), high, where_at_most(up, excess(down, up), low, corner));
 }
+
+// Bit i says that the bytes i are equal.
+static inline uint64_t equal_bytes(byte_vector a, byte_vector b) {
+#if VECTOR_BYTES == 64
+    return _mm512_cmpeq_epi8_mask((__m512i)a, (__m512i)b);
+#elif defined(INTRINSIC)
+    return (uint32_t)INTRINSIC(movemask_epi8)((native_vector)(a == b));
+#else
+    uint64_t equal = 0;
+    for (int i = 0; i < VECTOR_BYTES; i++)
+        equal |= (uint64_t)(a[i] == b[i]) << i;
+    return equal;
+#endif
+}
+
+// Bit i says that byte i equals the one before. It reads one byte more than a vector.
+static inline uint64_t equal_neighbours(const uint8_t *bytes) {
+    return equal_bytes(load_bytes(bytes), load_bytes(bytes + 1)) << 1;
+}
