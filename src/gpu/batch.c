@@ -47,7 +47,8 @@ static void place_sources(const ip_batch *batch, uint8_t *const *device_inputs) 
     }
 }
 
-static void decode(const ip_batch *batch, const ip_gpu_decoder *decoder, uint8_t *const *device_inputs, ip_gpu_outcome *outcomes) {
+static void decode(const ip_batch *batch, const ip_gpu_decoder *decoder, uint8_t *const *device_inputs,
+                   ip_gpu_outcome *outcomes) {
     ip_lane *lane = batch->lane;
     ip_gpu_decoding files[IP_MAX_BATCH];
     int count = 0;

@@ -10,8 +10,8 @@ IP_BEGIN_C
 
 typedef struct ip_lane_image {
     ip_work work;
-    ip_bytes upload;    // the file, or the pixels that the CPU decoded
-    ip_image decoded;   // on the host; without pixels when the GPU decodes
+    ip_bytes upload;  // the file, or the pixels that the CPU decoded
+    ip_image decoded; // on the host; without pixels when the GPU decodes
     const ip_gpu_decoder *decoder;
     const void *parsed; // for that decoder; NULL when it does not take the file
     const ip_plan *plan;

@@ -64,7 +64,9 @@ static bool choose_decoder(ip_lane *lane, ip_work *work, ip_lane_image *image) {
     ip_workshop *shop = lane->options.shop;
     bool converts = shop->recipe->pipeline->to_srgb && work->header.metadata.icc.size;
     ip_gpu_need need = {0, 0};
-    image->decoder = work->header.format == IP_FORMAT_JPEG ? &ip_gpu_jpeg_decoder : work->header.format == IP_FORMAT_PNG ? &ip_gpu_png_decoder : NULL;
+    image->decoder = work->header.format == IP_FORMAT_JPEG  ? &ip_gpu_jpeg_decoder
+                     : work->header.format == IP_FORMAT_PNG ? &ip_gpu_png_decoder
+                                                            : NULL;
     if (image->decoder && !converts)
         image->parsed = image->decoder->accepts(work->input, &work->header, &shop->inputs, &need);
     if (!image->parsed)

@@ -2,8 +2,8 @@
 //
 //     bench_gpu_png_encode FILE.png...
 #include "core/clock.h"
-#include "support/pngs.h"
 #include "support/png_encoding_gpu.h"
+#include "support/pngs.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -88,11 +88,11 @@ static void images_of_many_rows_blocks_and_tiles(void **state) {
             ip_image image = random_image(&self.random, sizes[i][0], sizes[i][1], sizes[i][2], content, &self.arena);
             ip_encoded own;
             ip_error error;
-            assert_succeeds(ip_png_encode(&image, &(ip_metadata){0}, &(ip_encode_options){0}, &self.arena, &own, &error),
-                            error);
+            assert_succeeds(
+                ip_png_encode(&image, &(ip_metadata){0}, &(ip_encode_options){0}, &self.arena, &own, &error), error);
             bool by_libpng = (i + content) % 2 == 0;
             assert_true(add_trial(&self, by_libpng ? reference_png_encode(&image, 1, ALL_PNG_FILTERS, &self.arena)
-                                                   : joined_png(own, &self.arena)));
+                                                   : joined_file(own, &self.arena)));
         }
     }
     assert_int_equal(finish_trials(&self), count * CONTENT_COUNT);

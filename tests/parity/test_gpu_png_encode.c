@@ -2,8 +2,8 @@
 #include "support/test.h"
 
 #include "codec/png/fast.h"
-#include "support/pngs.h"
 #include "support/png_encoding_gpu.h"
+#include "support/pngs.h"
 
 static const ip_metadata metadata = {.dpi_x = 300, .dpi_y = 72, .orientation = 1};
 
@@ -13,7 +13,7 @@ static void assert_equals_cpu(const png_gpu_batch *batch, int index, const ip_im
     ip_encoded on_cpu, on_gpu = {.body = {batch->bodies[index], batch->outcomes[index].body_size}};
     assert_succeeds(ip_png_encode(image, &metadata, &options, arena, &on_cpu, &error), error);
     assert_succeeds(ip_gpu_png_encoder.frame(image->shape, &metadata, &options, arena, &on_gpu, &error), error);
-    ip_bytes expected = joined_file(on_cpu, arena), actual = joined_png(on_gpu, arena);
+    ip_bytes expected = joined_file(on_cpu, arena), actual = joined_file(on_gpu, arena);
     assert_false(batch->outcomes[index].encoder_rejected);
     if (actual.size != expected.size || memcmp(actual.data, expected.data, actual.size) != 0)
         fail_msg("image %d, %dx%dx%d: the GPU's %zu bytes are not the CPU's %zu", index, image->shape.width,

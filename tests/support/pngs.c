@@ -100,7 +100,7 @@ typedef struct residual_source {
     png_residuals kind;
     int edge;    // for RESIDUALS_BOUNDS
     int stretch; // how many more values the present run or burst has
-    int value; // of the present repeat
+    int value;   // of the present repeat
 } residual_source;
 
 static int next_residual(test_random *random, residual_source *source) {

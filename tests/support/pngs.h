@@ -16,10 +16,10 @@ bool same_samples(const ip_image *a, const ip_image *b);
 
 // Pictures whose Paeth residuals are chosen to be hard on the encoder.
 typedef enum png_residuals {
-    RESIDUALS_SKEWED, // each value half as likely as the one before, which needs length-limited codes
-    RESIDUALS_RUNS,   // zeros in runs of every length and alignment
-    RESIDUALS_BOUNDS, // zeros, ones, and a few values at the edge of a power of two that a sample will miss
-    RESIDUALS_BURSTS, // small values with stretches of the rarest ones, whose codes overflow a machine word
+    RESIDUALS_SKEWED,  // each value half as likely as the one before, which needs length-limited codes
+    RESIDUALS_RUNS,    // zeros in runs of every length and alignment
+    RESIDUALS_BOUNDS,  // zeros, ones, and a few values at the edge of a power of two that a sample will miss
+    RESIDUALS_BURSTS,  // small values with stretches of the rarest ones, whose codes overflow a machine word
     RESIDUALS_REPEATS, // any value, up to 20 times in a row
     RESIDUALS_COUNT,
 } png_residuals;

@@ -1,5 +1,5 @@
-// Turning a round's tokens into bytes, a tile at a time. Each byte of a match either finds its source in earlier output,
-// or points at another byte of the tile. Following all pointers at once halves every chain of them.
+// Turning a round's tokens into bytes, a tile at a time. Each byte of a match either finds its source in earlier
+// output, or points at another byte of the tile. Following all pointers at once halves every chain of them.
 #pragma once
 
 #include "png/decode/tables.cuh"

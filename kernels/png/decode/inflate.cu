@@ -7,7 +7,12 @@
 #ifdef TUNE_CLOCKS
 #include <cstdio>
 __shared__ long long spent[4], since;
-#define MARK(n) if (threadIdx.x == 0) { long long now = clock64(); spent[n] += now - since; since = now; }
+#define MARK(n)                                                                                                        \
+    if (threadIdx.x == 0) {                                                                                            \
+        long long now = clock64();                                                                                     \
+        spent[n] += now - since;                                                                                       \
+        since = now;                                                                                                   \
+    }
 #else
 #define MARK(n)
 #endif
@@ -89,7 +94,10 @@ __global__ void __launch_bounds__(INFLATE_THREADS, 1) png_inflate(const Image *i
                      image.tokens,
                      static_cast<int>(LEAST_PATIENCE + image.filtered_bytes / BYTES_A_PASS)};
 #ifdef TUNE_CLOCKS
-    if (threadIdx.x == 0) { spent[0] = spent[1] = spent[2] = 0; since = clock64(); }
+    if (threadIdx.x == 0) {
+        spent[0] = spent[1] = spent[2] = 0;
+        since = clock64();
+    }
     int patience = stream.patience;
 #endif
     bool inflated =
@@ -97,7 +105,9 @@ __global__ void __launch_bounds__(INFLATE_THREADS, 1) png_inflate(const Image *i
     if (!inflated && threadIdx.x == 0)
         image.outcome->decoder_rejected = 1;
 #ifdef TUNE_CLOCKS
-    if (threadIdx.x == 0 && blockIdx.x == 0) printf("kcycles: header %lld tokens %lld expand %lld passes %d\n", spent[0] / 1000, spent[1] / 1000, spent[2] / 1000, patience - stream.patience);
+    if (threadIdx.x == 0 && blockIdx.x == 0)
+        printf("kcycles: header %lld tokens %lld expand %lld passes %d\n", spent[0] / 1000, spent[1] / 1000,
+               spent[2] / 1000, patience - stream.patience);
 #endif
 }
 

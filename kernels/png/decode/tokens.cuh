@@ -7,7 +7,8 @@
 
 namespace png::decode {
 
-// A token is its offset in its piece's output << 16 | a distance, or LITERAL and a byte. A match ends at the next token.
+// A token is its offset in its piece's output << 16 | a distance, or LITERAL and a byte. A match ends at the next
+// token.
 static_assert((MOST_PIECE_WORDS * 32 / 2 + 1) * IP_INFLATE_LONGEST_MATCH <= UINT16_MAX);
 
 // Beside the position at which a piece ends.

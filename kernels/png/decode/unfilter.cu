@@ -1,5 +1,5 @@
-// Undoes the row filters and checks the Adler-32, one block an image. A byte waits for its left and upper neighbours, so
-// each thread takes a row, one vector behind the thread above it, and at its end the next row that nobody has.
+// Undoes the row filters and checks the Adler-32, one block an image. A byte waits for its left and upper neighbours,
+// so each thread takes a row, one vector behind the thread above it, and at its end the next row that nobody has.
 #include "common/packed.cuh"
 #include "common/scan.cuh"
 #include "png/bytes.cuh"

@@ -1,8 +1,8 @@
 // Moves each strip from its slot to its place in the body, as an IDAT chunk with its CRC.
 #include "common/scan.cuh"
-#include "png/encode/batch.cuh"
 #include "png/bytes.cuh"
 #include "png/crc.cuh"
+#include "png/encode/batch.cuh"
 
 namespace png::encode {
 namespace {

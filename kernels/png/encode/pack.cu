@@ -109,7 +109,8 @@ __device__ __forceinline__ void load_code(const ip_png_code &code, Shared &share
 }
 
 // Returns the size in bytes.
-__device__ __forceinline__ uint32_t pack_strip(const Strip &strip, const ip_png_code &code, bool has_repeats, Shared &shared) {
+__device__ __forceinline__ uint32_t pack_strip(const Strip &strip, const ip_png_code &code, bool has_repeats,
+                                               Shared &shared) {
     auto *slot = reinterpret_cast<uint32_t *>(strip.slot());
     const uint8_t *residuals = strip.residuals();
     auto load = [&](int offset) {

@@ -1,7 +1,7 @@
 #include "codec/png/decoder.h"
 
-#include "codec/png/layout.h"
 #include "codec/png/inflate.h"
+#include "codec/png/layout.h"
 #include "codec/png/unfilter.h"
 
 #include <libdeflate.h>
@@ -81,7 +81,8 @@ static void make_colors(const ip_png_layout *found, uint8_t (*colors)[4]) {
     }
 }
 
-static bool read_indices(stream *source, const ip_png_layout *found, ip_isa isa, ip_arena *arena, const ip_image *image) {
+static bool read_indices(stream *source, const ip_png_layout *found, ip_isa isa, ip_arena *arena,
+                         const ip_image *image) {
     size_t width = (size_t)image->shape.width, channels = (size_t)image->shape.channels;
     int height = image->shape.height;
     uint8_t *above = ip_arena_take(arena, width * (size_t)(1 + ip_min(height, IP_PNG_BAND_ROWS)));

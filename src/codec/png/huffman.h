@@ -76,7 +76,8 @@ IP_SHARED int ip_png_reach(const ip_png_census *census) {
 IP_SHARED int32_t ip_png_symbol_key(const ip_png_census *census, int reach, int symbol) {
     int count = (int)census->counts[symbol];
     bool literal = symbol < 256 && (symbol < reach || symbol >= 256 - reach);
-    bool repeat = symbol >= ip_png_match_symbol(IP_PNG_SHORTEST_REPEAT) && symbol <= ip_png_match_symbol(IP_PNG_GROUP - 1);
+    bool repeat =
+        symbol >= ip_png_match_symbol(IP_PNG_SHORTEST_REPEAT) && symbol <= ip_png_match_symbol(IP_PNG_GROUP - 1);
     bool possible = literal || symbol == IP_PNG_END_OF_BLOCK || (repeat && census->has_repeats);
     int least = 1 + (int)(census->literal_groups * IP_PNG_GROUP >> IP_PNG_LONGEST_CODE);
     return count || possible ? ip_max(count, least) << IP_PNG_SYMBOL_BITS | symbol : (int32_t)IP_PNG_UNUSED;
@@ -226,6 +227,7 @@ IP_SHARED void ip_png_build_code(ip_png_tree *tree, int used, ip_png_code *code)
     ip_png_count_lengths(tree, used);
     ip_png_assign_codes(tree, code);
     for (int groups = 1; groups <= IP_PNG_SPAN_GROUPS; groups++)
-        code->runs[groups - 1] = ip_png_joined(ip_png_symbol_bits(code, 0), ip_png_match_bits(code, groups * IP_PNG_GROUP - 1));
+        code->runs[groups - 1] =
+            ip_png_joined(ip_png_symbol_bits(code, 0), ip_png_match_bits(code, groups * IP_PNG_GROUP - 1));
     ip_png_write_header(tree->lengths, code);
 }

@@ -127,7 +127,8 @@ static bool read_dynamic_code(ip_inflater *self) {
     uint32_t table[1 << IP_INFLATE_LENGTH_BITS];
     self->fixed_tables = false;
     return symbols <= IP_INFLATE_MOST_SYMBOLS && distances <= IP_INFLATE_MOST_DISTANCES &&
-           ip_inflate_build_table(IP_ALPHABET_LENGTHS, lengths, IP_INFLATE_LENGTH_SYMBOLS, &self->distance_code, table) &&
+           ip_inflate_build_table(IP_ALPHABET_LENGTHS, lengths, IP_INFLATE_LENGTH_SYMBOLS, &self->distance_code,
+                                  table) &&
            read_lengths(reader, table, lengths, symbols + distances) && build_tables(self, lengths, symbols, distances);
 }
 

@@ -152,7 +152,8 @@ IP_SPECIALISED void put_pieces(pieces *span, int first, piece_vector bits, piece
 }
 
 IP_SPECIALISED entry_vector entries_at(const lookup *table, source from, int first) {
-    return from.listed ? (entry_vector)load_bytes(from.entries + first) : look_up(table, from.literals + first, from.near);
+    return from.listed ? (entry_vector)load_bytes(from.entries + first)
+                       : look_up(table, from.literals + first, from.near);
 }
 
 IP_SPECIALISED void list_entries(const lookup *table, source from, uint16_t *entries) {
@@ -171,7 +172,8 @@ IP_SPECIALISED void code_quads(const lookup *table, source from, pieces *span) {
 IP_SPECIALISED bool code_octets(const lookup *table, source from, pieces *span) {
     byte_vector longest = {0};
     for (int first = 0; first < OCTETS; first += LANES) {
-        joined a = join_four(entries_at(table, from, 8 * first)), b = join_four(entries_at(table, from, 8 * first + ENTRIES));
+        joined a = join_four(entries_at(table, from, 8 * first)),
+               b = join_four(entries_at(table, from, 8 * first + ENTRIES));
         piece_vector first_length = every_other(a.lengths, b.lengths, 0);
         piece_vector lengths = first_length + every_other(a.lengths, b.lengths, 1);
         piece_vector bits = every_other(a.bits, b.bits, 0) | every_other(a.bits, b.bits, 1) << first_length;
