@@ -10,8 +10,8 @@ __device__ __forceinline__ uint2 as_pairs(const int16_t *numbers) {
     return make_uint2(__ldg(words), __ldg(words + 1));
 }
 
-template <int Channels>
-struct Recolor : PixelMap<Channels, Channels> {
+template <int In, int Channels = In % 2 ? 3 : 4>
+struct Recolor : PixelMap<In, Channels> {
     uint2 high[3], low[3];
     int offsets[3];
 
@@ -32,7 +32,7 @@ struct Recolor : PixelMap<Channels, Channels> {
                       : IP_RECOLORED(dot_bytes(pixel, high[c % 3], 0), dot_bytes(pixel, low[c % 3], offsets[c % 3]));
     }
 
-    __device__ __forceinline__ Packed<Channels> operator()(const Packed<Channels> &group, GroupPlace) const {
+    __device__ __forceinline__ Packed<Channels> operator()(const Packed<In> &group, GroupPlace) const {
         Packed<4> pixels = as_rgba(group);
         Packed<Channels> result;
 #pragma unroll
@@ -46,8 +46,6 @@ struct Recolor : PixelMap<Channels, Channels> {
 } // namespace
 
 void ip_recolor_launch(const ip_launch *launch) {
-    if (launch->host_tasks[0].source.shape.channels == 3)
-        launch_map<Recolor<3>>(launch);
-    else
-        launch_map<Recolor<4>>(launch);
+    with_channels(launch->host_tasks[0].source.shape.channels,
+                  [&](auto channels) { launch_map<Recolor<decltype(channels)::value>>(launch); });
 }

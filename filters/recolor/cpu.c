@@ -31,7 +31,11 @@ void IP_VARIANT(ip_recolor_rows)(const ip_task *task, int first, int end) {
             (row_vectors){splat_pair(row->high[0], row->high[2]), splat_pair(row->high[1], 0),
                           splat_pair(row->low[0], row->low[2]), splat_pair(row->low[1], 0), ip_splat(row->offset)};
     }
-    if (task->source.shape.channels == 3)
+    if (task->source.shape.channels == 1)
+        ip_map_pixel_rows(task, first, end, 1, 3, recolor, rows);
+    else if (task->source.shape.channels == 2)
+        ip_map_pixel_rows(task, first, end, 2, 4, recolor, rows);
+    else if (task->source.shape.channels == 3)
         ip_map_pixel_rows(task, first, end, 3, 3, recolor, rows);
     else
         ip_map_pixel_rows(task, first, end, 4, 4, recolor, rows);

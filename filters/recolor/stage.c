@@ -1,5 +1,5 @@
+#include "pipeline/stage.h"
 #include "recolor/recolor.h"
-#include "shared/channels.h"
 
 #include <math.h>
 
@@ -30,10 +30,9 @@ static void fill_row(ip_color_row *row, const double *numbers, int count) {
 }
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
-    (void)source;
-    if (!ip_add_gray_to_rgb(planner, error))
-        return false;
-    ip_step *step = ip_add_step(planner, &operation, ip_planner_shape(planner), sizeof(ip_color_matrix), error);
+    ip_shape target = source;
+    target.channels = ip_has_alpha(source.channels) ? 4 : 3;
+    ip_step *step = ip_add_step(planner, &operation, target, sizeof(ip_color_matrix), error);
     if (!step)
         return false;
     ip_color_matrix *matrix = step->constants;

@@ -23,7 +23,7 @@ struct PixelMap {
     static constexpr int IN = In, OUT = Out;
     static constexpr bool TO_PLANES = ToPlanes; // vector k of the result goes to plane k
     // Enough loads in flight to cover the memory's latency.
-    static constexpr int GROUPS_A_THREAD = In == 1 ? 4 : In == 4 ? 1 : 2;
+    static constexpr int GROUPS_A_THREAD = In == 1 ? 4 : 2;
 
     __device__ __forceinline__ Packed<In> load(const ip_image &source, GroupPlace place) const {
         return load_packed<In>(ip_row(&source, place.y) + place.column * In * VECTOR);

@@ -12,6 +12,7 @@ typedef struct ip_crew {
     const ip_schedule *schedule;
     int worker_count;
     int cpu_worker_count; // the others work only on a GPU, where they spend much of their time waiting
+    size_t lane_pinned_bytes;
     ip_budget budget;
     atomic_size_t next_index;
     atomic_bool stopped;
@@ -29,8 +30,9 @@ typedef struct ip_crew {
     int gpus[IP_MAX_GPUS];
     size_t lane_device_bytes[IP_MAX_GPUS];
     int gpu_count;
-    size_t lane_pinned_bytes;
 } ip_crew;
+
+size_t ip_lane_pinned_bytes(const ip_schedule *schedule);
 
 // The first error is the one kept.
 void ip_crew_stop(ip_crew *crew, const ip_error *error);

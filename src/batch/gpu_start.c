@@ -5,11 +5,13 @@
 
 #include <stdlib.h>
 
-// Starting CUDA and leaving it again take about a second, during which a shorter job is better left to the CPU.
-static const double WORTHWHILE_SECONDS = 1.5;
+// Starting CUDA and leaving it again take 0.4 s on an H100, so a job that is not longer is better left to the CPU.
+static const double WORTHWHILE_SECONDS = 0.5;
 
 enum { MIB = 1 << 20 };
-static const size_t MOST_PINNED_A_LANE = 24 * (size_t)MIB, LEAST_PINNED_A_LANE = 2 * (size_t)MIB;
+static const size_t MOST_PINNED_A_LANE = 16 * (size_t)MIB, LEAST_PINNED_A_LANE = 2 * (size_t)MIB;
+// A PNG file is inflated by one multiprocessor, so only large batches fill a GPU.
+static const size_t MOST_PINNED_FOR_PNG = 64 * (size_t)MIB;
 static const size_t MOST_DEVICE_BYTES_A_LANE = 768 * (size_t)MIB;
 
 static void change_state(ip_crew *crew, ip_gpu_state from, ip_gpu_state to) {
@@ -114,13 +116,13 @@ static bool start_all(ip_crew *crew, const int *gpus, int count, ip_error *error
     return crew->gpu_count >= ip_max(crew->schedule->device.gpu_count, 1);
 }
 
-static void set_pinned_memory_aside(ip_crew *crew) {
-    size_t workers = (size_t)crew->worker_count;
-    size_t share = crew->schedule->memory / 4 / workers / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
-    crew->lane_pinned_bytes = ip_min_size(ip_max_size(share, LEAST_PINNED_A_LANE), MOST_PINNED_A_LANE);
+size_t ip_lane_pinned_bytes(const ip_schedule *schedule) {
+    size_t workers = (size_t)ip_worker_count(schedule);
+    size_t share = schedule->memory / 3 / workers / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
     if (getenv("TUNE_PINNED"))
-        crew->lane_pinned_bytes = (size_t)atoi(getenv("TUNE_PINNED")) << 20;
-    ip_budget_set_aside(&crew->budget, workers * crew->lane_pinned_bytes);
+        return (size_t)atoi(getenv("TUNE_PINNED")) << 20;
+    return ip_min_size(ip_max_size(share, LEAST_PINNED_A_LANE),
+                       schedule->mostly_png ? MOST_PINNED_FOR_PNG : MOST_PINNED_A_LANE);
 }
 
 void ip_start_gpus(ip_crew *crew) {
@@ -132,7 +134,7 @@ void ip_start_gpus(ip_crew *crew) {
     int count = list_gpus(&crew->schedule->device, gpus, &error);
     bool ready = count > 0 && start_all(crew, gpus, count, &error);
     if (ready) {
-        set_pinned_memory_aside(crew);
+        ip_budget_set_aside(&crew->budget, (size_t)crew->worker_count * crew->lane_pinned_bytes);
         pthread_mutex_lock(&crew->lock);
         ip_timings_add(crew->timings, "start CUDA", false, ip_now() - began);
         pthread_mutex_unlock(&crew->lock);

@@ -87,6 +87,7 @@ bool ip_schedule_run(const ip_schedule *schedule, ip_timings *timings, ip_error 
                     .gpus_after = gpus_after ? strtoul(gpus_after, NULL, 10) : 0,
                     .worker_count = ip_worker_count(schedule),
                     .cpu_worker_count = schedule->device.mode == IP_DEVICE_GPU ? 0 : cpu_worker_count(schedule),
+                    .lane_pinned_bytes = ip_lane_pinned_bytes(schedule),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .changed = PTHREAD_COND_INITIALIZER,
                     .timings = timings,

@@ -22,6 +22,7 @@ typedef struct ip_device_choice {
 typedef struct ip_schedule {
     const ip_recipe *recipe;
     size_t count;
+    bool mostly_png; // by their names
     ip_device_choice device;
     int threads;
     size_t memory; // for work in flight; one image that needs more runs alone

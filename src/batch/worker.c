@@ -178,18 +178,27 @@ static void yield_memory(worker *self) {
 
 static bool open_lane(worker *self) {
     ip_crew *crew = self->crew;
+    double start = ip_now();
+    ip_lane *lane = ip_lane_new(crew->lane_pinned_bytes, &self->error);
+    ip_timings_add(&self->shop.timings, "pin memory", false, ip_now() - start);
+    self->lane_tried = true;
+    if (!ip_wait_for_gpus(crew)) {
+        ip_lane_close(lane);
+        return true;
+    }
     int gpu = self->number % crew->gpu_count;
     ip_lane_options options = {.device = crew->gpus[gpu],
-                               .pinned_bytes = crew->lane_pinned_bytes,
                                .device_bytes = crew->lane_device_bytes[gpu],
                                .may_fall_back = crew->schedule->device.mode == IP_DEVICE_AUTO,
                                .shop = &self->shop,
                                .user = self,
                                .deliver = deliver,
                                .redo_on_cpu = run_on_cpu};
-    double start = ip_now();
-    self->lane_tried = true;
-    self->lane = ip_lane_open(&options, &self->error);
+    start = ip_now();
+    if (lane && ip_lane_open(lane, &options, &self->error))
+        self->lane = lane;
+    else
+        ip_lane_close(lane);
     ip_timings_add(&self->shop.timings, "pin memory", false, ip_now() - start);
     if (!self->lane && !options.may_fall_back)
         self->error.kind = IP_ERROR_DEVICE;
@@ -199,6 +208,8 @@ static bool open_lane(worker *self) {
 static bool work_until_done(worker *self) {
     ip_crew *crew = self->crew;
     const ip_schedule *schedule = crew->schedule;
+    if (schedule->device.mode == IP_DEVICE_GPU && !open_lane(self))
+        return false;
     if (self->number >= crew->cpu_worker_count && !ip_wait_for_gpus(crew))
         return true;
     while (!crew->stopped && crew->next_index < schedule->count) {

@@ -50,9 +50,13 @@ bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error) {
 // NOLINTBEGIN(misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-ip_lane *ip_lane_open(const ip_lane_options *options, ip_error *error) {
+ip_lane *ip_lane_new(size_t staging_bytes, ip_error *error) {
     fail_without_cuda(error);
     return NULL;
+}
+
+bool ip_lane_open(ip_lane *lane, const ip_lane_options *options, ip_error *error) {
+    return fail_without_cuda(error);
 }
 
 void ip_lane_close(ip_lane *lane) {}

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 // For task records, constants, tables and measurements. It grows when one image needs more.
-enum { DESCRIPTOR_BYTES = (4 << 20) - IP_GPU_ALIGNMENT };
+enum { DESCRIPTOR_BYTES = (2 << 20) - IP_GPU_ALIGNMENT };
 
 bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error) {
     ip_gpu_queue queue;
@@ -14,19 +14,22 @@ bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error) {
     return true;
 }
 
-ip_lane *ip_lane_open(const ip_lane_options *options, ip_error *error) {
+ip_lane *ip_lane_new(size_t staging_bytes, ip_error *error) {
     ip_lane *lane = calloc(1, sizeof *lane);
     if (!lane) {
         (void)ip_fail_memory(error);
         return NULL;
     }
+    if (ip_gpu_fault_in(&lane->staging, staging_bytes - IP_GPU_ALIGNMENT, error))
+        return lane;
+    free(lane);
+    return NULL;
+}
+
+bool ip_lane_open(ip_lane *lane, const ip_lane_options *options, ip_error *error) {
     lane->options = *options;
     lane->timer = options->shop->recipe->timed ? &lane->timer_events : NULL;
-    if (ip_gpu_queue_open(&lane->queue, options->device, error) &&
-        ip_gpu_pin(&lane->staging, options->pinned_bytes - IP_GPU_ALIGNMENT, error))
-        return lane;
-    ip_lane_close(lane);
-    return NULL;
+    return ip_gpu_queue_open(&lane->queue, options->device, error) && ip_gpu_register(&lane->staging, error);
 }
 
 void ip_lane_close(ip_lane *lane) {
@@ -116,7 +119,7 @@ int ip_lane_count(const ip_lane *lane) {
 }
 
 bool ip_lane_is_full(const ip_lane *lane) {
-    return lane->count == IP_MAX_BATCH || lane->staging.used >= lane->staging.capacity / 3 ||
+    return lane->count == IP_MAX_BATCH || lane->staging.used >= lane->staging.capacity / 2 ||
            lane->need.device_bytes >= lane->options.device_bytes / 4 * 3 ||
            lane->need.pinned_bytes >= DESCRIPTOR_BYTES / 4 * 3;
 }

@@ -10,7 +10,6 @@ typedef struct ip_lane ip_lane;
 
 typedef struct ip_lane_options {
     int device;
-    size_t pinned_bytes; // for files on their way up and down
     size_t device_bytes; // a batch is closed when it needs about this much
     bool may_fall_back;  // an image for which the GPU has no room goes to the CPU, instead of stopping the job
     ip_workshop *shop;
@@ -23,8 +22,10 @@ typedef struct ip_lane_options {
 // Starts CUDA on a device, which is slow, and tells how much of its memory is free.
 bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error);
 
-// For the calling thread alone.
-ip_lane *ip_lane_open(const ip_lane_options *options, ip_error *error);
+// A lane is for one thread alone. Making it takes the host memory for files on their way up and down, and can be done
+// while CUDA starts. It must be closed even where it fails to open.
+ip_lane *ip_lane_new(size_t staging_bytes, ip_error *error);
+bool ip_lane_open(ip_lane *lane, const ip_lane_options *options, ip_error *error);
 void ip_lane_close(ip_lane *lane);
 
 // Pinned memory to read a file into, or NULL when too little is left in this batch.

@@ -62,10 +62,10 @@ static void free_device_region(ip_gpu_region *region) {
 }
 
 void ip_gpu_unpin(ip_gpu_region *region) {
-    if (region->base) {
+    if (region->registered)
         cudaHostUnregister(region->base);
+    if (region->base)
         munmap(region->base, region->capacity + IP_GPU_ALIGNMENT);
-    }
     *region = (ip_gpu_region){0};
 }
 
@@ -88,12 +88,12 @@ static bool grow_device_region(ip_gpu_region *region, size_t capacity) {
     void *memory = NULL;
     if (cudaMalloc(&memory, capacity + IP_GPU_ALIGNMENT) != cudaSuccess)
         return false;
-    *region = (ip_gpu_region){memory, capacity, 0};
+    *region = (ip_gpu_region){.base = memory, .capacity = capacity};
     return true;
 }
 
 // The driver pins under a lock that all threads share, so the pages are faulted in here, and as huge pages.
-bool ip_gpu_pin(ip_gpu_region *region, size_t capacity, ip_error *error) {
+bool ip_gpu_fault_in(ip_gpu_region *region, size_t capacity, ip_error *error) {
     ip_gpu_unpin(region);
     size_t size = ip_round_up(capacity + IP_GPU_ALIGNMENT, HUGE_PAGE);
     uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -102,13 +102,22 @@ bool ip_gpu_pin(ip_gpu_region *region, size_t capacity, ip_error *error) {
     madvise(memory, size, MADV_HUGEPAGE);
     for (size_t offset = 0; offset < size; offset += SMALL_PAGE)
         memory[offset] = 0;
-    if (cudaHostRegister(memory, size, cudaHostRegisterDefault) != cudaSuccess) {
-        cudaGetLastError();
-        munmap(memory, size);
-        return ip_fail(error, IP_ERROR_MEMORY, "cannot pin %zu MiB of host memory", size >> 20);
-    }
-    *region = (ip_gpu_region){memory, size - IP_GPU_ALIGNMENT, 0};
+    *region = (ip_gpu_region){.base = memory, .capacity = size - IP_GPU_ALIGNMENT};
     return true;
+}
+
+bool ip_gpu_register(ip_gpu_region *region, ip_error *error) {
+    size_t size = region->capacity + IP_GPU_ALIGNMENT;
+    region->registered = cudaHostRegister(region->base, size, cudaHostRegisterDefault) == cudaSuccess;
+    if (region->registered)
+        return true;
+    cudaGetLastError();
+    ip_gpu_unpin(region);
+    return ip_fail(error, IP_ERROR_MEMORY, "cannot pin %zu MiB of host memory", size >> 20);
+}
+
+bool ip_gpu_pin(ip_gpu_region *region, size_t capacity, ip_error *error) {
+    return ip_gpu_fault_in(region, capacity, error) && ip_gpu_register(region, error);
 }
 
 bool ip_gpu_reserve_device(ip_gpu_queue *queue, size_t size, ip_error *error) {

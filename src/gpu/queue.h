@@ -13,6 +13,7 @@ enum { IP_GPU_ALIGNMENT = 256 };
 typedef struct ip_gpu_region {
     uint8_t *base;
     size_t capacity, used;
+    bool registered; // for host memory
 } ip_gpu_region;
 
 typedef struct ip_gpu_queue {
@@ -53,6 +54,10 @@ bool ip_gpu_reserve_device(ip_gpu_queue *queue, size_t size, ip_error *error);
 
 // Pinned memory apart from any queue. Pinning is slow, so do it once.
 bool ip_gpu_pin(ip_gpu_region *region, size_t capacity, ip_error *error);
+
+// Its two halves. The first is the slower, and does not need CUDA.
+bool ip_gpu_fault_in(ip_gpu_region *region, size_t capacity, ip_error *error);
+bool ip_gpu_register(ip_gpu_region *region, ip_error *error);
 void ip_gpu_unpin(ip_gpu_region *region);
 
 // Bytes of device memory that nobody has allocated.

@@ -14,7 +14,7 @@
 namespace {
 
 constexpr double PIXEL_BYTES = 1.02e9;
-constexpr size_t SOURCE_ROOM = 1200 << 20, PEER_SCRATCH = 64 << 20;
+constexpr size_t SOURCE_ROOM = 1200 << 20, PEER_SCRATCH = 512 << 20;
 
 const std::vector<std::string> USUAL_STAGES = {
     "gray",       "planar",          "invert",

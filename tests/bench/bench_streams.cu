@@ -95,9 +95,20 @@ double gpu_rate(Bench &bench, const ip_plan &plan, int streams, bool transfers) 
     return rate;
 }
 
+// What the bus carries with no kernel in between, in images a second. It bounds what streams can gain.
+double bus_rate(Bench &bench, bool up, bool down) {
+    size_t bytes = IMAGES / 2 * ip_image_bytes(SHAPE);
+    return images_a_second(IMAGES / 2, [&] {
+        ip_gpu_copy_up(&bench.queues[0], bench.resident.bytes, bench.sources.base, up ? bytes : 0);
+        ip_gpu_copy_down(&bench.queues[1], bench.targets.base, bench.resident.bytes + bytes, down ? bytes : 0);
+        ip_error error;
+        require(ip_gpu_wait(&bench.queues[0], &error) && ip_gpu_wait(&bench.queues[1], &error), error);
+    });
+}
+
 void print_row(Bench &bench, const std::string &pipeline) {
     ip_plan plan = plan_for(pipeline, SHAPE);
-    if (ip_image_bytes(plan.target) > ip_image_bytes(SHAPE))
+    if (IMAGES * ip_image_bytes(plan.target) > bench.targets.capacity)
         give_up(pipeline + " makes the image larger");
     double serial = cpu_rate(bench, plan, 1);
     double parallel = cpu_rate(bench, plan, static_cast<int>(std::thread::hardware_concurrency()));
@@ -118,13 +129,16 @@ int main(int argc, char **argv) {
     size_t bytes = IMAGES * ip_image_bytes(SHAPE);
     for (ip_gpu_queue &queue : bench.queues)
         require(ip_gpu_queue_open(&queue, 0, &error), error);
-    require(ip_gpu_pin(&bench.sources, bytes, &error) && ip_gpu_pin(&bench.targets, bytes, &error), error);
+    size_t with_other_padding = bytes + bytes / 16;
+    require(ip_gpu_pin(&bench.sources, bytes, &error) && ip_gpu_pin(&bench.targets, with_other_padding, &error), error);
     ip_shape all = SHAPE;
     all.height *= IMAGES;
     paint(ip_image_at(bench.resident.bytes, all), Content::PHOTO, upload_photo(argv[1]), nullptr);
     require(cudaMemcpy(bench.sources.base, bench.resident.bytes, bytes, cudaMemcpyDeviceToHost));
 
-    printf("RGB images of %d×%d a second.\n\n", SHAPE.width, SHAPE.height);
+    printf("RGB images of %d×%d a second. The bus alone carries %.0f up, %.0f down, or %.0f each way at once.\n\n",
+           SHAPE.width, SHAPE.height, bus_rate(bench, true, false), bus_rate(bench, false, true),
+           bus_rate(bench, true, true));
     printf("| Pipeline | Serial | OpenMP | CUDA, no transfers | One stream | %d streams | Gain |\n", STREAMS);
     printf("| --- | --- | --- | --- | --- | --- | --- |\n");
     for (const std::string &pipeline : argc > 2 ? std::vector<std::string>(argv + 2, argv + argc) : USUAL_PIPELINES)

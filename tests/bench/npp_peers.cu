@@ -1,6 +1,7 @@
 #include "bench/npp_peers.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -165,19 +166,15 @@ NppStatus small_box(const Call &call) {
     return BY_CHANNELS(nppiFilterBoxBorder_8u, BORDERED_IMAGES, call.window(), call.anchor(), NPP_BORDER_REPLICATE);
 }
 
-// In bands whose sums fit the buffer.
+// NPP counts its buffer's bytes in an int, so it cannot take the largest images.
 NppStatus large_box(const Call &call) {
-    size_t row_sums = sizeof(double) * call.size.width * call.channels;
-    int band_rows = static_cast<int>(ip_min_size(call.buffer_size / row_sums, IP_MAX_SIDE));
-    NppStatus status = band_rows > 0 ? NPP_SUCCESS : NPP_SIZE_ERROR;
-    for (int top = 0; top < call.size.height && status >= NPP_SUCCESS; top += band_rows) {
-        const Npp8u *source = call.source + static_cast<size_t>(top) * call.source_step;
-        Npp8u *target = call.target + static_cast<size_t>(top) * call.target_step;
-        NppiSize band = {call.size.width, ip_min(band_rows, call.size.height - top)};
-        status = BY_CHANNELS(nppiFilterBoxBorderAdvanced_8u, source, call.source_step, call.size, {0, top}, target,
-                             call.target_step, band, call.window(), call.anchor(), NPP_BORDER_REPLICATE, call.buffer);
-    }
-    return status;
+    int needed = 0;
+    if (sizeof(double) * call.size.width * call.size.height * call.channels > INT_MAX ||
+        nppiFilterBoxBorderAdvancedGetDeviceBufferSize(call.size, call.channels, &needed) < NPP_SUCCESS ||
+        static_cast<size_t>(needed) > call.buffer_size)
+        return NPP_SIZE_ERROR;
+    return BY_CHANNELS(nppiFilterBoxBorderAdvanced_8u, BORDERED_IMAGES, call.window(), call.anchor(),
+                       NPP_BORDER_REPLICATE, call.buffer);
 }
 
 NppStatus gaussian(const Call &call) {

@@ -5,16 +5,11 @@
 #include "common/launch.cuh"
 #include "gpu/codecs.h"
 
-#ifndef TUNE_THREADS
-#define TUNE_THREADS 1024
-#define TUNE_WORDS 9
-#endif
-
 namespace png::decode {
 
 // The inflater takes its input in rounds, and each thread a piece of a round.
-constexpr int INFLATE_THREADS = TUNE_THREADS;
-constexpr int MOST_PIECE_WORDS = TUNE_WORDS;
+constexpr int INFLATE_THREADS = 1024;
+constexpr int MOST_PIECE_WORDS = 9;
 
 // Keeps positions in bits within 32 bits, and the Adler-32's sums within 64.
 constexpr size_t MOST_STREAM_BYTES = size_t{256} << 20;

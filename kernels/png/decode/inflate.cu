@@ -4,19 +4,6 @@
 #include "png/decode/expand.cuh"
 #include "png/decode/tokens.cuh"
 
-#ifdef TUNE_CLOCKS
-#include <cstdio>
-__shared__ long long spent[4], since;
-#define MARK(n)                                                                                                        \
-    if (threadIdx.x == 0) {                                                                                            \
-        long long now = clock64();                                                                                     \
-        spent[n] += now - since;                                                                                       \
-        since = now;                                                                                                   \
-    }
-#else
-#define MARK(n)
-#endif
-
 namespace png::decode {
 namespace {
 
@@ -42,13 +29,10 @@ __device__ __forceinline__ bool inflate_coded(Shared &shared, Stream &stream, ui
     uint32_t start = stream.position, expected = block_bits + block_bits / 8;
     for (uint32_t stopped = 0; !stopped;) {
         uint32_t done = stream.position - start, left = done < expected ? expected - done : done / 4;
-        MARK(0)
         // An odd number of words spreads the threads over the banks.
         stopped = decode_round(shared, stream, min(max(left / (32 * INFLATE_THREADS) + 1, 3U) | 1, most_words));
-        MARK(1)
         if ((stopped & INVALID) || !expand_round(shared, stream))
             return false;
-        MARK(2)
     }
     block_bits = stream.position - start;
     return true;
@@ -93,22 +77,10 @@ __global__ void __launch_bounds__(INFLATE_THREADS, 1) png_inflate(const Image *i
                      ip_inflate_window(image.packed[0], image.packed[1]),
                      image.tokens,
                      static_cast<int>(LEAST_PATIENCE + image.filtered_bytes / BYTES_A_PASS)};
-#ifdef TUNE_CLOCKS
-    if (threadIdx.x == 0) {
-        spent[0] = spent[1] = spent[2] = 0;
-        since = clock64();
-    }
-    int patience = stream.patience;
-#endif
     bool inflated =
         stream.window && inflate_blocks(*dynamic_shared<Shared>(), stream, most_piece_words(image.packed_bytes));
     if (!inflated && threadIdx.x == 0)
         image.outcome->decoder_rejected = 1;
-#ifdef TUNE_CLOCKS
-    if (threadIdx.x == 0 && blockIdx.x == 0)
-        printf("kcycles: header %lld tokens %lld expand %lld passes %d\n", spent[0] / 1000, spent[1] / 1000,
-               spent[2] / 1000, patience - stream.patience);
-#endif
 }
 
 } // namespace
