@@ -82,9 +82,13 @@ static bool read_file(worker *self, const input *file, ip_work *work) {
     return true;
 }
 
+static size_t memory_with(const worker *self, size_t for_image) {
+    return ip_arena_footprint(ip_arena_used(&self->shop.inputs)) + ip_arena_footprint(for_image);
+}
+
 static bool hold_memory(worker *self, size_t for_image) {
     self->largest_image = ip_max_size(self->largest_image, for_image);
-    return ip_budget_try(&self->crew->budget, &self->held, ip_arena_used(&self->shop.inputs) + self->largest_image);
+    return ip_budget_try(&self->crew->budget, &self->held, memory_with(self, self->largest_image));
 }
 
 // Reads the file and its header into `work`, which may fail. False means that there is too little memory for now.
@@ -101,7 +105,7 @@ static bool load(worker *self, input *file, ip_work *work) {
     ip_plan no_steps = {work->header.shape, work->header.shape, NULL, 0};
     work->error.kind = IP_ERROR_NONE;
     size_t memory = ip_cpu_process_memory(&self->shop, work, cached ? &cached->plan : &no_steps);
-    file->memory = ip_max_size(file->memory, ip_arena_used(&self->shop.inputs) + memory);
+    file->memory = ip_max_size(file->memory, memory_with(self, memory));
     return hold_memory(self, memory);
 }
 
@@ -145,8 +149,8 @@ static bool take_input(worker *self, size_t index) {
     const ip_schedule *schedule = self->crew->schedule;
     input file = {.request = {.index = index}, .descriptor = -1};
     schedule->open(schedule->user, self->number, &file.request, &file.descriptor);
-    if (file.descriptor >= 0)
-        file.memory = file.size = file.request.input.size;
+    file.size = file.descriptor >= 0 ? file.request.input.size : 0;
+    file.memory = ip_arena_footprint(file.size);
 
     ip_work work;
     bool going = load_within_budget(self, &file, &work);

@@ -83,6 +83,10 @@ size_t ip_arena_used(const ip_arena *arena) {
     return used;
 }
 
+size_t ip_arena_footprint(size_t used) {
+    return used + (used + used / 4 >= HUGE_PAGE ? HUGE_PAGE : 0);
+}
+
 void ip_arena_reset(ip_arena *arena) {
     if (!arena->chunks)
         return;

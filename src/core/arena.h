@@ -24,6 +24,9 @@ void *ip_arena_copy(ip_arena *arena, const void *data, size_t size);
 // Bytes handed out since the last reset.
 size_t ip_arena_used(const ip_arena *arena);
 
+// The memory that so many bytes may really occupy, since a large arena is made of huge pages.
+size_t ip_arena_footprint(size_t used);
+
 // Forgets every allocation and keeps room for as much again.
 void ip_arena_reset(ip_arena *arena);
 

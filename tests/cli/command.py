@@ -29,7 +29,9 @@ def run_folder(arrays, pipeline, device, folder, *options):
     source, target = folder / "in", folder / "out"
     source.mkdir(parents=True)
     for index, array in enumerate(arrays):
-        Image.fromarray(array[..., 0] if array.shape[2] == 1 else array).save(source / f"{index:05}.png")
+        # Stored, because the GPU leaves a few compressed streams to the CPU, and their stages with them.
+        picture = Image.fromarray(array[..., 0] if array.shape[2] == 1 else array)
+        picture.save(source / f"{index:05}.png", compress_level=0)
     result = imgpipe(source, "-o", f"{target}/", "-f", "npy", "-p", pipeline, "-d", device, "--report", "-", *options)
     rows = parse_rows(result.stdout)
     assert [row["ran"]["stages"] for row in rows] == [device] * len(arrays)

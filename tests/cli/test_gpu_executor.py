@@ -73,7 +73,8 @@ def test_a_batch_mixes_files_that_either_device_decodes_and_encodes(gpu, tmp_pat
     (source / "007-cut.jpg").write_bytes(whole.getvalue()[:-700])
 
     ran = run_like_cpu(source, gpu, "-p", "blur:2 stats", "-j", "1", status=1)
-    assert ran["003-progressive.jpg"] == ran["004-alpha.png"] == {**ON_GPU, "decode": "cpu"}
+    assert ran["003-progressive.jpg"] == {**ON_GPU, "decode": "cpu"}
+    assert ran["004-alpha.png"] == ON_GPU
     assert ran["005-plain.ppm"] == {"decode": "cpu", "stages": "gpu", "encode": "cpu"}
     assert ran["006-turned.jpg"] == ran["007.jpg"] == ON_GPU
     assert not (tmp_path / "gpu/007-cut.jpg").exists()

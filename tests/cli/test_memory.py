@@ -17,6 +17,7 @@ MEASURE = "import os, sys; _, s, u = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1]
 pytestmark = [
     pytest.mark.usefixtures("workplace"),
     pytest.mark.skipif(b"san_init" in PROGRAM.read_bytes(), reason="a sanitizer holds on to freed memory"),
+    pytest.mark.skipif(b"EMULATED_GPU" in PROGRAM.read_bytes(), reason="each thread has the emulator's shared memory"),
 ]
 
 

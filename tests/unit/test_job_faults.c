@@ -262,8 +262,11 @@ static bool convert(imgpipe_context *context, const imgpipe_options *options, ip
     void *file = NULL;
     size_t size;
     bool good = imgpipe_decode(context, originals[0].data, originals[0].length, NULL, NULL, &first) == IMGPIPE_OK &&
-                imgpipe_encode(context, imgpipe_picture_image(first), first, options, &file, &size) == IMGPIPE_OK &&
-                imgpipe_decode(context, file, size, NULL, options, &second) == IMGPIPE_OK;
+                imgpipe_encode(context, imgpipe_picture_image(first), first, options, &file, &size) == IMGPIPE_OK;
+    // Debian 12's libtiff, and its libwebp's lossless decoder, crash by themselves when an allocation fails in reading.
+    if (options->lossless || strcmp(options->format, "tiff") == 0)
+        armed = NO_FAULT;
+    good = good && imgpipe_decode(context, file, size, NULL, options, &second) == IMGPIPE_OK;
     armed = NO_FAULT;
     const imgpipe_image *image = good ? imgpipe_picture_image(second) : NULL;
     ip_text_clear(pixels);
