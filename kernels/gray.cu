@@ -1,15 +1,15 @@
-// Map: each thread turns sixteen pixels at a time to gray.
+// Map: each thread turns enough pixels to gray to fill a vector.
 #include "common/pixels.cuh"
 #include "gray/gray.h"
 
 namespace {
 
-template <int Channels>
-struct Gray : PixelMap<Channels, Channels - 2> {
+template <int Channels, int In = Channels / (Channels - 2)>
+struct Gray : PixelMap<In, 1> {
     __device__ explicit Gray(const ip_task &) {}
 
-    __device__ __forceinline__ Packed<Channels - 2> operator()(const Packed<Channels> &pixels, GroupPlace) const {
-        return pack_each<Channels - 2>([&](int i) {
+    __device__ __forceinline__ Packed<1> operator()(const Packed<In> &pixels, GroupPlace) const {
+        return pack_each<1>([&](int i) {
             int pixel = i / (Channels - 2) * Channels;
             bool is_alpha = i % (Channels - 2) == 1;
             return is_alpha ? pixels.byte(pixel + Channels - 1)

@@ -14,6 +14,9 @@ template <int In, int Channels = In % 2 ? 3 : 4>
 struct Recolor : PixelMap<In, Channels> {
     uint2 high[3], low[3];
     int offsets[3];
+    struct {
+        int high, low;
+    } row_sums[3]; // of `high` and `low`, which are all that gray needs
 
     __device__ explicit Recolor(const ip_task &task) {
 #pragma unroll
@@ -22,14 +25,19 @@ struct Recolor : PixelMap<In, Channels> {
             high[c] = as_pairs(row.high);
             low[c] = as_pairs(row.low);
             offsets[c] = __ldg(&row.offset);
+            row_sums[c] = {dot_bytes(0x010101, high[c], 0), dot_bytes(0x010101, low[c], 0)};
         }
     }
 
     __device__ __forceinline__ int sample(const Packed<4> &pixels, int index) const {
         uint32_t pixel = pixels.words[index / Channels];
         int c = index % Channels;
-        return c == 3 ? pixel >> 24
-                      : IP_RECOLORED(dot_bytes(pixel, high[c % 3], 0), dot_bytes(pixel, low[c % 3], offsets[c % 3]));
+        if (c == 3)
+            return pixel >> 24;
+        if (In >= 3)
+            return IP_RECOLORED(dot_bytes(pixel, high[c], 0), dot_bytes(pixel, low[c], offsets[c]));
+        int gray = pixel & 255;
+        return IP_RECOLORED(gray * row_sums[c].high, gray * row_sums[c].low + offsets[c]);
     }
 
     __device__ __forceinline__ Packed<Channels> operator()(const Packed<In> &group, GroupPlace) const {

@@ -3,20 +3,22 @@
 
 #include "core/portable.h"
 
-// Σ w·a·c / Σ w·a, halves rounded up and clipped. `unweighted` stands where the divisor is not positive.
-//
-// It also stands where all taps have one alpha. With weights that sum exactly to their scale the quotient gives that
-// by itself; other callers must test for it.
-IP_SHARED int ip_weighted_color(int64_t color_sum, int64_t alpha_sum, int unweighted) {
-    if (alpha_sum <= 0)
-        return unweighted;
-    if (color_sum <= 0)
-        return 0;
-    if (color_sum >= 255 * alpha_sum)
-        return 255;
-    // A 64-bit division is slow on both devices. The floor of the float quotient is the result or one below it.
-    int estimate = (int)((float)color_sum / (float)alpha_sum);
-    return estimate + (2 * color_sum >= (2 * estimate + 1) * alpha_sum);
+// Σ w·a·c / Σ w·a for a positive divisor, halves rounded up and clipped. A 64-bit division is slow on both devices, and
+// the floor of the float quotient is the result or one below it.
+IP_SHARED int ip_weighted_quotient(int64_t color_sum, int alpha_sum) {
+#ifdef __CUDA_ARCH__
+    int estimate = (int)min(__float2uint_rz(__fdividef((float)color_sum, (float)alpha_sum)), 254U);
+#else
+    float quotient = (float)color_sum / (float)ip_max(alpha_sum, 1);
+    int estimate = quotient < 0 ? 0 : quotient > 254 ? 254 : (int)quotient;
+#endif
+    return estimate + (color_sum - (int64_t)estimate * alpha_sum >= alpha_sum - (alpha_sum >> 1));
+}
+
+// `unweighted` stands where the divisor is not positive. It also stands where all taps have one alpha. With weights
+// that sum exactly to their scale the quotient gives that by itself; other callers must test for it.
+IP_SHARED int ip_weighted_color(int64_t color_sum, int alpha_sum, int unweighted) {
+    return alpha_sum > 0 ? ip_weighted_quotient(color_sum, alpha_sum) : unweighted;
 }
 
 // The same where no weight is negative, in 32 bits and without a branch, so that it vectorises. The colours' sum is

@@ -1,11 +1,39 @@
 // The pass along the columns. A thread makes 16 bytes of a target row from four source rows at a time. The warps of a
 // block make neighbouring rows, whose taps overlap and so come from the L1 cache.
+#include "common/packed.cuh"
 #include "resize/gather.cuh"
 #include "resize/sums.cuh"
 
 namespace {
 
 constexpr int ROWS = 8, THREADS = ROWS * WARP, TILE_BYTES = WARP * sizeof(uint4);
+
+// Corrects the colours in `result`. `changes` has the bits in which any tap differs from the first.
+template <int Channels>
+__device__ __forceinline__ void weigh_by_alpha(const ip_taps *taps, int count, const uint8_t *source, size_t stride,
+                                               const Packed<1> &changes, Packed<1> &result) {
+    constexpr int PIXELS = VECTOR / Channels, COLORS = Channels - 1;
+    int64_t color_sums[PIXELS][COLORS] = {};
+    int alpha_sums[PIXELS] = {};
+#pragma unroll 4
+    for (int tap = 0; tap < count; tap++, source += stride) {
+        Packed<1> row = load_packed<1>(source);
+        int weight = load_weight(taps, tap);
+#pragma unroll
+        for (int pixel = 0; pixel < PIXELS; pixel++) {
+            int weighted = weight * static_cast<int>(row.byte(pixel * Channels + COLORS));
+            alpha_sums[pixel] += weighted;
+#pragma unroll
+            for (int c = 0; c < COLORS; c++)
+                color_sums[pixel][c] += int64_t{weighted} * static_cast<int>(row.byte(pixel * Channels + c));
+        }
+    }
+    result = pack_each<1>([&](int i) -> uint32_t {
+        int pixel = i / Channels, c = i % Channels;
+        bool weighs = c < COLORS && changes.byte(pixel * Channels + COLORS) && alpha_sums[pixel] > 0;
+        return weighs ? ip_weighted_quotient(color_sums[pixel][c % COLORS], alpha_sums[pixel]) : result.byte(i);
+    });
+}
 
 // `AlphaChannels` is the channel count of an image with alpha, and otherwise 0.
 template <int AlphaChannels>
@@ -26,7 +54,8 @@ __global__ void __launch_bounds__(THREADS)
     const uint8_t *source = ip_row(&task.source, span.first) + pass->across * task.source.shape.channels + at;
 
     Sum sums[16];
-    uint32_t rows[4][4] = {}, first_row[4], changes[4] = {};
+    uint32_t rows[4][4] = {}, first_row[4];
+    Packed<1> changes = {}, result;
     const uint8_t *next = source;
     for (int group = 0; group < ip_group_count(&span); group++) {
 #pragma unroll
@@ -46,23 +75,22 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
             for (int i = 0; i < 4; i++) {
                 sums[4 * word + i].add(columns[i], weights);
-                changes[word] |= i < span.count ? rows[word][i] ^ first_row[word] : 0;
+                changes.words[word] |= i < span.count ? rows[word][i] ^ first_row[word] : 0;
             }
         }
     }
 
-    uint32_t words[4];
 #pragma unroll
     for (int word = 0; word < 4; word++) {
         const Sum *four = sums + 4 * word;
-        words[word] = pack_clipped(four[0].level(), four[1].level(), four[2].level(), four[3].level());
+        result.words[word] = pack_clipped(four[0].level(), four[1].level(), four[2].level(), four[3].level());
     }
-    uint8_t *target = ip_row(&task.target, y) + at;
-    *reinterpret_cast<uint4 *>(target) = make_uint4(words[0], words[1], words[2], words[3]);
-    if constexpr (AlphaChannels != 0)
-        if ((changes[0] | changes[1] | changes[2] | changes[3]) & (AlphaChannels == 2 ? 0xFF00FF00 : 0xFF000000))
-            for (int i = 0; i < 16; i += AlphaChannels)
-                ip_weigh_by_alpha(taps, source + i, stride, AlphaChannels, target + i);
+    if constexpr (AlphaChannels != 0) {
+        uint32_t any_changes = changes.words[0] | changes.words[1] | changes.words[2] | changes.words[3];
+        if (any_changes & (AlphaChannels == 2 ? 0xFF00FF00 : 0xFF000000))
+            weigh_by_alpha<AlphaChannels>(taps, span.count, source, stride, changes, result);
+    }
+    *reinterpret_cast<uint4 *>(ip_row(&task.target, y) + at) = result.vector(0);
 }
 
 } // namespace

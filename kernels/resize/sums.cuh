@@ -15,6 +15,12 @@ __device__ __forceinline__ GroupWeights load_group(const ip_taps *taps, int grou
     return {make_uint2(pairs.x, pairs.z), __byte_perm(pairs.y, pairs.w, 0x6420)};
 }
 
+// For taps without a lead.
+__device__ __forceinline__ int load_weight(const ip_taps *taps, int tap) {
+    uint2 pair = __ldg(reinterpret_cast<const uint2 *>(ip_weight_pairs(taps)) + tap / 2);
+    return static_cast<int>(__byte_perm(pair.x, pair.y, tap % 2 ? 0x3260 : 0x1040)) >> 8;
+}
+
 __device__ __forceinline__ ip_taps load_taps(const ip_taps *taps) {
     uint4 words = __ldg(reinterpret_cast<const uint4 *>(taps));
     return {static_cast<int>(words.x), static_cast<int>(words.y), static_cast<int>(words.z), static_cast<int>(words.w)};

@@ -6,8 +6,10 @@
 #include "common/packed.cuh"
 #include "common/separate.cuh"
 #include "resize/gather.cuh"
+#include "resize/translucent.cuh"
 
 #include <initializer_list>
+#include <type_traits>
 
 namespace {
 
@@ -58,6 +60,7 @@ struct Block {
     const ip_resize_pass *pass;
     int left, columns; // in the target
     int start, length; // the source pixels in the planes
+    int most_taps;
     uint8_t *samples, *results;
     uint2 *weights; // by matrix, step, digit and lane
     int *matrix_starts;
@@ -69,6 +72,7 @@ struct Block {
         const ip_taps *last = ip_taps_at(pass, left + columns - 1);
         start = ip_taps_at(pass, left)->first & -VECTOR;
         length = last->first + last->count - start;
+        most_taps = pass->most_taps;
         samples = dynamic_shared<uint8_t>();
         weights = reinterpret_cast<uint2 *>(samples + layout.sample_bytes(Channels));
         results = samples + layout.sample_bytes(Channels) + layout.weight_bytes();
@@ -137,28 +141,59 @@ struct Block {
         return changes != 0;
     }
 
-    // The last step may read past the end of a row, into bytes that have no weight.
-    __device__ __forceinline__ void multiply(int matrix, int lane) const {
-        int sums[PLANES][IP_WEIGHT_DIGITS][4];
-#pragma unroll
-        for (int i = 0; i < PLANES * IP_WEIGHT_DIGITS * 4; i++)
-            sums[i / 4 / IP_WEIGHT_DIGITS][i / 4 % IP_WEIGHT_DIGITS][i % 4] =
-                i / 4 % IP_WEIGHT_DIGITS ? 0 : IP_WEIGHT_HALF;
+    struct Rows {
+        uint2 upper, lower;
+    };
+
+    // Calls `body(weights, rows_of)` for each step of a matrix, where `rows_of(plane)` gives the lane's samples. The
+    // last step may read past the end of a row, into bytes that have no weight.
+    template <typename Body>
+    __device__ __forceinline__ void for_each_step(int matrix, int lane, Body body) const {
         const uint2 *digits = weights + matrix * layout.steps * IP_WEIGHT_DIGITS * WARP + lane;
         const uint8_t *taps = samples + lane / 4 * layout.pitch + matrix_starts[matrix] + lane % 4 * LANE_TAPS;
 #pragma unroll 1
         for (int step = 0; step < layout.steps; step++, digits += IP_WEIGHT_DIGITS * WARP, taps += MATRIX_TAPS) {
             const uint2 columns_of[] = {digits[0], digits[WARP], digits[2 * WARP]};
+            body(columns_of, [&](int plane) {
+                return Rows{*reinterpret_cast<const uint2 *>(taps + plane * MATRIX_ROWS * layout.pitch),
+                            *reinterpret_cast<const uint2 *>(taps + (plane * MATRIX_ROWS + 8) * layout.pitch)};
+            });
+        }
+    }
+
+    static __device__ __forceinline__ int whole_sum(const int (&digits)[IP_WEIGHT_DIGITS][4], int place) {
+        auto digit = [&](int which) { return static_cast<uint32_t>(digits[which][place]); };
+        return static_cast<int>((digit(2) * 256 + digit(1)) * 256 + digit(0));
+    }
+
+    __device__ __forceinline__ void multiply(int matrix, int lane, bool alpha_changes) const {
+        int sums[PLANES][IP_WEIGHT_DIGITS][4];
+#pragma unroll
+        for (int i = 0; i < PLANES * IP_WEIGHT_DIGITS * 4; i++)
+            sums[i / 4 / IP_WEIGHT_DIGITS][i / 4 % IP_WEIGHT_DIGITS][i % 4] =
+                i / 4 % IP_WEIGHT_DIGITS ? 0 : IP_WEIGHT_HALF;
+        for_each_step(matrix, lane, [&](const uint2 *columns_of, auto rows_of) {
 #pragma unroll
             for (int plane = 0; plane < PLANES; plane++) {
-                uint2 upper = *reinterpret_cast<const uint2 *>(taps + plane * MATRIX_ROWS * layout.pitch);
-                uint2 lower = *reinterpret_cast<const uint2 *>(taps + (plane * MATRIX_ROWS + 8) * layout.pitch);
+                Rows rows = rows_of(plane);
 #pragma unroll
                 for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
-                    add_byte_products(sums[plane][digit], upper, lower, columns_of[digit]);
+                    add_byte_products(sums[plane][digit], rows.upper, rows.lower, columns_of[digit]);
             }
-        }
+        });
         keep_results(sums, matrix, lane);
+        if constexpr (Channels % 2 == 0) {
+            if (!alpha_changes)
+                return;
+            int alpha_sums[PARTS][4];
+#pragma unroll
+            for (int i = 0; i < PARTS * 4; i++)
+                alpha_sums[i / 4][i % 4] = whole_sum(sums[i / 4 * Channels + Channels - 1], i % 4) - IP_WEIGHT_HALF;
+            __syncwarp();
+#pragma unroll
+            for (int part = 0; part < PARTS; part++)
+                weigh_by_alpha(matrix, lane, part, alpha_sums[part]);
+        }
     }
 
     // A lane has two neighbouring pixels in each of two rows.
@@ -170,10 +205,7 @@ struct Block {
         for (int i = 0; i < PLANES; i++) {
             int part = i / Channels, byte = i % Channels * 2;
             auto level = [&](int row, int at) {
-                auto digit = [&](int which) {
-                    return static_cast<uint32_t>(sums[part * Channels + at % Channels][which][2 * row + at / Channels]);
-                };
-                return static_cast<int>((digit(2) * 256 + digit(1)) * 256 + digit(0)) >> IP_WEIGHT_BITS;
+                return whole_sum(sums[part * Channels + at % Channels], 2 * row + at / Channels) >> IP_WEIGHT_BITS;
             };
             uint32_t word = pack_clipped(level(0, byte), level(0, byte + 1), level(1, byte), level(1, byte + 1));
             *reinterpret_cast<uint16_t *>(first + part * MATRIX_ROWS * pitch + byte) = static_cast<uint16_t>(word);
@@ -181,12 +213,37 @@ struct Block {
         }
     }
 
-    __device__ __forceinline__ void weigh_by_alpha(const ip_image &source, int top, int last_row) const {
-        for (int i = threadIdx.x; i < columns * ROWS; i += THREADS) {
-            int x = i % columns, y = i / columns;
-            const ip_taps *taps = ip_taps_at(pass, left + x);
-            ip_weigh_by_alpha(taps, ip_row(&source, min(top + y, last_row)) + taps->first * Channels, Channels,
-                              Channels, results + y * layout.result_pitch(Channels) + x * Channels);
+    __device__ __forceinline__ bool has_one_alpha(int part, int row, int column) const {
+        const ip_taps *taps = ip_taps_at(pass, left + min(column, columns - 1));
+        const uint8_t *alphas = samples + ((part * Channels + Channels - 1) * MATRIX_ROWS + row) * layout.pitch;
+        return all_equal(alphas + taps->first - start, taps->count);
+    }
+
+    // Corrects the colours of the lane's results.
+    __device__ __forceinline__ void weigh_by_alpha(int matrix, int lane, int part, const int (&alpha_sums)[4]) const {
+        using Pixel = std::conditional_t<Channels == 4, uint32_t, uint16_t>;
+        constexpr int COLORS = Channels - 1;
+        ColorSums sums[COLORS];
+        for_each_step(matrix, lane, [&](const uint2 *columns_of, auto rows_of) {
+            Rows alphas = rows_of(part * Channels + COLORS);
+#pragma unroll
+            for (int c = 0; c < COLORS; c++) {
+                Rows colors = rows_of(part * Channels + c);
+                sums[c].add({colors.upper, alphas.upper}, {colors.lower, alphas.lower}, columns_of);
+            }
+        });
+#pragma unroll
+        for (int place = 0; place < 4; place++) {
+            int row = lane / 4 + place / 2 * 8, column = matrix * MATRIX_COLUMNS + lane % 4 * 2 + place % 2;
+            uint8_t *result_row = results + (part * MATRIX_ROWS + row) * layout.result_pitch(Channels);
+            Pixel &pixel = reinterpret_cast<Pixel *>(result_row)[column];
+            uint32_t plain = pixel, weighted = plain >> 8 * COLORS;
+#pragma unroll
+            for (int c = COLORS - 1; c >= 0; c--)
+                weighted = weighted * 256 + ip_weighted_quotient(sums[c].at(place), alpha_sums[place]);
+            if (alpha_sums[place] > 0 && weighted != plain &&
+                !(may_have_one_alpha(alpha_sums[place], most_taps) && has_one_alpha(part, row, column)))
+                pixel = static_cast<Pixel>(weighted);
         }
     }
 
@@ -222,12 +279,8 @@ __global__ void __launch_bounds__(THREADS, 5)
         bool alpha_changes = block.load_band(source, across + top, last_row);
         alpha_changes = __syncthreads_or(ip_has_alpha(Channels) && alpha_changes);
         for (int matrix = warp; matrix < matrices; matrix += WARPS)
-            block.multiply(matrix, lane);
+            block.multiply(matrix, lane, alpha_changes);
         __syncthreads();
-        if (ip_has_alpha(Channels) && alpha_changes) {
-            block.weigh_by_alpha(source, across + top, last_row);
-            __syncthreads();
-        }
         block.store_band(target, top);
     }
 }

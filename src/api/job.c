@@ -71,6 +71,7 @@ static ip_job_options translate(imgpipe_context *context, imgpipe_job *job, cons
         .on_file = job->on_file ? forward_file : NULL,
         .on_progress = job->on_progress ? forward_progress : NULL,
         .wants_rows = job->wants_rows,
+        .ends_process = job->ends_process,
         .user = job,
     };
     options.recipe.timed = job->timings;

@@ -5,8 +5,10 @@
 
 #include <stdlib.h>
 
-// Starting CUDA and leaving it again take 0.4 s on an H100, so a job that is not longer is better left to the CPU.
-static const double WORTHWHILE_SECONDS = 0.5;
+// Starting CUDA and leaving it again take 0.3 s on an H100, so a job that is hardly longer is left to the CPU.
+static const double WORTHWHILE_SECONDS = 0.4;
+// Few cores decode faster than this.
+static const double LEAST_SECONDS_A_PIXEL = 1e-9;
 
 enum { MIB = 1 << 20 };
 static const size_t MOST_PINNED_A_LANE = 16 * (size_t)MIB, LEAST_PINNED_A_LANE = 2 * (size_t)MIB;
@@ -53,6 +55,24 @@ void ip_consider_gpus(ip_crew *crew, double seconds_for_gpus) {
     // Each worker's first image is slow with cold memory, so early estimates must clear a higher bar.
     if (spared > WORTHWHILE_SECONDS * (done > 3 * workers ? 1 : 3))
         change_state(crew, IP_GPUS_UNTRIED, IP_GPUS_STARTING);
+}
+
+void ip_foresee_gpus(ip_crew *crew, uint64_t pixels_for_gpus) {
+    if (crew->gpus_after || crew->gpu_state != IP_GPUS_UNTRIED)
+        return;
+    pthread_mutex_lock(&crew->lock);
+    crew->pixels_for_gpus += pixels_for_gpus;
+    size_t seen = ++crew->headers_seen, workers = (size_t)crew->cpu_worker_count;
+    double rounds = (double)(crew->schedule->count - seen) / (double)workers;
+    double spared = (double)crew->pixels_for_gpus / (double)seen * LEAST_SECONDS_A_PIXEL * rounds;
+    pthread_mutex_unlock(&crew->lock);
+    if (seen == workers && spared > WORTHWHILE_SECONDS)
+        change_state(crew, IP_GPUS_UNTRIED, IP_GPUS_STARTING);
+}
+
+bool ip_works_while_gpus_start(const ip_crew *crew, int worker) {
+    int waiting = getenv("TUNE_PAUSE") ? atoi(getenv("TUNE_PAUSE")) : crew->cpu_worker_count / 4;
+    return worker < crew->cpu_worker_count - waiting;
 }
 
 void ip_forgo_gpus(ip_crew *crew) {

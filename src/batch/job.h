@@ -54,6 +54,7 @@ typedef struct ip_job_options {
     void (*on_file)(void *user, const ip_job_file *file);             // in the report's order
     void (*on_progress)(void *user, const ip_job_progress *progress); // first, about ten times a second, and last
     bool wants_rows;
+    bool ends_process;
     void *user;
 } ip_job_options;
 

@@ -211,6 +211,7 @@ bool ip_job_execute(ip_job *job, ip_error *error) {
                             .device = options->device,
                             .threads = job->summary->threads,
                             .memory = options->memory ? options->memory : ip_default_memory(),
+                            .ends_process = options->ends_process,
                             .cancelled = options->cancelled,
                             .user = job,
                             .open = open_input,

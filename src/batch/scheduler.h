@@ -26,6 +26,7 @@ typedef struct ip_schedule {
     ip_device_choice device;
     int threads;
     size_t memory; // for work in flight; one image that needs more runs alone
+    bool ends_process;
     const atomic_bool *cancelled;
     void *user;
 

@@ -14,8 +14,8 @@ typedef struct worker {
     ip_crew *crew;
     int number;
     ip_workshop shop;
-    ip_lane *lane;
-    bool lane_tried;
+    ip_lane *lane, *unopened_lane;
+    bool lane_prepared, lane_tried;
     size_t held;          // of the budget; it stays at its peak, as the arenas do
     size_t largest_image; // the host memory that the batch's most demanding image may need
     ip_error error;
@@ -127,18 +127,23 @@ static double seconds_in(const ip_timings *timings, const char *phase) {
     return 0;
 }
 
+static bool gpus_decode(const ip_work *work) {
+    return work->header.format == IP_FORMAT_JPEG || work->header.format == IP_FORMAT_PNG;
+}
+
 // The time so far in phases that a GPU could not do for an image like this one.
 static double host_seconds(const worker *self, const ip_work *work) {
     const ip_timings *timings = &self->shop.timings;
     const ip_encode_options *options = &self->shop.recipe->encode;
     bool encodes = (work->output_format == IP_FORMAT_JPEG && !options->progressive) ||
                    (work->output_format == IP_FORMAT_PNG && options->png_level == IP_PNG_FAST);
-    bool decodes = work->header.format == IP_FORMAT_JPEG || work->header.format == IP_FORMAT_PNG;
-    return seconds_in(timings, "write") + (decodes ? 0 : seconds_in(timings, "decode")) +
+    return seconds_in(timings, "write") + (gpus_decode(work) ? 0 : seconds_in(timings, "decode")) +
            (encodes ? 0 : seconds_in(timings, "encode"));
 }
 
 static bool run_and_consider_gpus(worker *self, ip_work *work) {
+    ip_shape shape = work->header.shape;
+    ip_foresee_gpus(self->crew, gpus_decode(work) ? (uint64_t)shape.width * (uint64_t)shape.height : 0);
     double start = ip_now() - host_seconds(self, work);
     bool going = run_on_cpu(self, work, &self->error);
     ip_consider_gpus(self->crew, ip_now() - host_seconds(self, work) - start);
@@ -169,6 +174,9 @@ static bool batch_is_due(const worker *self) {
     if (!self->lane || ip_lane_count(self->lane) == 0 || ip_lane_is_full(self->lane))
         return true;
     size_t left = crew->schedule->count - ip_min_size(crew->next_index, crew->schedule->count);
+    // A small batch of PNG files takes as long as a large one.
+    if (crew->schedule->mostly_png)
+        return (size_t)ip_lane_count(self->lane) * (size_t)crew->worker_count >= crew->schedule->count;
     return (size_t)ip_lane_count(self->lane) * (size_t)crew->worker_count > left;
 }
 
@@ -180,16 +188,15 @@ static void yield_memory(worker *self) {
     ip_budget_release(&self->crew->budget, &self->held);
 }
 
+static void prepare_lane(worker *self) {
+    double start = ip_now();
+    self->lane_prepared = true;
+    self->unopened_lane = ip_lane_new(self->crew->lane_pinned_bytes, &self->error);
+    ip_timings_add(&self->shop.timings, "pin memory", false, ip_now() - start);
+}
+
 static bool open_lane(worker *self) {
     ip_crew *crew = self->crew;
-    double start = ip_now();
-    ip_lane *lane = ip_lane_new(crew->lane_pinned_bytes, &self->error);
-    ip_timings_add(&self->shop.timings, "pin memory", false, ip_now() - start);
-    self->lane_tried = true;
-    if (!ip_wait_for_gpus(crew)) {
-        ip_lane_close(lane);
-        return true;
-    }
     int gpu = self->number % crew->gpu_count;
     ip_lane_options options = {.device = crew->gpus[gpu],
                                .device_bytes = crew->lane_device_bytes[gpu],
@@ -198,28 +205,47 @@ static bool open_lane(worker *self) {
                                .user = self,
                                .deliver = deliver,
                                .redo_on_cpu = run_on_cpu};
-    start = ip_now();
-    if (lane && ip_lane_open(lane, &options, &self->error))
-        self->lane = lane;
+    double start = ip_now();
+    self->lane_tried = true;
+    if (self->unopened_lane && ip_lane_open(self->unopened_lane, &options, &self->error))
+        self->lane = self->unopened_lane;
     else
-        ip_lane_close(lane);
+        ip_lane_close(self->unopened_lane);
+    self->unopened_lane = NULL;
     ip_timings_add(&self->shop.timings, "pin memory", false, ip_now() - start);
     if (!self->lane && !options.may_fall_back)
         self->error.kind = IP_ERROR_DEVICE;
     return self->lane || options.may_fall_back;
 }
 
+// Takes the next step towards a GPU, once one is asked for.
+static bool follow_gpus(worker *self) {
+    ip_gpu_state state = self->crew->gpu_state;
+    if (self->lane_tried || state == IP_GPUS_UNTRIED)
+        return true;
+    if (!self->lane_prepared && state != IP_GPUS_UNUSED)
+        prepare_lane(self);
+    if (state == IP_GPUS_STARTING && ip_works_while_gpus_start(self->crew, self->number))
+        return true;
+    if (ip_wait_for_gpus(self->crew))
+        return open_lane(self);
+    self->lane_tried = true;
+    ip_lane_close(self->unopened_lane);
+    self->unopened_lane = NULL;
+    return true;
+}
+
 static bool work_until_done(worker *self) {
     ip_crew *crew = self->crew;
     const ip_schedule *schedule = crew->schedule;
-    if (schedule->device.mode == IP_DEVICE_GPU && !open_lane(self))
+    if (!follow_gpus(self))
         return false;
     if (self->number >= crew->cpu_worker_count && !ip_wait_for_gpus(crew))
         return true;
     while (!crew->stopped && crew->next_index < schedule->count) {
         if (schedule->cancelled && *schedule->cancelled)
             return ip_fail(&self->error, IP_ERROR_CANCELLED, "interrupted");
-        if (!self->lane_tried && crew->gpu_state == IP_GPUS_READY && !open_lane(self))
+        if (!follow_gpus(self))
             return false;
         size_t index = crew->next_index++;
         if (index < schedule->count && !take_input(self, index))
@@ -243,8 +269,10 @@ void ip_worker_run(ip_crew *crew, int number) {
     if (!work_until_done(&self))
         ip_crew_stop(crew, &self.error);
     ip_forgo_gpus(crew);
-    if (!getenv("TUNE_LEAK"))
+    // Freeing a lane's memory stalls the lanes that are still at work.
+    if (!schedule->ends_process || crew->stopped)
         ip_lane_close(self.lane);
+    ip_lane_close(self.unopened_lane);
     free_arenas(&self);
     ip_arena_free(&self.shop.plans.arena);
     ip_budget_release(&crew->budget, &self.held);

@@ -125,6 +125,7 @@ int run_job(imgpipe_context *context, const cli_request *request) {
     job.mode = request->dry_run ? IMGPIPE_DRY_RUN : IMGPIPE_RUN;
     job.mode = checking ? IMGPIPE_CHECK : job.mode;
     job.use_standard_streams = true;
+    job.ends_process = !CLI_SANITIZED;
     job.terminal_columns = terminal_columns(STDOUT_FILENO);
     job.on_file = on_file;
     job.on_progress = shown.bar.enabled ? on_progress : NULL;

@@ -5,6 +5,13 @@
 
 enum { EXIT_DONE, EXIT_SOME_FAILED, EXIT_USAGE, EXIT_STOPPED, EXIT_INTERRUPTED = 130 };
 
+// The sanitizers report as the process exits, so it must then do so in good order.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { CLI_SANITIZED = true };
+#else
+enum { CLI_SANITIZED = false };
+#endif
+
 typedef enum cli_command {
     COMMAND_RUN = 1 << 0,
     COMMAND_CHECK = 1 << 1,

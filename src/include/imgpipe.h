@@ -244,6 +244,7 @@ typedef struct imgpipe_job {
     bool overwrite, resume, fail_fast, sync, keep_suffix;
     bool timings; /* fill the summary's */
     bool wants_rows;
+    bool ends_process; /* the process exits after this job, so the GPU's memory need not be freed piece by piece */
 
     /* Lets the job use the process's standard input and output, as the command does: for the name "-", for a dry run,
      * and for what is measured when there is no `report`. Without it the job touches neither. */

@@ -123,6 +123,9 @@ void print_rows(Bench &bench, const std::string &stage, int channels) {
     std::vector<std::pair<Content, const char *>> contents = {{Content::PHOTO, ""}};
     if (plan.steps[0]->operation->kind == IP_KIND_MEASURE)
         contents.insert(contents.end(), {{Content::NOISE, ", noise"}, {Content::FLAT, ", flat"}});
+    auto is = [&](const char *name) { return stage.rfind(name, 0) == 0; };
+    if (ip_has_alpha(channels) && (is("blur") || is("gaussian") || is("resize")))
+        contents = {{Content::OPAQUE_PHOTO, ", opaque"}, {Content::PHOTO, ", translucent"}};
     for (auto [content, remark] : contents) {
         const char *peer = npp_peer_name(stage.c_str(), channels);
         printf("| %-24s | %d |", ("`" + stage + "`" + remark).c_str(), channels);

@@ -63,7 +63,7 @@ def resize(name, interpolation):
         return cv2.resize(picture, SMALL, out, interpolation=getattr(cv2, interpolation))
 
     stage, pillow_filter = f"resize:{SMALL[0]}x{SMALL[1]},filter={name}", Image.Resampling[name.upper()]
-    return Case(stage, f"resize, {interpolation}", peer, same_pixels=False, pillow_filter=pillow_filter)
+    return Case(stage, f"resize, {interpolation}", peer, (1, 3, 4), False, pillow_filter)
 
 
 def square(radius):

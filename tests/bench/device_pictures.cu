@@ -27,6 +27,8 @@ __global__ void paint_kernel(ip_image image, Content content, ip_image photo) {
                                                         : content == Content::NOISE
                                                             ? noise >> 8 * channel
                                                             : photo_pixel[channel % photo.shape.channels];
+        if (content == Content::OPAQUE_PHOTO)
+            ip_row(&image, y)[x * channels + channels - 1] = UINT8_MAX;
     }
 }
 

@@ -5,7 +5,8 @@
 #include "gpu/stages.h"
 #include "work/recipe.h"
 
-enum class Content { PHOTO, NOISE, FLAT };
+// A photograph's alpha is a copy of its red, unless it is opaque.
+enum class Content { PHOTO, OPAQUE_PHOTO, NOISE, FLAT };
 
 // Memory that the peers and the pictures take from, apart from any queue.
 class DeviceBuffer {

@@ -1,6 +1,7 @@
 """One folder job's inputs, and the timed and checked runs on them. Each run gives a row of the results."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ import timed
 Row = dict[str, Any]
 
 DEVICES = ("gpu", "auto", "cpu")
-SHORT_RUN_SECONDS = 0.1
 SHORT_RUN_REPEATS = 9
+# Runs of under so many seconds are made so many times.
+REPEATS = ((0.1, SHORT_RUN_REPEATS), (1.5, 3))
 
 
 def _fill(path: str, size: int) -> None:
@@ -74,14 +76,16 @@ class Bench:
         if device == "gpu" and any(ran[phase].get("cpu") for phase in phases):
             raise RuntimeError(f"-d gpu left work to the CPU: {ran}")
 
-    def time_imgpipe(self, device: str, count: int) -> Row:
-        """A short run is repeated, and its median counts."""
-        folder = self._first(count)
-        runs = [self._run_imgpipe(device, folder, self.output)]
-        while runs[0].seconds < SHORT_RUN_SECONDS and len(runs) < SHORT_RUN_REPEATS:
+    def _median_run(self, run: Callable[[], timed.Run]) -> timed.Run:
+        runs = [run()]
+        for _ in range(next((count for seconds, count in REPEATS if runs[0].seconds < seconds), 1) - 1):
             outputs.remove(self.output)
-            runs.append(self._run_imgpipe(device, folder, self.output))
-        run = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+            runs.append(run())
+        return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+    def time_imgpipe(self, device: str, count: int) -> Row:
+        folder = self._first(count)
+        run = self._median_run(lambda: self._run_imgpipe(device, folder, self.output))
         steady = timed.steady_rate(self.output)
         ran = outputs.check_report(self.report, count, self.histograms)
         self._check_devices(device, ran)
@@ -100,7 +104,7 @@ class Bench:
         return self._row(peer, count, seconds, output_bytes=sum(map(os.path.getsize, targets)) // self.distinct)
 
     def time_floor(self, program: Path) -> Row:
-        run = timed.run(program, self.work / "in", self.output, self.mean_output_bytes)
+        run = self._median_run(lambda: timed.run(program, self.work / "in", self.output, self.mean_output_bytes))
         return self._row("floor", self.count, run.seconds, steady_rate=timed.steady_rate(self.output))
 
     def time_decoding(self) -> Row:

@@ -51,12 +51,16 @@ ip_image random_image(test_random *random, int width, int height, int channels, 
     if (!ip_image_allocate(&image, (ip_shape){.width = width, .height = height, .channels = channels}, arena, &error))
         abort();
     uint64_t style = random_next(random);
+    // The alpha rule has a case of its own for varied colours under one alpha.
+    bool patchy_alpha = ip_has_alpha(channels) && content == CONTENT_NOISE && style >> 63;
     for (int y = 0; y < height; y++) {
         uint8_t *sample = ip_row(&image, y);
         for (int x = 0; x < width; x++) {
             uint64_t noise = random_next(random);
             for (int channel = 0; channel < channels; channel++)
                 *sample++ = sample_of(content, style, noise >> 8 * channel, x, y, channel);
+            if (patchy_alpha)
+                sample[-1] = (uint8_t)(style >> (x / 37 + y / 29) % 6 * 8);
         }
         while (sample < ip_row(&image, y + 1))
             *sample++ = (uint8_t)random_next(random);
