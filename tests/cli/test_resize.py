@@ -131,3 +131,15 @@ def test_hidden_colours_never_bleed_and_one_alpha_changes_nothing(device, tmp_pa
     np.testing.assert_array_equal(still_flat, flat[:20, :45])
     for source, result in zip(one_alpha, with_alpha, strict=True):
         np.testing.assert_array_equal(result, np.dstack([plain, source[:20, :45, 3]]))
+
+
+@pytest.mark.parametrize("along_rows", [True, False])
+def test_taps_of_one_alpha_are_not_weighted_in_a_translucent_image(along_rows, device, tmp_path):
+    """Weighting them would change only about one sample in 30,000, since the weights nearly sum to one."""
+    picture = seeded("stripes of alpha").integers(0, 256, (700, 600, 4), dtype=np.uint8)
+    picture[..., 3] = np.arange(700)[:, None] // 50 * 18 + 9
+    expected, size = bicubic_pass(picture, 433), "600x433"
+    if along_rows:
+        picture, expected, size = picture.swapaxes(0, 1), expected.swapaxes(0, 1), "433x600"
+    (result,), _ = run_folder([picture], f"resize:{size},filter=bicubic", device, tmp_path)
+    np.testing.assert_array_equal(result, expected)
