@@ -32,6 +32,7 @@ __device__ __forceinline__ Packed<Channels> load_run(const ip_image &source, con
 
 template <int Channels, bool Mirrored>
 struct AlongRows : PixelMap<Channels, Channels> {
+    static constexpr bool LOADS_ITSELF = true;
     const ip_index_map map;
 
     __device__ explicit AlongRows(const ip_task &task) : map(*static_cast<const ip_index_map *>(task.constants)) {}

@@ -1,17 +1,18 @@
-// AOS to SOA: a thread reads one vector a channel of whole pixels, sorts the bytes in registers, and writes one vector
-// to each plane. So both sides use full-width accesses.
+// AOS to SOA: a thread reads a few vectors of whole pixels, sorts the bytes in registers, and writes one piece to each
+// plane. So both sides use wide accesses.
 #include "common/pixels.cuh"
 #include "planar/planar.h"
 
 namespace {
 
-template <int Channels, int SampleBytes>
-struct Planar : PixelMap<Channels, Channels, true> {
+// With four vectors a thread, a warp's loads would lie too far apart.
+template <int Channels, int SampleBytes, int Vectors = Channels == 4 ? 2 : Channels>
+struct Planar : PixelMap<Vectors, Vectors, Channels> {
     __device__ explicit Planar(const ip_task &) {}
 
-    __device__ __forceinline__ Packed<Channels> operator()(const Packed<Channels> &pixels, GroupPlace) const {
-        return rearrange<Channels>(pixels, [](int i) {
-            int plane = i / VECTOR, pixel = i % VECTOR / SampleBytes;
+    __device__ __forceinline__ Packed<Vectors> operator()(const Packed<Vectors> &pixels, GroupPlace) const {
+        return rearrange<Vectors>(pixels, [](int i) {
+            int plane = i / Planar::PIECE_BYTES, pixel = i % Planar::PIECE_BYTES / SampleBytes;
             return (pixel * Channels + plane) * SampleBytes + i % SampleBytes;
         });
     }

@@ -14,9 +14,11 @@ IP_SPECIALISED void count_rows(const ip_task *task, int first, int end, int chan
     for (int y = first; y < end; y++) {
         const uint8_t *samples = ip_row(&task->source, y);
         int x = 0;
-        for (; x + tables <= row_bytes; x += tables)
+        for (; x + tables <= row_bytes; x += tables) {
+            __builtin_prefetch(samples + task->source.stride + x);
             for (int table = 0; table < tables; table++)
                 counts[table][samples[x + table]]++;
+        }
         for (; x < row_bytes; x++)
             counts[x % channels][samples[x]]++;
     }

@@ -7,7 +7,7 @@
 // the floor of the float quotient is the result or one below it.
 IP_SHARED int ip_weighted_quotient(int64_t color_sum, int alpha_sum) {
 #ifdef __CUDA_ARCH__
-    int estimate = (int)min(__float2uint_rz(__fdividef((float)color_sum, (float)alpha_sum)), 254U);
+    int estimate = (int)min(__float2uint_rz((float)color_sum * __fdividef(1, (float)alpha_sum)), 254U);
 #else
     float quotient = (float)color_sum / (float)ip_max(alpha_sum, 1);
     int estimate = quotient < 0 ? 0 : quotient > 254 ? 254 : (int)quotient;

@@ -23,6 +23,8 @@ IP_SPECIALISED void copy_reversed(uint8_t *restrict to, const uint8_t *restrict 
         order[i] = (uint8_t)((run - 1 - i / channels) * channels + i % channels);
     for (; (count - x) * channels >= size; x += run) {
         const void *from = last - (ptrdiff_t)(x + run - 1) * channels;
+        __builtin_prefetch(last + (ptrdiff_t)x * channels); // the next row, mostly
+        __builtin_prefetch(to + (size_t)x * channels + IP_PREFETCH_BYTES);
 #if IP_VECTOR_BYTES == 64
         ip_store(to + (size_t)x * channels, IP_INTRINSIC(permutexvar_epi8, order, ip_load(from)));
 #else

@@ -18,22 +18,18 @@ struct GroupPlace {
     int column; // in groups
 };
 
-template <int In, int Out, bool ToPlanes = false>
+template <int In, int Out, int Planes = 1>
 struct PixelMap {
     static constexpr int IN = In, OUT = Out;
-    static constexpr bool TO_PLANES = ToPlanes; // vector k of the result goes to plane k
+    static constexpr int PLANES = Planes, PIECE_BYTES = Out * VECTOR / Planes; // a piece of the result for each plane
+    static constexpr bool LOADS_ITSELF = false;                                // through a member `load`
     // Enough loads in flight to cover the memory's latency.
     static constexpr int GROUPS_A_THREAD = In == 1 ? 4 : 2;
-
-    __device__ __forceinline__ Packed<In> load(const ip_image &source, GroupPlace place) const {
-        return load_packed<In>(ip_row(&source, place.y) + place.column * In * VECTOR);
-    }
 };
 
 template <typename Operation>
 __host__ __device__ uint32_t groups_in_row(const ip_shape &target) {
-    constexpr uint32_t GROUP_BYTES = VECTOR * (Operation::TO_PLANES ? 1 : Operation::OUT);
-    return (static_cast<uint32_t>(ip_row_bytes(target)) + GROUP_BYTES - 1) / GROUP_BYTES;
+    return (static_cast<uint32_t>(ip_row_bytes(target)) + Operation::PIECE_BYTES - 1) / Operation::PIECE_BYTES;
 }
 
 // A thread's own vectors lie side by side, so storing them directly would fill each memory sector by halves. The warp
@@ -63,13 +59,18 @@ __device__ __forceinline__ void store_coalesced(const ip_image &target, GroupPla
 template <typename Operation>
 __device__ __forceinline__ void store_group(const ip_image &target, GroupPlace place,
                                             const Packed<Operation::OUT> &group) {
-    if constexpr (Operation::OUT > 1 && !Operation::TO_PLANES) {
+    if constexpr (Operation::PIECE_BYTES > VECTOR) {
         store_coalesced(target, place, group);
     } else if (place.y < target.shape.height) {
 #pragma unroll
-        for (int plane = 0; plane < Operation::OUT; plane++)
-            reinterpret_cast<uint4 *>(ip_row(&target, plane * target.shape.height + place.y))[place.column] =
-                group.vector(plane);
+        for (int plane = 0; plane < Operation::PLANES; plane++) {
+            uint8_t *row = ip_row(&target, plane * target.shape.height + place.y);
+            if constexpr (Operation::PIECE_BYTES == VECTOR)
+                reinterpret_cast<uint4 *>(row)[place.column] = group.vector(plane);
+            else
+                reinterpret_cast<uint2 *>(row)[place.column] =
+                    make_uint2(group.words[2 * plane], group.words[2 * plane + 1]);
+        }
     }
 }
 
@@ -78,7 +79,6 @@ __global__ void __launch_bounds__(MAP_THREADS) map_kernel(const __grid_constant_
     constexpr int GROUPS = Operation::GROUPS_A_THREAD;
     Tile tile = find_tile(tiles, blockIdx.x);
     const ip_task task = tasks[tile.image];
-    const Operation operation(task);
     uint32_t columns = groups_in_row<Operation>(task.target.shape);
 
     GroupPlace places[GROUPS];
@@ -87,8 +87,19 @@ __global__ void __launch_bounds__(MAP_THREADS) map_kernel(const __grid_constant_
     for (int i = 0; i < GROUPS; i++) {
         uint32_t index = (tile.index * GROUPS + i) * MAP_THREADS + threadIdx.x;
         places[i] = {static_cast<int>(index / columns), static_cast<int>(index % columns)};
-        // Threads past the end read the last row again, which keeps the warp together.
-        groups[i] = operation.load(task.source, {min(places[i].y, task.target.shape.height - 1), places[i].column});
+    }
+    // Threads past the end read the last row again, which keeps the warp together.
+    auto row_of = [&](int i) { return min(places[i].y, task.target.shape.height - 1); };
+    // The pixels are under way while the operation fetches its tables.
+#pragma unroll
+    for (int i = 0; i < GROUPS && !Operation::LOADS_ITSELF; i++)
+        groups[i] =
+            load_packed<Operation::IN>(ip_row(&task.source, row_of(i)) + places[i].column * Operation::IN * VECTOR);
+    const Operation operation(task);
+    if constexpr (Operation::LOADS_ITSELF) {
+#pragma unroll
+        for (int i = 0; i < GROUPS; i++)
+            groups[i] = operation.load(task.source, {row_of(i), places[i].column});
     }
 #pragma unroll
     for (int i = 0; i < GROUPS; i++)

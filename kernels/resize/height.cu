@@ -8,10 +8,10 @@ namespace {
 
 constexpr int ROWS = 8, THREADS = ROWS * WARP, TILE_BYTES = WARP * sizeof(uint4);
 
-// Corrects the colours in `result`. `changes` has the bits in which any tap differs from the first.
+// Corrects the colours in `result`. `changes` is not 0 for the bytes in which any tap differs from the first.
 template <int Channels>
 __device__ __forceinline__ void weigh_by_alpha(const ip_taps *taps, int count, const uint8_t *source, size_t stride,
-                                               const Packed<1> &changes, Packed<1> &result) {
+                                               const uint32_t (&changes)[VECTOR], Packed<1> &result) {
     constexpr int PIXELS = VECTOR / Channels, COLORS = Channels - 1;
     int64_t color_sums[PIXELS][COLORS] = {};
     int alpha_sums[PIXELS] = {};
@@ -30,14 +30,14 @@ __device__ __forceinline__ void weigh_by_alpha(const ip_taps *taps, int count, c
     }
     result = pack_each<1>([&](int i) -> uint32_t {
         int pixel = i / Channels, c = i % Channels;
-        bool weighs = c < COLORS && changes.byte(pixel * Channels + COLORS) && alpha_sums[pixel] > 0;
+        bool weighs = c < COLORS && changes[pixel * Channels + COLORS] && alpha_sums[pixel] > 0;
         return weighs ? ip_weighted_quotient(color_sums[pixel][c % COLORS], alpha_sums[pixel]) : result.byte(i);
     });
 }
 
 // `AlphaChannels` is the channel count of an image with alpha, and otherwise 0.
 template <int AlphaChannels>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 3)
     resize_height(const ip_task *__restrict__ tasks, const __grid_constant__ TileMap map) {
     Tile tile = find_tile(map, blockIdx.x);
     const ip_task &task = tasks[tile.image];
@@ -54,13 +54,16 @@ __global__ void __launch_bounds__(THREADS)
     const uint8_t *source = ip_row(&task.source, span.first) + pass->across * task.source.shape.channels + at;
 
     Sum sums[16];
-    uint32_t rows[4][4] = {}, first_row[4];
-    Packed<1> changes = {}, result;
+    // A row past the last tap has no weight, so an earlier one stands in for it.
+    uint32_t rows[4][4], changes[VECTOR] = {};
+    Packed<1> first_row = load_packed<1>(source), result;
+#pragma unroll
+    for (int i = 0; i < 16; i++)
+        rows[i / 4][i % 4] = AlphaChannels ? first_row.words[i / 4] : 0;
     const uint8_t *next = source;
     for (int group = 0; group < ip_group_count(&span); group++) {
 #pragma unroll
         for (int i = 0; i < 4; i++, next += stride) {
-            // A row past the last tap has no weight, so any bytes will do.
             if (4 * group + i < span.count) {
                 uint4 row = __ldg(reinterpret_cast<const uint4 *>(next));
                 rows[0][i] = row.x, rows[1][i] = row.y, rows[2][i] = row.z, rows[3][i] = row.w;
@@ -71,11 +74,10 @@ __global__ void __launch_bounds__(THREADS)
         for (int word = 0; word < 4; word++) {
             uint32_t columns[4];
             separate_channels<4>(rows[word], columns);
-            first_row[word] = group == 0 ? rows[word][0] : first_row[word];
 #pragma unroll
             for (int i = 0; i < 4; i++) {
                 sums[4 * word + i].add(columns[i], weights);
-                changes.words[word] |= i < span.count ? rows[word][i] ^ first_row[word] : 0;
+                changes[4 * word + i] |= columns[i] ^ __byte_perm(first_row.words[word], 0, 0x1111 * i);
             }
         }
     }
@@ -86,8 +88,11 @@ __global__ void __launch_bounds__(THREADS)
         result.words[word] = pack_clipped(four[0].level(), four[1].level(), four[2].level(), four[3].level());
     }
     if constexpr (AlphaChannels != 0) {
-        uint32_t any_changes = changes.words[0] | changes.words[1] | changes.words[2] | changes.words[3];
-        if (any_changes & (AlphaChannels == 2 ? 0xFF00FF00 : 0xFF000000))
+        uint32_t alpha_changes = 0;
+#pragma unroll
+        for (int i = AlphaChannels - 1; i < VECTOR; i += AlphaChannels)
+            alpha_changes |= changes[i];
+        if (alpha_changes)
             weigh_by_alpha<AlphaChannels>(taps, span.count, source, stride, changes, result);
     }
     *reinterpret_cast<uint4 *>(ip_row(&task.target, y) + at) = result.vector(0);

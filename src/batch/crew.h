@@ -17,6 +17,8 @@ typedef struct ip_crew {
     atomic_size_t next_index;
     atomic_bool stopped;
 
+    pthread_mutex_t first_batches;
+
     pthread_mutex_t lock;
     pthread_cond_t changed; // `gpu_state`
     ip_error error;         // why it stopped

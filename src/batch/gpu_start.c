@@ -71,8 +71,7 @@ void ip_foresee_gpus(ip_crew *crew, uint64_t pixels_for_gpus) {
 }
 
 bool ip_works_while_gpus_start(const ip_crew *crew, int worker) {
-    int waiting = getenv("TUNE_PAUSE") ? atoi(getenv("TUNE_PAUSE")) : crew->cpu_worker_count / 4;
-    return worker < crew->cpu_worker_count - waiting;
+    return worker < crew->cpu_worker_count - (crew->cpu_worker_count + 2) / 4;
 }
 
 void ip_forgo_gpus(ip_crew *crew) {

@@ -88,6 +88,7 @@ bool ip_schedule_run(const ip_schedule *schedule, ip_timings *timings, ip_error 
                     .worker_count = ip_worker_count(schedule),
                     .cpu_worker_count = schedule->device.mode == IP_DEVICE_GPU ? 0 : cpu_worker_count(schedule),
                     .lane_pinned_bytes = ip_lane_pinned_bytes(schedule),
+                    .first_batches = PTHREAD_MUTEX_INITIALIZER,
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .changed = PTHREAD_COND_INITIALIZER,
                     .timings = timings,
@@ -102,6 +103,7 @@ bool ip_schedule_run(const ip_schedule *schedule, ip_timings *timings, ip_error 
     ip_budget_end(&crew.budget);
     pthread_cond_destroy(&crew.changed);
     pthread_mutex_destroy(&crew.lock);
+    pthread_mutex_destroy(&crew.first_batches);
     free(members);
     if (crew.stopped)
         *error = crew.error;

@@ -201,6 +201,7 @@ static bool open_lane(worker *self) {
     ip_lane_options options = {.device = crew->gpus[gpu],
                                .device_bytes = crew->lane_device_bytes[gpu],
                                .may_fall_back = crew->schedule->device.mode == IP_DEVICE_AUTO,
+                               .first_batches = &crew->first_batches,
                                .shop = &self->shop,
                                .user = self,
                                .deliver = deliver,

@@ -99,12 +99,12 @@ void ip_batch_enqueue(ip_batch *batch) {
     ip_gpu_begin_phase(lane->timer, queue, "upload");
     upload(batch, device_inputs);
     ip_gpu_end_phase(lane->timer, queue);
-    ip_gpu_fill(queue, outcomes, 0, outcome_bytes(batch));
+    ip_gpu_clear(queue, outcomes, outcome_bytes(batch));
     place_sources(batch, device_inputs);
     decode(batch, &ip_gpu_jpeg_decoder, device_inputs, outcomes);
     decode(batch, &ip_gpu_png_decoder, device_inputs, outcomes);
     ip_gpu_run_stages(queue, lane->runs, batch->count, lane->timer);
     encode(batch, &ip_gpu_jpeg_encoder, outcomes);
     encode(batch, &ip_gpu_png_encoder, outcomes);
-    ip_gpu_copy_down(queue, host_outcomes, outcomes, outcome_bytes(batch));
+    ip_gpu_fetch(queue, host_outcomes, outcomes, outcome_bytes(batch));
 }

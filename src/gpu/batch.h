@@ -28,6 +28,7 @@ struct ip_lane {
     ip_gpu_timer timer_events, *timer;
     ip_lane_image images[IP_MAX_BATCH];
     int count;
+    bool has_run;
     ip_gpu_need need;
     ip_gpu_run runs[IP_MAX_BATCH];
 };

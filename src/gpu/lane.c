@@ -139,6 +139,17 @@ static bool reserve(const ip_batch *batch, ip_error *error) {
     return ip_gpu_reserve(queue, ample, error) || ip_gpu_reserve(queue, need, error);
 }
 
+// CUDA loads a kernel at its first launch, and waits for all running ones to do so. So the lanes begin in turn.
+static void enqueue(ip_batch *batch) {
+    ip_lane *lane = batch->lane;
+    if (!lane->has_run)
+        pthread_mutex_lock(lane->options.first_batches);
+    ip_batch_enqueue(batch);
+    if (!lane->has_run)
+        pthread_mutex_unlock(lane->options.first_batches);
+    lane->has_run = true;
+}
+
 bool ip_lane_finish(ip_lane *lane, ip_error *error) {
     bool going = true;
     for (int done = 0; going && done < lane->count;) {
@@ -147,7 +158,7 @@ bool ip_lane_finish(ip_lane *lane, ip_error *error) {
         while (!(reserved = reserve(&batch, error)) && batch.count > 1)
             batch.count /= 2;
         if (reserved) {
-            ip_batch_enqueue(&batch);
+            enqueue(&batch);
             going = ip_batch_deliver(&batch, error);
         } else if (lane->options.may_fall_back) {
             going = lane->options.redo_on_cpu(lane->options.user, &batch.images->work, error);

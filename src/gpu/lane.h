@@ -4,6 +4,8 @@
 
 #include "work/work.h"
 
+#include <pthread.h>
+
 IP_BEGIN_C
 
 typedef struct ip_lane ip_lane;
@@ -12,6 +14,7 @@ typedef struct ip_lane_options {
     int device;
     size_t device_bytes; // a batch is closed when it needs about this much
     bool may_fall_back;  // an image for which the GPU has no room goes to the CPU, instead of stopping the job
+    pthread_mutex_t *first_batches; // shared by a job's lanes
     ip_workshop *shop;
     void *user;
     // Each takes over one work of a batch. False stops the job with `error`.

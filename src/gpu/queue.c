@@ -62,7 +62,7 @@ static void free_device_region(ip_gpu_region *region) {
 }
 
 void ip_gpu_unpin(ip_gpu_region *region) {
-    if (region->registered)
+    if (region->mapped)
         cudaHostUnregister(region->base);
     if (region->base)
         munmap(region->base, region->capacity + IP_GPU_ALIGNMENT);
@@ -108,9 +108,11 @@ bool ip_gpu_fault_in(ip_gpu_region *region, size_t capacity, ip_error *error) {
 
 bool ip_gpu_register(ip_gpu_region *region, ip_error *error) {
     size_t size = region->capacity + IP_GPU_ALIGNMENT;
-    region->registered = cudaHostRegister(region->base, size, cudaHostRegisterDefault) == cudaSuccess;
-    if (region->registered)
-        return true;
+    if (cudaHostRegister(region->base, size, cudaHostRegisterMapped) == cudaSuccess) {
+        region->mapped = region->base;
+        if (cudaHostGetDevicePointer((void **)&region->mapped, region->base, 0) == cudaSuccess)
+            return true;
+    }
     cudaGetLastError();
     ip_gpu_unpin(region);
     return ip_fail(error, IP_ERROR_MEMORY, "cannot pin %zu MiB of host memory", size >> 20);

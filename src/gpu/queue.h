@@ -13,7 +13,7 @@ enum { IP_GPU_ALIGNMENT = 256 };
 typedef struct ip_gpu_region {
     uint8_t *base;
     size_t capacity, used;
-    bool registered; // for host memory
+    uint8_t *mapped; // pinned memory as the device addresses it
 } ip_gpu_region;
 
 typedef struct ip_gpu_queue {
@@ -70,6 +70,11 @@ void *ip_gpu_take_pinned(ip_gpu_queue *queue, size_t size);
 void ip_gpu_copy_up(ip_gpu_queue *queue, void *device, const void *host, size_t size);
 void ip_gpu_copy_down(ip_gpu_queue *queue, void *host, const void *device, size_t size);
 void ip_gpu_fill(ip_gpu_queue *queue, void *device, int byte, size_t size);
+
+// The same for records and tables, each a piece taken from this queue. They do not hold up other streams' copies.
+void ip_gpu_send(ip_gpu_queue *queue, void *device, const void *pinned, size_t size);
+void ip_gpu_fetch(ip_gpu_queue *queue, void *pinned, const void *device, size_t size);
+void ip_gpu_clear(ip_gpu_queue *queue, void *device, size_t size);
 
 // Keeps a CUDA status for ip_gpu_wait, unless an earlier call failed.
 void ip_gpu_record(ip_gpu_queue *queue, int status);

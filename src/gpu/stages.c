@@ -208,8 +208,8 @@ void ip_gpu_run_stages(ip_gpu_queue *queue, ip_gpu_run *runs, int count, ip_gpu_
     for (int round = 0; round < rounds; round++)
         add_round(&state, count, round);
 
-    ip_gpu_copy_up(queue, state.upload.device, state.upload.host, state.upload.used);
-    ip_gpu_fill(queue, state.measurements.device, 0, state.measurements.used);
+    ip_gpu_send(queue, state.upload.device, state.upload.host, state.upload.used);
+    ip_gpu_clear(queue, state.measurements.device, state.measurements.used);
     for (int i = 0, first = 0; i < state.launches.count; first += state.launches.sizes[i++]) {
         ip_launch launch = {.tasks = (const ip_task *)state.upload.device + first,
                             .host_tasks = state.tasks + first,
@@ -221,5 +221,5 @@ void ip_gpu_run_stages(ip_gpu_queue *queue, ip_gpu_run *runs, int count, ip_gpu_
         launch.steps[0]->operation->gpu(&launch);
         ip_gpu_end_phase(timer, queue);
     }
-    ip_gpu_copy_down(queue, state.measurements.host, state.measurements.device, state.measurements.used);
+    ip_gpu_fetch(queue, state.measurements.host, state.measurements.device, state.measurements.used);
 }

@@ -244,11 +244,11 @@ typedef struct imgpipe_job {
     bool overwrite, resume, fail_fast, sync, keep_suffix;
     bool timings; /* fill the summary's */
     bool wants_rows;
-    bool ends_process; /* the process exits after this job, so the GPU's memory need not be freed piece by piece */
 
     /* Lets the job use the process's standard input and output, as the command does: for the name "-", for a dry run,
      * and for what is measured when there is no `report`. Without it the job touches neither. */
     bool use_standard_streams;
+    bool ends_process;    /* the process exits after this job, so the GPU's memory is not freed piece by piece */
     int terminal_columns; /* above 0, measurements go to standard output as charts of this width instead of JSON */
 
     /* Both are optional. They run on any of the job's threads, never two at once, and hold the job up while they do.

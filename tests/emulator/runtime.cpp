@@ -117,6 +117,11 @@ cudaError_t cudaHostRegister(void *, size_t, unsigned) {
     return cudaSuccess;
 }
 
+cudaError_t cudaHostGetDevicePointer(void **device, void *host, unsigned) {
+    *device = host;
+    return cudaSuccess;
+}
+
 cudaError_t cudaHostUnregister(void *) {
     return cudaSuccess;
 }

@@ -6,12 +6,11 @@
 #include <glob.h>
 #include <stdio.h>
 
-// The emulator is thousands of times slower, so it gets a sample of the sizes and smaller pictures.
-#ifdef IP_EMULATED_GPU
-enum { SIZE_SAMPLING = 29, RANDOM_FILES = 120, LONGEST_SIDE = 200, LARGE_WIDTH = 1000, LARGE_HEIGHT = 750 };
-#else
-enum { SIZE_SAMPLING = 1, RANDOM_FILES = 1000, LONGEST_SIDE = 600, LARGE_WIDTH = 4000, LARGE_HEIGHT = 3000 };
-#endif
+#define SIZE_SAMPLING (gpu_is_slow() ? 29 : 1)
+#define RANDOM_FILES (gpu_is_slow() ? 120 : 1000)
+#define LONGEST_SIDE (gpu_is_slow() ? 200 : 600)
+#define LARGE_WIDTH (gpu_is_slow() ? 1000 : 4000)
+#define LARGE_HEIGHT (LARGE_WIDTH / 4 * 3)
 
 static void add_file(jpeg_trials *trials, ip_bytes file, const jpeg_recipe *recipe, bool to_gray) {
     add_jpeg_trial(trials, file, PATH_GPU, to_gray,
@@ -53,7 +52,7 @@ static void random_sizes_qualities_tables_and_restarts(void **state) {
 
 static void large_files_that_resynchronise_late_or_never(void **state) {
     (void)state;
-    static const jpeg_recipe recipes[] = {
+    const jpeg_recipe recipes[] = {
         {LARGE_WIDTH, LARGE_HEIGHT, CONTENT_FLAT, SAMPLING_420, .quality = 90},
         {LARGE_WIDTH, LARGE_HEIGHT, CONTENT_FLAT, SAMPLING_444, .quality = 90, .optimised = true},
         {LARGE_WIDTH, LARGE_HEIGHT, CONTENT_FLAT, SAMPLING_GRAY, .quality = 50, .restart_interval = 5000},

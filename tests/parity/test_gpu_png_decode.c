@@ -8,11 +8,7 @@
 #include <glob.h>
 #include <stdio.h>
 
-#ifdef IP_EMULATED_GPU
-enum { SCALE = 1 };
-#else
-enum { SCALE = 8 };
-#endif
+#define SCALE (gpu_is_slow() ? 1 : 8)
 
 typedef struct trials {
     test_random random;

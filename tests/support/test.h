@@ -25,6 +25,16 @@ static inline void require_gpu(void) {
     skip();
 }
 
+// The emulator and compute-sanitizer are thousands of times slower than a GPU, so they get smaller pictures. The latter
+// is known by an effort below 1.
+static inline bool gpu_is_slow(void) {
+#ifdef IP_EMULATED_GPU
+    return true;
+#else
+    return test_rounds(100) < 100;
+#endif
+}
+
 // The folder of public test files. Skips the test when IMGPIPE_CORPUS is not set.
 static inline const char *require_corpus(void) {
     const char *corpus = getenv("IMGPIPE_CORPUS");

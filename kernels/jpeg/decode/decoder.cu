@@ -152,7 +152,7 @@ void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *images, int count
         if (jobs[i].borrows_pairs)
             jobs[i].pairs = jobs[i - 1].pairs;
     }
-    ip_gpu_copy_up(queue, device_jobs, jobs, job_bytes);
+    ip_gpu_send(queue, device_jobs, jobs, job_bytes);
     run_steps({jobs, device_jobs, count, queue->stream});
 }
 

@@ -73,7 +73,7 @@ void enqueue_with_channels(ip_gpu_queue *queue, const ip_encode_options *options
     for (int i = 0; i < chosen_count; i++)
         if (!describe(queue, *chosen[i], sampling, pictures[i]))
             return;
-    ip_gpu_copy_up(queue, device_codes, codes, size);
+    ip_gpu_send(queue, device_codes, codes, size);
 
     Batch batch = {device_codes, reinterpret_cast<Picture *>(device_codes + 1),
                    map_tiles(chosen_count, [&](int i) { return pictures[i].tiles; }), sampling, queue->stream};

@@ -75,7 +75,7 @@ void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *decodings, int co
     }
     if (queue->first_failure)
         return;
-    ip_gpu_copy_up(queue, images, staged, record_bytes);
+    ip_gpu_send(queue, images, staged, record_bytes);
     enqueue_gather(images, map_tiles(count, [&](int i) { return parsed_of(i).chunk_count; }), queue->stream);
     enqueue_inflate(images, count, queue->stream);
     enqueue_unfilter(images, count, queue->stream);

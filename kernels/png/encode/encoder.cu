@@ -46,7 +46,7 @@ void enqueue_batch(ip_gpu_queue *queue, const ip_encode_options *, const ip_gpu_
                    take<StripResult>(queue, strips.total())};
     if (queue->first_failure)
         return;
-    ip_gpu_copy_up(queue, images, staged, count * sizeof(Image));
+    ip_gpu_send(queue, images, staged, count * sizeof(Image));
     enqueue_filter(batch, queue->stream);
     enqueue_codes(batch, queue->stream);
     enqueue_pack(batch, queue->stream);
