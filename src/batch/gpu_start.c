@@ -3,8 +3,6 @@
 #include "core/clock.h"
 #include "gpu/devices.h"
 
-#include <stdlib.h>
-
 // Starting CUDA and leaving it again take 0.3 s on an H100, so a job that is hardly longer is left to the CPU.
 static const double WORTHWHILE_SECONDS = 0.4;
 // Few cores decode faster than this.
@@ -138,8 +136,6 @@ static bool start_all(ip_crew *crew, const int *gpus, int count, ip_error *error
 size_t ip_lane_pinned_bytes(const ip_schedule *schedule) {
     size_t workers = (size_t)ip_worker_count(schedule);
     size_t share = schedule->memory / 3 / workers / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
-    if (getenv("TUNE_PINNED"))
-        return (size_t)atoi(getenv("TUNE_PINNED")) << 20;
     return ip_min_size(ip_max_size(share, LEAST_PINNED_A_LANE),
                        schedule->mostly_png ? MOST_PINNED_FOR_PNG : MOST_PINNED_A_LANE);
 }
@@ -151,9 +147,10 @@ void ip_start_gpus(ip_crew *crew) {
     ip_error error;
     int gpus[IP_MAX_GPUS];
     int count = list_gpus(&crew->schedule->device, gpus, &error);
+    if (count > 0)
+        ip_budget_set_aside(&crew->budget, (size_t)crew->worker_count * crew->lane_pinned_bytes);
     bool ready = count > 0 && start_all(crew, gpus, count, &error);
     if (ready) {
-        ip_budget_set_aside(&crew->budget, (size_t)crew->worker_count * crew->lane_pinned_bytes);
         pthread_mutex_lock(&crew->lock);
         ip_timings_add(crew->timings, "start CUDA", false, ip_now() - began);
         pthread_mutex_unlock(&crew->lock);

@@ -26,8 +26,6 @@ int ip_worker_count(const ip_schedule *schedule) {
     if (!may_use_gpus(schedule))
         return cpu_worker_count(schedule);
     int lanes = ip_max(schedule->threads, FEWEST_LANES_A_GPU * ip_max(schedule->device.gpu_count, 1));
-    if (getenv("TUNE_LANES"))
-        lanes = atoi(getenv("TUNE_LANES"));
     return (int)ip_max_size(ip_min_size((size_t)lanes, schedule->count), 1);
 }
 
