@@ -3,9 +3,19 @@
 #include "batch/settings.h"
 #include "batch/setup.h"
 
+#include <stdio.h>
+
 static bool is_file(const char *path, const struct stat *file) {
     struct stat status;
     return path && stat(path, &status) == 0 && ip_same_file(&status, file);
+}
+
+// The shell may have opened the file for us, as in `imgpipe - -o a.png < a.png`.
+static bool reads_file(const ip_job_options *options, const char *path, const struct stat *file) {
+    struct stat status;
+    if (path && strcmp(path, "-") == 0)
+        return fstat(options->standard_input, &status) == 0 && ip_same_file(&status, file);
+    return is_file(path, file);
 }
 
 // A report is rewritten run after run. Looking at every input for it would be slow, so its name has to fit.
@@ -43,7 +53,13 @@ static bool check_existing(ip_setup *setup, const char *path, const char *resolv
         setup->in_place = true;
         return true;
     }
-    if (input || is_file(setup->options->files_from, &file) ||
+    bool streamed = setup->inputs.items[0].type == IP_INPUT_STREAM &&
+                    reads_file(setup->options, setup->inputs.items[0].path, &file);
+    if (streamed && picture)
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "the output %s is the input, on standard input; name it as the input too, and add --overwrite",
+                       ip_shown(path).text);
+    if (input || streamed || reads_file(setup->options, setup->options->files_from, &file) ||
         (!(picture && setup->options->overwrite) && is_stage_file(setup->options->recipe.pipeline, &file)))
         return ip_fail(error, IP_ERROR_USAGE, "%s is an input and would be replaced; choose another name",
                        ip_shown(path).text);
@@ -61,6 +77,9 @@ static bool is_folder_output(const ip_setup *setup, const char *resolved) {
 
 static bool check_file(ip_setup *setup, const char *const *paths, size_t number, ip_error *error) {
     char resolved[PATH_MAX], earlier[PATH_MAX];
+    if (!*ip_base_name(paths[number]))
+        return ip_fail(error, IP_ERROR_USAGE, "%s names a folder, where a file is needed",
+                       ip_shown(paths[number]).text);
     if (!ip_resolve(paths[number], resolved))
         return ip_fail_system(error, IP_ERROR_USAGE, "use the output", paths[number]);
     bool taken = is_folder_output(setup, resolved);
@@ -71,11 +90,33 @@ static bool check_file(ip_setup *setup, const char *const *paths, size_t number,
     return check_existing(setup, paths[number], resolved, error);
 }
 
+// An output takes the place of a link, so both the link and its target count.
+static bool is_replaced_in_folder(const ip_setup *setup, const char *path) {
+    char parent[PATH_MAX], resolved[PATH_MAX], link[PATH_MAX];
+    return (ip_resolve(path, resolved) && is_folder_output(setup, resolved)) ||
+           (ip_parent_of(path, parent) && ip_resolve(parent, resolved) &&
+            snprintf(link, sizeof link, "%s/%s", resolved, ip_base_name(path)) < PATH_MAX &&
+            is_folder_output(setup, link));
+}
+
+// With its watermark replaced, a job could not be resumed, and its shards would lay different marks.
+static bool check_stage_files(const ip_setup *setup, ip_error *error) {
+    const ip_pipeline *pipeline = setup->options->recipe.pipeline;
+    for (int i = 0; i < pipeline->use_count; i++) {
+        const char *path = ip_file_of_stage(&pipeline->uses[i]);
+        if (path && is_replaced_in_folder(setup, path))
+            return ip_fail(error, IP_ERROR_USAGE,
+                           "an output would replace %s, which %s needs; move it out of the output folder",
+                           ip_shown(path).text, pipeline->uses[i].stage->name);
+    }
+    return true;
+}
+
 bool ip_survey_named_files(ip_setup *setup, ip_error *error) {
     const char *paths[2 + IP_MAX_REPORTS] = {setup->name ? setup->output : NULL, setup->report};
     memcpy(paths + 2, setup->plots, sizeof setup->plots);
     for (size_t i = 0; i < IP_COUNT_OF(paths); i++)
         if (paths[i] && !ip_is_stream(paths[i]) && !check_file(setup, paths, i, error))
             return false;
-    return true;
+    return check_stage_files(setup, error);
 }

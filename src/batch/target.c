@@ -129,6 +129,8 @@ static bool check_options(const ip_setup *setup, ip_error *error) {
         return ip_fail(error, IP_ERROR_USAGE, "no output; name a file or a folder with -o, or add a measuring stage");
     if (options->output && pipeline->makes_floats && setup->format != IP_FORMAT_NPY)
         return ip_fail(error, IP_ERROR_USAGE, "only .npy holds floating-point samples; use -o NAME.npy or -f npy");
+    if (setup->format == IP_FORMAT_JPEG && options->recipe.encode.lossless)
+        return ip_fail(error, IP_ERROR_USAGE, "JPEG cannot be --lossless; write WebP, PNG or TIFF");
     return setup->format == IP_FORMAT_NONE || ip_format_check_writable(setup->format, error);
 }
 

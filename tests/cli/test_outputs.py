@@ -47,6 +47,11 @@ def test_two_inputs_with_one_output():
         ("in -o out --report in/b.png", "in/b.png is an input"),
         ("in -o out --report out/a.png", "two outputs"),
         ("in -o out --report other", "folder"),
+        ("in -o out --report rows/", "folder"),
+        ("in/a.png -o a.jpg --lossless", "JPEG cannot"),
+        ("in -o out -f jpeg --lossless", "JPEG cannot"),
+        ("in -o in --overwrite -p overlay:in/b.png", "in/b.png, which overlay needs"),
+        ("in -o other --overwrite -p overlay:./other/a.png --shard 0/2", "which overlay needs"),
         ("--files-from list -o out --report list", "list is an input"),
         ("in -p histogram:plot=in/a.png", "in/a.png is an input"),
         ("in -o out --shard 2/2", "--shard"),
@@ -104,6 +109,23 @@ def test_the_output_is_the_input(line):
     for _ in range(2):
         run(line, "-p", "flip:vertical", "--overwrite", "--resume")
         np.testing.assert_array_equal(Image.open("in/a.png"), pixels(0)[::-1])
+
+
+@pytest.mark.parametrize(
+    ("line", "opened"),
+    [("- -o a.png", "a.png"), ("- -o b.png --report a.png", "a.png"), ("--files-from - -o out --report list", "list")],
+)
+def test_the_file_on_standard_input_is_an_input_too(line, opened):
+    make(".", {"a.png": picture(), "list": b"a.png"})
+    with open(opened, "rb") as file:
+        assert "input" in refused(line, stdin=file)
+
+
+@pytest.mark.parametrize(("link", "target"), [("in/logo.png", "logo.png"), ("logo.png", "in/logo.png")])
+def test_a_watermark_is_not_replaced_through_a_link(link, target):
+    make(".", pictures("in/a.png", target))
+    Path(link).symlink_to(Path(target).resolve())
+    assert "which overlay needs" in refused(f"in -o in --overwrite -p overlay:{link}")
 
 
 def test_in_place_links_and_their_targets_are_processed_once():
