@@ -128,19 +128,13 @@ static bool read_journal(scan *state, size_t number, ip_error *error) {
     return good;
 }
 
-// The first option in which the earlier settings differ; the pipeline is the last, and runs to the end.
 static bool refuse_settings(const scan *state, ip_error *error) {
-    const char *earlier = state->latest_settings, *current = state->journal->settings.data;
-    size_t start = 0;
-    for (size_t i = 0; earlier[i] && earlier[i] == current[i] && strncmp(earlier + start, "pipeline=", 9) != 0; i++)
-        start = earlier[i] == ' ' ? i + 1 : start;
-    char option[sizeof state->latest_settings];
-    size_t length = strcspn(earlier + start, strncmp(earlier + start, "pipeline=", 9) == 0 ? "" : " ");
-    snprintf(option, sizeof option, "%.*s", (int)length, earlier + start);
+    char difference[IP_MESSAGE_SIZE / 2];
+    ip_settings_explain(state->latest_settings, state->journal->settings.data, difference, sizeof difference);
     return ip_fail(error, IP_ERROR_USAGE,
-                   "cannot resume: other options would give other bytes, and the first run had '%s'; repeat its "
-                   "options, or start again without --resume",
-                   ip_shown(option).text);
+                   "cannot resume: the first run had %s, which may give other bytes; repeat its options, or start "
+                   "again without --resume",
+                   ip_shown(difference).text);
 }
 
 static bool is_unfinished(const last_run *run) {

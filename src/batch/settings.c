@@ -4,8 +4,10 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #define PIPELINE_KEY "pipeline="
+#define STAGE_FILE_KEY "stage-file="
 
 const char *ip_file_of_stage(const ip_stage_use *use) {
     for (int i = 0; !use->stage->reporter && i < IP_MAX_PARAMETERS; i++)
@@ -34,7 +36,7 @@ void ip_settings_describe(const ip_job_options *options, ip_text *text) {
         const char *path = ip_file_of_stage(&recipe->pipeline->uses[i]);
         uint64_t digest;
         if (path && ip_digest_file(AT_FDCWD, path, &digest))
-            ip_text_format(text, "stage-file=%016" PRIx64 " ", digest);
+            ip_text_format(text, STAGE_FILE_KEY "%016" PRIx64 " ", digest);
     }
     ip_text_add(text, PIPELINE_KEY);
     ip_pipeline_spell_out(recipe->pipeline, text);
@@ -56,4 +58,33 @@ bool ip_settings_agree(const char *earlier, const char *current) {
     ip_text_free(&spelled);
     ip_pipeline_free(pipeline);
     return agree;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// `setting` is key=value, where the key is the option's name.
+static void spell_as_option(const char *setting, char *text, size_t size) {
+    int key_length = (int)strcspn(setting, "= ");
+    const char *value = setting + key_length + (setting[key_length] == '=');
+    bool unset = starts_with(value, "0 ") || starts_with(value, "default ");
+    bool flag = starts_with(value, "1 ") && !starts_with(setting, "quality=") && !starts_with(setting, "png-level=");
+    int value_length = unset || flag ? 0 : (int)strcspn(value, " ");
+    snprintf(text, size, "%s--%.*s%s%.*s", unset ? "no " : "", key_length, setting, value_length ? " " : "",
+             value_length, value);
+}
+
+void ip_settings_explain(const char *earlier, const char *current, char *text, size_t size) {
+    size_t start = 0;
+    for (size_t i = 0; earlier[i] && earlier[i] == current[i] && !starts_with(earlier + start, PIPELINE_KEY); i++)
+        start = earlier[i] == ' ' ? i + 1 : start;
+    const char *setting = earlier + start, *pipeline = strstr(setting, PIPELINE_KEY);
+    bool stage_file = starts_with(setting, STAGE_FILE_KEY);
+    if (!pipeline || (!stage_file && setting != pipeline))
+        spell_as_option(setting, text, size);
+    else if (stage_file && strcmp(pipeline, strstr(current, PIPELINE_KEY)) == 0)
+        snprintf(text, size, "another watermark under the same name");
+    else
+        snprintf(text, size, pipeline[strlen(PIPELINE_KEY)] ? "-p '%s'" : "no -p", pipeline + strlen(PIPELINE_KEY));
 }

@@ -63,16 +63,34 @@ def test_options_that_would_give_other_bytes_are_refused():
         *("--metadata none", "--no-orient", "--background black", "--keep-suffix"),
     ):
         assert "cannot resume" in refused(f"in -o out -p blur --resume --overwrite {option}")
-    assert "blur" in refused("in -o out -p blur:2 --resume")
     harmless = "-j 3 --memory 1G --max-pixels 1M --sync --fail-fast --report rows --background '#ffffff'"
     assert b"1 already done" in run(f"./in/ -o out/ -p ' blur:1 ' --resume {harmless}").stderr
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("", "-q 50", "no --quality"),
+        ("-q 1", "", "--quality 1"),
+        ("--progressive", "", "--progressive"),
+        ("", "-f png", "no --format"),
+        ("--metadata all", "--metadata none", "--metadata all"),
+        ("", "-p gray", "no -p"),
+        ("-p 'gray blur'", "-p 'gray blur:2'", "-p 'gray blur:radius=1'"),
+        ("-p gray", "-p overlay:in/a.jpg", "-p 'gray'"),
+    ],
+)
+def test_the_refusal_names_the_option_as_it_is_typed(first, second, words):
+    make("in", pictures("a.jpg"))
+    run(f"in -o out {first}")
+    assert f"the first run had {words}, " in refused(f"in -o out --resume {second}")
 
 
 def test_another_watermark_under_the_same_name_is_refused():
     make(".", pictures("in/a.png", "logo.png"))
     run("in -o out -p overlay:logo.png")
     make(".", {"logo.png": picture(9)})
-    assert "cannot resume" in refused("in -o out -p overlay:logo.png --resume")
+    assert "another watermark" in refused("in -o out -p overlay:logo.png --resume")
 
 
 def test_a_strangers_file_is_not_taken_for_an_output(interposer):
