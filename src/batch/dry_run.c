@@ -1,11 +1,11 @@
 #include "batch/run.h"
 
+#include <unistd.h>
+
 // Looking for an input to show the plan on ends after this many that cannot be read.
 enum { MOST_PEEKS = 100 };
 
 static const char *remark_on(const ip_input *input) {
-    if (input->problem)
-        return " (cannot be opened)";
     switch ((ip_action)input->action) {
     case IP_ACTION_REPLACE:
         return " (replaces a file)";
@@ -22,7 +22,12 @@ static const char *remark_on(const ip_input *input) {
 
 static void describe_input(const ip_setup *setup, const ip_input *input, ip_text *path, ip_text *text) {
     ip_text_add_printable(text, input->path);
-    if (setup->output && !input->problem) {
+    // Only the run itself looks at a listed file.
+    if (input->problem || (input->type == IP_INPUT_LISTED && access(input->path, R_OK) != 0)) {
+        ip_text_add(text, " (cannot be opened)\n");
+        return;
+    }
+    if (setup->output) {
         ip_output_path(setup, input, path);
         ip_text_add(text, " -> ");
         ip_text_add_printable(text, ip_text_string(path));

@@ -44,6 +44,16 @@ static void count_result(ip_job *job, const ip_work *work, bool failed) {
     }
 }
 
+// Editors and spreadsheets add these to a list, but a name may really have them.
+static const char *hint_at_spelling(const char *path) {
+    size_t length = strlen(path);
+    if (length > 0 && (strchr(" \t", path[0]) || strchr(" \t", path[length - 1])))
+        return "; the white space around it counts as part of the name";
+    if (length > 1 && strchr("\"'", path[0]) && path[length - 1] == path[0])
+        return "; the quotes around it count as part of the name";
+    return "";
+}
+
 // O_NONBLOCK keeps a listed pipe from hanging the job, but a file server's lease on a file has to be waited for.
 static int open_file(const ip_input *input, struct stat *status, ip_error *error) {
     errno = input->problem;
@@ -54,7 +64,8 @@ static int open_file(const ip_input *input, struct stat *status, ip_error *error
         ip_close(&file);
     if (file < 0) {
         char buffer[128];
-        ip_set_error(error, IP_ERROR_INPUT, "cannot be opened: %s", strerror_r(errno, buffer, sizeof buffer));
+        const char *hint = errno == ENOENT ? hint_at_spelling(input->path) : "";
+        ip_set_error(error, IP_ERROR_INPUT, "cannot be opened: %s%s", strerror_r(errno, buffer, sizeof buffer), hint);
     } else if (!S_ISREG(status->st_mode)) {
         ip_set_error(error, IP_ERROR_INPUT, "it is not a regular file");
         ip_close(&file);

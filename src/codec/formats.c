@@ -23,7 +23,8 @@
 
 #define UNREADABLE_SUFFIXES                                                                                            \
     " jxl jp2 j2k jpf jpx jxr wdp exr hdr pfm pam ico icns qoi pcx dds xcf psb svg dng cr2 cr3 crw nef nrw arw orf "   \
-    "rw2 raf pef srw "
+    "rw2 raf pef srw sr2 srf 3fr dcr erf iiq kdc mef mos mrw rwl x3f j2c jpc jph jls bpg flif sgi xbm xpm wbmp pict "  \
+    "ktx ktx2 svgz emf wmf dcm fits "
 
 static const ip_codec CODECS[] = {
     [IP_FORMAT_NONE] = {"none", "no format", "", "", true, NULL, NULL, NULL, NULL},

@@ -110,6 +110,11 @@ def test_what_cannot_be_read_is_a_named_failure():
     assert "not a regular file" in errors["pipe.png"]
 
 
+def test_rare_image_formats_fail_and_are_not_passed_over():
+    make("in", dict.fromkeys(["a.sgi", "b.xbm", "c.X3F", "d.dcm", "e.ktx2"], b"some other format"))
+    assert [row["error"] for row in rows_of("in -o out", status=1)] == ["imgpipe does not read this image format"] * 5
+
+
 def test_an_output_keeps_its_relative_path(workplace):
     make(".", pictures("folder/sub/a.png", "some/where/b.png", "listed/c.png", "absolute/d.png", "tree/e/f.png"))
     Path("list").write_text(f"./listed//c.png\n{workplace}/absolute/d.png\ntree\n")
@@ -149,6 +154,13 @@ def test_a_list_as_other_tools_save_it(content):
     make(".", {**pictures(*LISTED, "in/unlisted.png"), "list": content})
     assert [row["input"] for row in rows_of("--files-from list -o out")] == sorted(LISTED, key=os.fsencode)
     assert contents("out").keys() == set(LISTED)
+
+
+def test_a_listed_name_that_is_spelled_wrongly_says_how():
+    make(".", {**pictures("a.png"), "list": b'a.png \n"a.png"\nb.png\n'})
+    quoted, spaced, missing = (row["error"] for row in rows_of("--files-from list -o out", status=1))
+    assert "quotes" in quoted and "white space" in spaced and missing.endswith("No such file or directory")
+    assert run("--files-from list -o out --dry-run").stdout.count(b" (cannot be opened)\n") == 3
 
 
 def test_a_list_separated_by_nul_on_standard_input():
