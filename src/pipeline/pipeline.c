@@ -4,8 +4,10 @@
 #include "core/suggest.h"
 #include "pipeline/value.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define SPACES " \t\r\n"
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -125,6 +127,11 @@ static bool read_key(parser *state, const ip_stage *stage, size_t length, int *i
 static bool read_argument(parser *state, ip_stage_use *use, bool first) {
     const ip_stage *stage = use->stage;
     state->mark = state->cursor;
+    if (strcspn(state->cursor, SPACES) == 0) {
+        state->mark--;
+        return ip_fail(state->error, IP_ERROR_USAGE, "a value must follow the %s, with no space before it",
+                       first ? "colon" : "comma");
+    }
     size_t key_length = strspn(state->cursor, NAME_LETTERS);
     bool named = key_length > 0 && state->cursor[key_length] == '=';
     int index = 0;
@@ -132,6 +139,8 @@ static bool read_argument(parser *state, ip_stage_use *use, bool first) {
     if ((named && !read_key(state, stage, key_length, &index)) || !read_value_text(state, &text))
         return false;
     if (index == REPORT_NAME) {
+        if (use->report_name)
+            return ip_fail(state->error, IP_ERROR_USAGE, "as is given twice");
         use->report_name = text;
         return *text || ip_fail(state->error, IP_ERROR_USAGE, "as= needs a name");
     }
@@ -202,6 +211,17 @@ static bool add_report(parser *state, ip_stage_use *use) {
     return true;
 }
 
+// By its letters alone, ImageMagick's `negate` would be taken for `dilate`.
+static const char *known_elsewhere_as(const char *word, size_t length) {
+    static const char *const names[][2] = {{"negate", "invert"},     {"scale", "resize"},     {"thumbnail", "resize"},
+                                           {"mirror", "flip"},       {"flop", "flip"},        {"greyscale", "gray"},
+                                           {"watermark", "overlay"}, {"composite", "overlay"}};
+    for (size_t i = 0; i < IP_COUNT_OF(names); i++)
+        if (strlen(names[i][0]) == length && strncasecmp(names[i][0], word, length) == 0)
+            return names[i][1];
+    return NULL;
+}
+
 static const ip_stage *read_stage_name(parser *state) {
     ip_suggestion suggestion = {.word = state->cursor, .length = strcspn(state->cursor, SPACES ":")};
     state->cursor += suggestion.length;
@@ -210,6 +230,10 @@ static const ip_stage *read_stage_name(parser *state) {
         return stage;
     size_t letters = strspn(suggestion.word, NAME_LETTERS);
     stage = ip_find_stage(suggestion.word, letters);
+    // What is no word, such as the 3 of `blur 3`, was meant for the stage before it.
+    if ((letters == 0 ? isgraph((unsigned char)*suggestion.word) : !stage && suggestion.word[letters] == '=') &&
+        state->pipeline->use_count > 0)
+        stage = state->pipeline->uses[state->pipeline->use_count - 1].stage;
     if (stage) {
         ip_set_error(state->error, IP_ERROR_USAGE, "spaces separate stages, and a colon starts their values, as in %s",
                      stage->examples[0]);
@@ -217,6 +241,8 @@ static const ip_stage *read_stage_name(parser *state) {
     }
     for (size_t i = 0; i < ip_stage_count; i++)
         ip_suggest(&suggestion, ip_stages[i]->name);
+    const char *meant = known_elsewhere_as(suggestion.word, suggestion.length);
+    suggestion.nearest = meant ? meant : suggestion.nearest;
     fail_unknown(state, "stage", &suggestion, "");
     return NULL;
 }
