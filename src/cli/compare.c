@@ -11,10 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct verdict {
     int status; // as the exit status
     char *words;
+    uint32_t notes; // what reading left out of the comparison
 } verdict;
 
 typedef struct comparison {
@@ -65,10 +67,14 @@ static verdict compare_images(const comparison *job, const imgpipe_image *a, con
     return result;
 }
 
+static bool is_tensor(const char *path) {
+    const char *format = imgpipe_format_of_name(path);
+    return format && strcmp(format, "npy") == 0;
+}
+
 static verdict compare_contents(const comparison *job, const file_content files[2], bool alone) {
     bool same_bytes = files[0].size == files[1].size && memcmp(files[0].data, files[1].data, files[0].size) == 0;
-    const char *format = imgpipe_format_of_name(job->paths[0]);
-    bool tensor = format && strcmp(format, "npy") == 0;
+    bool tensor = is_tensor(job->paths[0]) && is_tensor(job->paths[1]);
     if (same_bytes && (tensor || !alone))
         return (verdict){EXIT_DONE, format_text("the same bytes")};
     if (tensor)
@@ -79,8 +85,10 @@ static verdict compare_contents(const comparison *job, const file_content files[
     for (int i = 0; i < 2 && !result.words; i++)
         if (imgpipe_decode(job->context, files[i].data, files[i].size, job->paths[i], &job->options, &pictures[i]))
             result.words = format_text("cannot read %s: %s", job->paths[i], imgpipe_message(job->context));
-    if (!result.words)
+    if (!result.words) {
         result = compare_images(job, imgpipe_picture_image(pictures[0]), imgpipe_picture_image(pictures[1]), alone);
+        result.notes = same_bytes ? 0 : imgpipe_picture_notes(pictures[0]) | imgpipe_picture_notes(pictures[1]);
+    }
     imgpipe_picture_free(pictures[0]);
     imgpipe_picture_free(pictures[1]);
     return result;
@@ -142,6 +150,18 @@ static void compare_on_threads(folder_comparison *work, int count) {
     free(threads);
 }
 
+// Two files may differ in their second page or their low bits, and still be found equal.
+static void print_notes(const cli_request *request, const verdict *verdicts, size_t count) {
+    fflush(stdout);
+    for (uint32_t note = 1; note && !request->quiet; note <<= 1) {
+        size_t pairs = 0;
+        for (size_t i = 0; i < count; i++)
+            pairs += (verdicts[i].notes & note) != 0;
+        if (pairs && imgpipe_note_text(note))
+            fprintf(stderr, "Note on %s: %s.\n", count_of(pairs, "pair").text, imgpipe_note_text(note));
+    }
+}
+
 static int print_verdicts(const folder_comparison *work) {
     int status = EXIT_DONE;
     size_t equal = 0, single = 0;
@@ -158,6 +178,7 @@ static int print_verdicts(const folder_comparison *work) {
     if (!work->request->quiet)
         printf("%s equal, %s different, %s in one folder only\n", number_of(equal).text,
                number_of(work->list.count - equal - single).text, number_of(single).text);
+    print_notes(work->request, work->verdicts, work->list.count);
     return status;
 }
 
@@ -192,13 +213,18 @@ static bool check_diff(imgpipe_context *context, const char *diff, const struct 
 
 static bool check_operands(imgpipe_context *context, const cli_request *request, struct stat inputs[2]) {
     for (size_t i = 0; i < 2 && i < request->operand_count; i++) {
-        if (stat(request->operands[i], &inputs[i]) != 0) {
-            complain("%s: %s", request->operands[i], strerror(errno));
+        const char *path = request->operands[i];
+        if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &inputs[i]) : stat(path, &inputs[i])) != 0) {
+            complain("%s: %s", path, strerror(errno));
             return false;
         }
     }
     if (request->operand_count != 2 || S_ISDIR(inputs[0].st_mode) != S_ISDIR(inputs[1].st_mode)) {
         complain("compare takes two files or two folders");
+        return false;
+    }
+    if (strcmp(request->operands[0], "-") == 0 && strcmp(request->operands[1], "-") == 0) {
+        complain("standard input can be only one of the two");
         return false;
     }
     return !request->diff || check_diff(context, request->diff, inputs);
@@ -219,6 +245,7 @@ int run_compare(imgpipe_context *context, const cli_request *request) {
     verdict result = compare_files(&job, true);
     if (result.status != EXIT_DONE || !request->quiet)
         print_line(stdout, "%s: %s", result.status == EXIT_DONE ? "equal" : "different", result.words);
+    print_notes(request, &result, 1);
     free(result.words);
     return result.status;
 }

@@ -10,7 +10,7 @@
 
 bool read_whole_file(const char *path, file_content *content) {
     *content = (file_content){0};
-    FILE *file = fopen(path, "rb");
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
     if (!file)
         return false;
     struct stat status;
@@ -22,7 +22,8 @@ bool read_whole_file(const char *path, file_content *content) {
             break;
     }
     int cause = ferror(file) ? errno : 0;
-    fclose(file);
+    if (file != stdin)
+        fclose(file);
     errno = cause;
     return cause == 0;
 }
@@ -86,22 +87,35 @@ static int by_name(const void *a, const void *b) {
     return strcmp(name_of(a), name_of(b));
 }
 
-static int by_stem(const void *a, const void *b) {
-    const char *first = name_of(a), *second = name_of(b);
-    ptrdiff_t first_length = strrchr(first, '.') - first, second_length = strrchr(second, '.') - second;
-    if (first_length != second_length)
-        return first_length < second_length ? -1 : 1;
-    return memcmp(first, second, (size_t)first_length);
+static size_t without_suffix(const char *name) {
+    return (size_t)(strrchr(name, '.') - name);
+}
+
+// The a.jpg of a.jpg.png, which --keep-suffix makes; any other name whole.
+static size_t without_added_suffix(const char *name) {
+    char *stem = format_text("%.*s", (int)without_suffix(name), name);
+    size_t length = strlen(imgpipe_format_of_name(stem) ? stem : name);
+    free(stem);
+    return length;
 }
 
 static bool is_single(const file_pair *pair) {
     return !pair->names[0] || !pair->names[1];
 }
 
+static int singles_by_part(const file_pair *a, const file_pair *b, size_t (*part_length)(const char *)) {
+    if (!is_single(a) || !is_single(b))
+        return is_single(a) == is_single(b) ? by_name(a, b) : is_single(a) - is_single(b);
+    size_t first = part_length(name_of(a)), second = part_length(name_of(b));
+    return first == second ? memcmp(name_of(a), name_of(b), first) : first < second ? -1 : 1;
+}
+
+static int singles_by_original_name(const void *a, const void *b) {
+    return singles_by_part(a, b, without_added_suffix);
+}
+
 static int singles_by_stem(const void *a, const void *b) {
-    if (is_single(a) && is_single(b))
-        return by_stem(a, b);
-    return is_single(a) == is_single(b) ? by_name(a, b) : is_single(a) - is_single(b);
+    return singles_by_part(a, b, without_suffix);
 }
 
 // Sorts, and joins neighbours from different sides that sort as equal.
@@ -128,6 +142,7 @@ bool pair_folders(const char *const folders[2], pair_list *list) {
         return false;
     }
     join_equals(list, by_name);
+    join_equals(list, singles_by_original_name);
     join_equals(list, singles_by_stem);
     qsort(list->pairs, list->count, sizeof *list->pairs, by_name);
     return true;

@@ -79,6 +79,35 @@ def test_folders_pair_by_path_and_then_without_the_suffix(tmp_path):
     ]
 
 
+def test_outputs_of_keep_suffix_pair_with_their_inputs(tmp_path):
+    (tmp_path / "in").mkdir()
+    for shift, name in enumerate(["a.bmp", "a.png", "a.ppm"]):
+        save(noise() + shift, f"in/{name}")
+    imgpipe("in", "-o", "out", "-f", "png", "--keep-suffix")
+    assert imgpipe("compare", "in", "out").stdout == b"3 equal, 0 different, 0 in one folder only\n"
+
+
+def test_what_was_not_compared_is_noted():
+    first = Image.fromarray(noise())
+    for shift, name in enumerate(["a.tif", "b.tif"]):
+        first.save(name, save_all=True, append_images=[Image.fromarray(noise() + shift)])
+    assert imgpipe("compare", "a.tif", "b.tif").stderr == b"Note on 1 pair: only the first frame or page was read.\n"
+    assert imgpipe("compare", "a.tif", "a.tif").stderr == b""
+
+
+def test_one_of_the_two_may_be_standard_input(tmp_path):
+    save(noise(), "a.png")
+    assert imgpipe("compare", "a.png", "-", input=(tmp_path / "a.png").read_bytes()).stdout.startswith(b"equal")
+    imgpipe("compare", "-", "-", input=b"", status=2)
+
+
+def test_a_tensor_is_no_picture_on_either_side():
+    save(noise(), "a.png")
+    np.save("a.npy", noise())
+    for names in (["a.png", "a.npy"], ["a.npy", "a.png"]):
+        assert b"cannot read a.npy" in imgpipe("compare", *names, status=1).stdout
+
+
 @pytest.mark.parametrize(
     "line",
     [
