@@ -102,6 +102,7 @@ bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error
     good = good && (options->mode == IP_JOB_DRY_RUN ? ip_job_describe(&job, error) : work(&job, error));
     ip_head_start_end(early);
     free_job(&job);
+    ip_timings_sort(&summary->timings, options->recipe.pipeline);
     summary->progress.seconds = ip_now() - job.started_at;
     if (good)
         error->kind = IP_ERROR_NONE;

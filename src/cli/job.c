@@ -1,4 +1,5 @@
 // The main command and `check`.
+#include "cli/help.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 
@@ -6,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -70,6 +72,32 @@ static bool can_show_bar(const cli_request *request) {
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
+static bool is_terminal(const char *output) {
+    if (!output || strncmp(output, "/dev/", strlen("/dev/")) != 0)
+        return is_dash(output) && isatty(STDOUT_FILENO);
+    struct stat named, screen;
+    return isatty(STDOUT_FILENO) && stat(output, &named) == 0 && fstat(STDOUT_FILENO, &screen) == 0 &&
+           named.st_dev == screen.st_dev && named.st_ino == screen.st_ino;
+}
+
+// Without quotes, `-p gray blur:3` would take every file through half of the pipeline, in place too.
+static bool check_quoting(imgpipe_context *context, const cli_request *request) {
+    const imgpipe_stage *const *stages;
+    if (!request->pipeline || imgpipe_list_stages(context, &stages) != IMGPIPE_OK)
+        return true;
+    for (size_t i = 0; i < request->operand_count; i++) {
+        const char *word = request->operands[i];
+        bool is_value = *word && !word[strspn(word, "0123456789.")];
+        if ((is_value || find_stage(stages, word, strcspn(word, ":"))) && access(word, F_OK) != 0) {
+            complain("there is no file '%s'; if it belongs to the pipeline, write that in quotes, as in "
+                     "-p 'gray blur:3'",
+                     word);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool check_usage(const cli_request *request) {
     bool no_input = request->operand_count == 0 && !request->job.files_from;
     if (no_input) {
@@ -81,11 +109,15 @@ static bool check_usage(const cli_request *request) {
     bool maybe_command = request->command == COMMAND_RUN && first && !request->job.output && !request->pipeline &&
                          !strpbrk(first, "./") && access(first, F_OK) != 0;
     const char *meant = maybe_command ? imgpipe_suggest(first, command_names) : NULL;
+    if (meant && strcmp(meant, first) == 0) {
+        complain("the command %s must come first, before any option", meant);
+        return false;
+    }
     if (meant) {
         complain("there is no file or command '%s'; did you mean `imgpipe %s`?", first, meant);
         return false;
     }
-    if (is_dash(request->job.output) && isatty(STDOUT_FILENO) && !request->dry_run) {
+    if (is_terminal(request->job.output) && !request->dry_run) {
         complain("standard output is a terminal; send the picture to a file or a pipe");
         return false;
     }
@@ -110,7 +142,7 @@ static int conclude(imgpipe_context *context, const cli_request *request, imgpip
 }
 
 int run_job(imgpipe_context *context, const cli_request *request) {
-    if (!check_usage(request))
+    if (!check_usage(request) || !check_quoting(context, request))
         return EXIT_USAGE;
     imgpipe_pipeline *pipeline = NULL;
     imgpipe_status status = imgpipe_pipeline_parse(context, request->pipeline ? request->pipeline : "", &pipeline);

@@ -23,4 +23,8 @@ typedef struct ip_timings {
 void ip_timings_add(ip_timings *timings, const char *name, bool on_gpu, double seconds);
 void ip_timings_merge(ip_timings *total, const ip_timings *part);
 
+// Into the order in which an image meets them. That of first use depends on which image came first.
+struct ip_pipeline;
+void ip_timings_sort(ip_timings *timings, const struct ip_pipeline *pipeline);
+
 IP_END_C

@@ -86,6 +86,15 @@ def test_timings_name_the_phases_and_stages(folder, device):
     assert sum(map(float, re.findall(r"([\d.]+)%", table))) == pytest.approx(100, abs=1)
 
 
+def test_timings_come_in_the_order_of_the_work(folder):
+    # The first input is gray already, so `gray` is the last to be used.
+    shutil.copy(ROOT / "assets/logo.png", "in/logo.png")
+    stages = "gray blur invert gamma:2"
+    table = imgpipe("in/deep.pgm", "in/logo.png", "-o", "out/", "-p", stages, "-d", "cpu", "-j", "1", "--timings")
+    names = re.findall(r"(\S+) +cpu ", table.stderr.decode())
+    assert names == ["read", "decode", "gray", "blur", "invert+gamma", "encode", "write"]
+
+
 def test_a_full_standard_output_is_status_3():
     with open("/dev/full", "w") as full:
         assert subprocess.run([PROGRAM, "help"], stdout=full, stderr=subprocess.DEVNULL).returncode == 3
@@ -97,8 +106,9 @@ def test_messages_never_enter_a_file_when_standard_error_is_closed(folder):
         assert len(parse_rows(rows.read())) == 3
 
 
-def test_a_picture_is_not_sent_to_a_terminal():
-    with contextlib.closing(Terminal([PROGRAM, SPHERES, "-o", "-", "-f", "png"])) as terminal:
+@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+def test_a_picture_is_not_sent_to_a_terminal(output):
+    with contextlib.closing(Terminal([PROGRAM, SPHERES, "-o", output, "-f", "png"])) as terminal:
         terminal.wait_for("standard output is a terminal")
         assert terminal.process.wait() == 2
 
