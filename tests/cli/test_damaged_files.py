@@ -132,6 +132,8 @@ def test_a_bomb_is_refused_by_the_name_of_its_limit(device, tmp_path):
     stream = inflating_to_gigabytes()
     for kind, start in (b"iCCP", b"p\0\0"), (b"zTXt", b"k\0\0"), (b"iTXt", b"k\0\1\0\0\0"):
         cases[f"{kind.decode()}.png"] = (with_chunks(PNG, png_chunk(kind, start + stream)), "MiB of metadata")
+    surplus = PNG[: PNG.index(b"IDAT") - 4] + png_chunk(b"IDAT", stream) + png_chunk(b"IEND", b"")
+    cases["IDAT.png"] = (surplus, "limit of 64 KiB after the last row")
     cases["exif.png"] = (with_chunks(PNG, png_chunk(b"eXIf", bytes(17 << 20))), "limit of 16 MiB for metadata")
     last_scan = PROGRESSIVE[PROGRESSIVE.rindex(b"\xff\xda") : -2]
     cases["scans.jpg"] = (PROGRESSIVE[:-2] + last_scan * 3000 + b"\xff\xd9", "limit of 500 scans")
