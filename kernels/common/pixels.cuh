@@ -24,7 +24,7 @@ struct PixelMap {
     static constexpr int PLANES = Planes, PIECE_BYTES = Out * VECTOR / Planes; // a piece of the result for each plane
     static constexpr bool LOADS_ITSELF = false;                                // through a member `load`
     // Enough loads in flight to cover the memory's latency.
-    static constexpr int GROUPS_A_THREAD = In == 1 ? 4 : 2;
+    static constexpr int GROUPS_A_THREAD = In == 1 ? 3 : 2;
 };
 
 template <typename Operation>

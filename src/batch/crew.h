@@ -25,11 +25,9 @@ typedef struct ip_crew {
     ip_timings *timings;
 
     _Atomic ip_gpu_state gpu_state;
-    size_t gpus_after;        // IMGPIPE_GPU_AFTER: `auto` moves to the GPUs after this many inputs; 0 to let it judge
-    size_t done_on_cpu;       // until the GPUs are tried: inputs finished,
-    double seconds_for_gpus;  // and the part of their time that a GPU would have spared
-    size_t headers_seen;      // likewise, inputs begun,
-    uint64_t pixels_for_gpus; // and those of their pixels that a GPU would decode
+    size_t gpus_after;       // IMGPIPE_GPU_AFTER: `auto` moves to the GPUs after this many inputs; 0 to let it judge
+    size_t done_on_cpu;      // until the GPUs are tried: inputs finished,
+    double seconds_for_gpus; // and the part of their time that a GPU would have spared
     // Set before `gpu_state` becomes IP_GPUS_READY.
     int gpus[IP_MAX_GPUS];
     size_t lane_device_bytes[IP_MAX_GPUS];
@@ -45,9 +43,6 @@ void ip_worker_run(ip_crew *crew, int number);
 
 // In `auto`, after an input on the CPU. Asks for the GPUs once the rest of the job looks long enough to pay for them.
 void ip_consider_gpus(ip_crew *crew, double seconds_for_gpus);
-
-// The same from the header of an input that is about to run, since a large one takes long to tell its time.
-void ip_foresee_gpus(ip_crew *crew, uint64_t pixels_for_gpus);
 
 // The others wait, because CUDA starts more slowly when it has to share its cores.
 bool ip_works_while_gpus_start(const ip_crew *crew, int worker);

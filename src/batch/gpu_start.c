@@ -3,11 +3,6 @@
 #include "core/clock.h"
 #include "gpu/devices.h"
 
-// Starting CUDA and leaving it again take 0.3 s on an H100, so a job that is hardly longer is left to the CPU.
-static const double WORTHWHILE_SECONDS = 0.4;
-// Few cores decode faster than this.
-static const double LEAST_SECONDS_A_PIXEL = 1e-9;
-
 enum { MIB = 1 << 20 };
 static const size_t MOST_PINNED_A_LANE = 16 * (size_t)MIB, LEAST_PINNED_A_LANE = 2 * (size_t)MIB;
 // A PNG file is inflated by one multiprocessor, so only large batches fill a GPU.
@@ -51,20 +46,7 @@ void ip_consider_gpus(ip_crew *crew, double seconds_for_gpus) {
     double spared = crew->seconds_for_gpus / (double)done * left / (double)workers;
     pthread_mutex_unlock(&crew->lock);
     // Each worker's first image is slow with cold memory, so early estimates must clear a higher bar.
-    if (spared > WORTHWHILE_SECONDS * (done > 3 * workers ? 1 : 3))
-        change_state(crew, IP_GPUS_UNTRIED, IP_GPUS_STARTING);
-}
-
-void ip_foresee_gpus(ip_crew *crew, uint64_t pixels_for_gpus) {
-    if (crew->gpus_after || crew->gpu_state != IP_GPUS_UNTRIED)
-        return;
-    pthread_mutex_lock(&crew->lock);
-    crew->pixels_for_gpus += pixels_for_gpus;
-    size_t seen = ++crew->headers_seen, workers = (size_t)crew->cpu_worker_count;
-    double rounds = (double)(crew->schedule->count - seen) / (double)workers;
-    double spared = (double)crew->pixels_for_gpus / (double)seen * LEAST_SECONDS_A_PIXEL * rounds;
-    pthread_mutex_unlock(&crew->lock);
-    if (seen == workers && spared > WORTHWHILE_SECONDS)
+    if (spared > IP_WORTH_A_GPU_SECONDS * (done > 3 * workers ? 1 : 3))
         change_state(crew, IP_GPUS_UNTRIED, IP_GPUS_STARTING);
 }
 
@@ -159,26 +141,4 @@ void ip_start_gpus(ip_crew *crew) {
         ip_crew_stop(crew, &error);
     }
     change_state(crew, IP_GPUS_STARTING, ready ? IP_GPUS_READY : IP_GPUS_UNUSED);
-}
-
-// With several GPUs and no list, the choice may depend on a rank that is not known yet.
-static void *start_early(void *argument) {
-    const ip_device_choice *choice = argument;
-    ip_error ignored;
-    size_t free_bytes;
-    if (choice->gpu_count > 0 || ip_gpu_count(&ignored) == 1)
-        ip_gpu_start(choice->gpu_count > 0 ? choice->gpus[0] : 0, &free_bytes, &ignored);
-    return NULL;
-}
-
-ip_head_start ip_head_start_begin(const ip_device_choice *choice) {
-    ip_head_start early = {.running = false};
-    if (choice->mode == IP_DEVICE_GPU)
-        early.running = pthread_create(&early.thread, NULL, start_early, (void *)choice) == 0;
-    return early;
-}
-
-void ip_head_start_end(ip_head_start early) {
-    if (early.running)
-        pthread_join(early.thread, NULL);
 }

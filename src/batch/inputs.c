@@ -45,6 +45,8 @@ static const char *tidy_relative(ip_inputs *inputs, const char *path) {
 static bool make_room(ip_inputs *inputs) {
     if (inputs->count < inputs->capacity)
         return true;
+    if (inputs->on_growth)
+        inputs->on_growth(inputs->user);
     size_t capacity = ip_max_size(2 * inputs->capacity, 64);
     ip_input *items = capacity <= INT32_MAX ? realloc(inputs->items, capacity * sizeof *items) : NULL;
     if (items) {

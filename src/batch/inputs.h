@@ -40,6 +40,8 @@ typedef struct ip_inputs {
     ip_arena names;
     char *spare; // the unused end of the newest block of names
     size_t spare_size;
+    void (*on_growth)(void *user); // optional; called whenever their number has doubled
+    void *user;
 } ip_inputs;
 
 // Finds and sorts them. A walk passes over `output_folder`, which may be NULL.

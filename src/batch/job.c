@@ -93,14 +93,16 @@ bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error
     *summary = (ip_job_summary){.threads = options->threads > 0 ? options->threads : ip_default_threads()};
     ip_job job = {.summary = summary, .started_at = ip_now()};
     ip_grow_descriptor_table();
-    ip_head_start early = options->mode == IP_JOB_DRY_RUN ? (ip_head_start){0} : ip_head_start_begin(&options->device);
+    job.head_start = (ip_head_start){.setup = &job.setup, .threads = summary->threads};
+    job.setup.inputs = (ip_inputs){.on_growth = ip_head_start_consider, .user = &job.head_start};
+    ip_head_start_begin(&job.head_start, options);
     bool good = think_ahead(&job, options, error);
     summary->progress.total = job.setup.inputs.count;
     summary->passed_over = job.setup.inputs.passed_over;
     summary->shard_index = job.setup.shard.index;
     summary->shard_count = job.setup.shard.count;
     good = good && (options->mode == IP_JOB_DRY_RUN ? ip_job_describe(&job, error) : work(&job, error));
-    ip_head_start_end(early);
+    ip_head_start_end(&job.head_start);
     free_job(&job);
     ip_timings_sort(&summary->timings, options->recipe.pipeline);
     summary->progress.seconds = ip_now() - job.started_at;

@@ -222,6 +222,7 @@ bool ip_job_execute(ip_job *job, ip_error *error) {
                             .device = options->device,
                             .threads = job->summary->threads,
                             .memory = options->memory ? options->memory : ip_default_memory(),
+                            .gpus_expected = job->head_start.running && !job->head_start.found_none,
                             .ends_process = options->ends_process,
                             .cancelled = options->cancelled,
                             .user = job,

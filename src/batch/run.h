@@ -2,6 +2,7 @@
 // report's order (rows.c).
 #pragma once
 
+#include "batch/head_start.h"
 #include "batch/report.h"
 #include "batch/sequencer.h"
 #include "batch/stack.h"
@@ -9,6 +10,7 @@
 
 typedef struct ip_job {
     ip_setup setup;
+    ip_head_start head_start;
     ip_journal journal;
     ip_history history;
     ip_job_summary *summary;

@@ -22,6 +22,12 @@ static bool may_use_gpus(const ip_schedule *schedule) {
            (schedule->device.mode == IP_DEVICE_AUTO && schedule->count > (size_t)schedule->threads);
 }
 
+static ip_gpu_state first_gpu_state(const ip_schedule *schedule) {
+    if (!may_use_gpus(schedule))
+        return IP_GPUS_UNUSED;
+    return schedule->device.mode == IP_DEVICE_GPU || schedule->gpus_expected ? IP_GPUS_STARTING : IP_GPUS_UNTRIED;
+}
+
 int ip_worker_count(const ip_schedule *schedule) {
     if (!may_use_gpus(schedule))
         return cpu_worker_count(schedule);
@@ -90,9 +96,7 @@ bool ip_schedule_run(const ip_schedule *schedule, ip_timings *timings, ip_error 
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .changed = PTHREAD_COND_INITIALIZER,
                     .timings = timings,
-                    .gpu_state = !may_use_gpus(schedule)                  ? IP_GPUS_UNUSED
-                                 : schedule->device.mode == IP_DEVICE_GPU ? IP_GPUS_STARTING
-                                                                          : IP_GPUS_UNTRIED};
+                    .gpu_state = first_gpu_state(schedule)};
     member *members = calloc((size_t)crew.worker_count, sizeof *members);
     if (!members)
         return ip_fail_memory(error);

@@ -10,6 +10,9 @@
 
 enum { IP_MAX_GPUS = 64 };
 
+// Starting CUDA and leaving it again take 0.3 s on an H200, so `auto` leaves a job that is hardly longer to the CPU.
+#define IP_WORTH_A_GPU_SECONDS 0.4
+
 typedef enum ip_device_mode { IP_DEVICE_AUTO, IP_DEVICE_CPU, IP_DEVICE_GPU } ip_device_mode;
 
 typedef struct ip_device_choice {
@@ -25,7 +28,8 @@ typedef struct ip_schedule {
     bool mostly_png; // by their names
     ip_device_choice device;
     int threads;
-    size_t memory; // for work in flight; one image that needs more runs alone
+    size_t memory;      // for work in flight; one image that needs more runs alone
+    bool gpus_expected; // `auto` need not judge: CUDA is already starting
     bool ends_process;
     const atomic_bool *cancelled;
     void *user;
@@ -41,16 +45,6 @@ typedef struct ip_schedule {
     // Takes a result, good or failed. False stops the job with `error`.
     bool (*deliver)(void *user, int worker, const ip_work *work, ip_error *error);
 } ip_schedule;
-
-// Where a GPU is sure to be used, CUDA may start while the caller still lists its inputs.
-typedef struct ip_head_start {
-    pthread_t thread;
-    bool running;
-} ip_head_start;
-
-// `choice` must last until ip_head_start_end. A failure is left for ip_schedule_run to report.
-ip_head_start ip_head_start_begin(const ip_device_choice *choice);
-void ip_head_start_end(ip_head_start early);
 
 int ip_worker_count(const ip_schedule *schedule);
 

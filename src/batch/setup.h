@@ -35,7 +35,7 @@ typedef struct ip_setup {
     bool in_place;
 } ip_setup;
 
-// target.c: the shard, the inputs, and what -o, -f and --report mean.
+// target.c: the shard, the inputs, and what -o, -f and --report mean. The setup is zero but for the inputs' callback.
 bool ip_setup_start(ip_setup *setup, const ip_job_options *options, ip_error *error);
 void ip_setup_free(ip_setup *setup);
 

@@ -135,7 +135,8 @@ static bool check_options(const ip_setup *setup, ip_error *error) {
 }
 
 bool ip_setup_start(ip_setup *setup, const ip_job_options *options, ip_error *error) {
-    *setup = (ip_setup){.options = options, .format = options->recipe.encode.format};
+    setup->options = options;
+    setup->format = options->recipe.encode.format;
     return ip_shard_parse(options->shard, &setup->shard, error) &&
            (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&
            choose_report(setup, error) && choose_plots(setup, error) &&

@@ -56,23 +56,18 @@ static double seconds_in(const ip_timings *timings, const char *phase) {
     return 0;
 }
 
-static bool gpus_decode(const ip_work *work) {
-    return work->header.format == IP_FORMAT_JPEG || work->header.format == IP_FORMAT_PNG;
-}
-
 // The time so far in phases that a GPU could not do for an image like this one.
 static double host_seconds(const ip_worker *self, const ip_work *work) {
     const ip_timings *timings = &self->shop.timings;
     const ip_encode_options *options = &self->shop.recipe->encode;
     bool encodes = (work->output_format == IP_FORMAT_JPEG && !options->progressive) ||
                    (work->output_format == IP_FORMAT_PNG && options->png_level == IP_PNG_FAST);
-    return seconds_in(timings, "write") + (gpus_decode(work) ? 0 : seconds_in(timings, "decode")) +
+    bool decodes = work->header.format == IP_FORMAT_JPEG || work->header.format == IP_FORMAT_PNG;
+    return seconds_in(timings, "write") + (decodes ? 0 : seconds_in(timings, "decode")) +
            (encodes ? 0 : seconds_in(timings, "encode"));
 }
 
 static bool run_and_consider_gpus(ip_worker *self, ip_work *work) {
-    ip_shape shape = work->header.shape;
-    ip_foresee_gpus(self->crew, gpus_decode(work) ? (uint64_t)shape.width * (uint64_t)shape.height : 0);
     double start = ip_now() - host_seconds(self, work);
     bool going = ip_worker_run_on_cpu(self, work, &self->error);
     ip_consider_gpus(self->crew, ip_now() - host_seconds(self, work) - start);

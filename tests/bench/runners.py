@@ -15,7 +15,7 @@ Row = dict[str, Any]
 DEVICES = ("gpu", "auto", "cpu")
 SHORT_RUN_REPEATS = 9
 # Runs of under so many seconds are made so many times.
-REPEATS = ((0.1, SHORT_RUN_REPEATS), (1.5, 3))
+REPEATS = ((0.1, SHORT_RUN_REPEATS), (0.6, 7), (1.5, 3))
 
 
 def _fill(path: str, size: int) -> None:

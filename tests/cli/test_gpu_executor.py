@@ -121,6 +121,16 @@ def test_auto_leaves_a_short_job_to_the_cpu(gpu, tmp_path):
     assert b"CUDA" not in result.stderr
 
 
+def test_auto_knows_a_long_job_by_its_headers(gpu, tmp_path):
+    """The large files are cut short, so the clock would never tell."""
+    source = fill_with_jpegs(tmp_path / "in", 3)
+    whole = io.BytesIO()
+    Image.new("L", (4000, 3000)).save(whole, "JPEG")
+    for index in range(70):
+        (source / f"large{index}.jpg").write_bytes(whole.getvalue()[:1000])
+    assert b"start CUDA" in imgpipe(source, "-p", "histogram", "-j", "1", "--timings", status=1).stderr
+
+
 def test_gpu_says_why_there_is_none(tmp_path):
     source = fill_with_jpegs(tmp_path / "in", 2)
     hidden = {"CUDA_VISIBLE_DEVICES": "", "EMULATED_GPU_DRIVER": "0"}
