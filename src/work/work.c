@@ -9,9 +9,14 @@ static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *
                                .isa = recipe->isa};
 }
 
-static bool check_nothing_is_lost(ip_work *work) {
+static bool check_nothing_is_lost(const ip_recipe *recipe, ip_work *work) {
     if (!work->replaces_input)
         return true;
+    if (recipe->encode.format == IP_FORMAT_NONE && ip_has_alpha(work->header.shape.channels) &&
+        !ip_format_holds_alpha(work->output_format))
+        return ip_fail(&work->error, IP_ERROR_INPUT,
+                       "it has alpha, which the format of its suffix would lose, so it stays as it is; rename it, or "
+                       "ask for that format with -f");
     const char *lost = work->header.notes & IP_NOTE_FIRST_FRAME     ? "its other pages or frames"
                        : work->header.notes & IP_NOTE_REDUCED_DEPTH ? "its bit depth"
                                                                     : NULL;
@@ -22,7 +27,7 @@ static bool check_nothing_is_lost(ip_work *work) {
 bool ip_work_read_header(ip_workshop *shop, ip_work *work) {
     ip_decode_options options = decode_options(shop->recipe, work);
     return ip_read_header(work->input, &options, &shop->inputs, &work->header, &work->error) &&
-           check_nothing_is_lost(work);
+           check_nothing_is_lost(shop->recipe, work);
 }
 
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work) {
@@ -36,7 +41,7 @@ bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image 
     bool decoded = ip_decode(work->input, &options, arena, &work->header, image, &work->error);
     ip_timings_add(&shop->timings, "decode", false, ip_now() - start);
     work->ran.decode = IP_RAN_ON_CPU;
-    return decoded && check_nothing_is_lost(work);
+    return decoded && check_nothing_is_lost(shop->recipe, work);
 }
 
 ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result) {

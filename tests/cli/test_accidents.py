@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from command import parse_rows
 from folders import EFFORT, accident, album, contents, make, picture, pictures, run, seeded, temporary_files
+from PIL import Image
 
 JOBS = {
     "folder": "in -o out -p 'blur histogram'",
@@ -149,6 +150,15 @@ def test_a_single_file_in_place_is_processed_once(interposer, workplace):
         run(line, "--resume")
         assert contents(str(at)) == {"a.png": Path("expected.png").read_bytes()}
     assert 5 < at < 99
+
+
+def test_a_misnamed_original_keeps_its_alpha(workplace):
+    Image.new("RGBA", (8, 8), (200, 0, 0, 0)).save("a.jpg", "PNG")
+    original = Path("a.jpg").read_bytes()
+    assert b"alpha" in run(". -o ./ --overwrite", status=1).stderr
+    assert Path("a.jpg").read_bytes() == original
+    run(". -o ./ --overwrite -f jpeg")
+    assert Image.open("a.jpg").getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_outputs_on_another_file_system_than_the_state(interposer, workplace):
