@@ -254,6 +254,10 @@ __global__ void __launch_bounds__(Columns::MAX_THREADS)
     int top = static_cast<int>(block / layout.across) * band_rows, bottom = ip_min(top + band_rows, height);
     Columns columns = {origin + static_cast<int>(threadIdx.x) * Columns::PIXELS,
                        static_cast<int>(tile.index % Columns::PASSES)};
+    // No box needs the sums of a warp that starts beyond the row's end, and a barrier does not wait for one that has
+    // left.
+    if (origin + static_cast<int>(threadIdx.x / WARP) * WARP * Columns::PIXELS > width)
+        return;
     bool reads = columns.x < width, writes = reads && columns.x >= left && columns.x < left + layout.pixels;
 
     Sums<Columns> sums = {};

@@ -26,6 +26,7 @@ EMBOSS = np.float32([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])
 GAMMA = np.uint8(255 * (np.arange(256) / 255) ** (1 / 2.2) + 0.5)
 LEVELS = np.uint8(np.clip(255 * (np.arange(256) - 16) / 219 + 0.5, 0, 255))
 SMALL = (1024, 768)
+SETTLING_SECONDS = 0.02
 
 
 @dataclass
@@ -149,9 +150,12 @@ def require_equal(checksum, result, stage):
 def measure(case, picture, process, thread_counts, runs):
     cells = []
     for threads in thread_counts:
+        # Idle threads spin for a while, and so would take the other side's cores.
+        time.sleep(SETTLING_SECONDS)
         seconds, checksum = time_imgpipe(process, case.stage, threads, runs)
         cells += [f"{1e3 * seconds:.2f}", ""]
         if case.peer:
+            time.sleep(SETTLING_SECONDS)
             cv2.setNumThreads(threads)
             peer_seconds, result = time_peer(case.peer, picture, runs)
             cells[-1] = f"{peer_seconds / seconds:.2f}"
