@@ -69,10 +69,10 @@ class Bench:
         return timed.run(self.imgpipe, folder, "-o", f"{output}/", *options)
 
     def _check_devices(self, device: str, ran: dict[str, dict[str, int]]) -> None:
-        """PNG files, and some kinds of JPEG, are decoded on the CPU by design."""
+        """Some kinds of JPEG are decoded on the CPU by design."""
         if device == "cpu" and any("gpu" in devices for devices in ran.values()):
             raise RuntimeError("-d cpu used the GPU")
-        phases = ("stages", "encode") if self.name in ("png", "mixed") else tuple(ran)
+        phases = ("stages", "encode") if self.name == "mixed" else tuple(ran)
         if device == "gpu" and any(ran[phase].get("cpu") for phase in phases):
             raise RuntimeError(f"-d gpu left work to the CPU: {ran}")
 
