@@ -2,7 +2,7 @@
 //
 // Each lane has a column of counters in a bank of its own. So a warp's atomics never conflict, whatever the picture: a
 // flat image is as fast as noise. Two channels share a counter, sixteen bits each, which fits four into 64 KiB.
-#include "common/packed.cuh"
+#include "common/groups.cuh"
 #include "histogram/histogram.h"
 
 namespace {
@@ -15,10 +15,6 @@ constexpr uint32_t FEWEST_GROUPS = 8 * THREADS;
 
 template <int Channels>
 constexpr int PAIRS = (Channels + 1) / 2;
-
-__host__ __device__ uint32_t groups_in_row(const ip_shape &shape) {
-    return (static_cast<uint32_t>(shape.width) + VECTOR - 1) / VECTOR;
-}
 
 template <int Channels>
 __device__ __forceinline__ void count_pixel(uint32_t *column, const Packed<Channels> &group, int pixel) {
@@ -94,17 +90,12 @@ __global__ void __launch_bounds__(THREADS)
 } // namespace
 
 void ip_histogram_launch(const ip_launch *launch) {
-    auto groups_of = [&](int i) {
-        const ip_shape &shape = launch->host_tasks[i].source.shape;
-        return static_cast<size_t>(groups_in_row(shape)) * shape.height;
-    };
-    size_t total = 0;
-    for (int i = 0; i < launch->count; i++)
-        total += groups_of(i);
+    size_t total = groups_of_batch(launch);
     // Many blocks for each multiprocessor, so that the last wave is a small part of the whole.
     size_t share = ip_round_up(total / (24 * static_cast<size_t>(launch->multiprocessors)), FEWEST_GROUPS / 2);
     auto groups_a_block = static_cast<uint32_t>(ip_min_size(ip_max_size(share, FEWEST_GROUPS), MOST_GROUPS));
-    TileMap tiles = map_tiles(launch->count, [&](int i) { return ip_divide_up(groups_of(i), groups_a_block); });
+    TileMap tiles =
+        map_tiles(launch->count, [&](int i) { return ip_divide_up(groups_of_image(launch, i), groups_a_block); });
 
     with_channels(launch->host_tasks[0].source.shape.channels, [&](auto channels) {
         constexpr int CHANNELS = decltype(channels)::value;

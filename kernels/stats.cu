@@ -1,5 +1,5 @@
 // Reduce: from a thread's registers through warp shuffles and shared memory to one atomic for each block and figure.
-#include "common/packed.cuh"
+#include "common/groups.cuh"
 #include "common/separate.cuh"
 #include "stats/stats.h"
 
@@ -11,10 +11,6 @@ constexpr uint32_t MOST_TURNS = 32;
 
 template <int Channels>
 constexpr int IN_FLIGHT = Channels == 1 ? 4 : 2;
-
-__host__ __device__ uint32_t groups_in_row(const ip_shape &shape) {
-    return (static_cast<uint32_t>(shape.width) + VECTOR - 1) / VECTOR;
-}
 
 struct Figures {
     uint32_t sum = 0, squares = 0;
@@ -120,17 +116,12 @@ __global__ void __launch_bounds__(THREADS)
 } // namespace
 
 void ip_stats_launch(const ip_launch *launch) {
-    auto groups_of = [&](int i) {
-        const ip_shape &shape = launch->host_tasks[i].source.shape;
-        return static_cast<size_t>(groups_in_row(shape)) * shape.height;
-    };
-    size_t total = 0;
-    for (int i = 0; i < launch->count; i++)
-        total += groups_of(i);
+    size_t total = groups_of_batch(launch);
     // Many blocks for each multiprocessor, so that the last wave is a small part of the whole.
     size_t turns = ip_round_up(total / (64 * static_cast<size_t>(launch->multiprocessors) * THREADS) + 1, 8);
     auto groups_a_block = static_cast<uint32_t>(ip_min_size(turns, MOST_TURNS) * THREADS);
-    TileMap tiles = map_tiles(launch->count, [&](int i) { return ip_divide_up(groups_of(i), groups_a_block); });
+    TileMap tiles =
+        map_tiles(launch->count, [&](int i) { return ip_divide_up(groups_of_image(launch, i), groups_a_block); });
     with_channels(launch->host_tasks[0].source.shape.channels, [&](auto channels) {
         enqueue(stats_kernel<decltype(channels)::value>, {tiles.total(), THREADS}, launch->stream, tiles, launch->tasks,
                 groups_a_block);

@@ -1,6 +1,7 @@
 // Every valid JPEG of a supported kind is decoded on the GPU, to libjpeg-turbo's pixels.
 #include "parity/gpu_jpeg_trials.h"
 #include "parity/jpeg_files.h"
+#include "support/file_bytes.h"
 #include "support/test.h"
 
 #include <glob.h>
@@ -101,18 +102,6 @@ static void extreme_blocks_at_every_low_quality(void **state) {
     assert_int_equal(finish_jpeg_trials(trials), 12);
 }
 
-static ip_bytes read_whole_file(const char *path, ip_arena *arena) {
-    FILE *stream = fopen(path, "rb");
-    assert_non_null(stream);
-    fseek(stream, 0, SEEK_END);
-    size_t size = (size_t)ftell(stream);
-    uint8_t *data = ip_arena_take(arena, size);
-    fseek(stream, 0, SEEK_SET);
-    assert_int_equal(fread(data, 1, size, stream), size);
-    fclose(stream);
-    return (ip_bytes){data, size};
-}
-
 static jpeg_path path_of_corpus_file(const char *name) {
     static const char *const other_kinds[] = {
         "progressive", "arithmetic", "lossless", "x12_",    "monkey12", "testimgari", "cmyk",        "ycck",
@@ -132,7 +121,7 @@ static void corpus_files(void **state) {
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *name = strrchr(found.gl_pathv[i], '/') + 1;
-        ip_bytes file = read_whole_file(found.gl_pathv[i], &trials->arena);
+        ip_bytes file = whole_file(found.gl_pathv[i], &trials->arena);
         add_jpeg_trial(trials, file, path_of_corpus_file(name), false, "%s", name);
     }
     int decoded = finish_jpeg_trials(trials);
