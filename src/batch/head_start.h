@@ -17,7 +17,8 @@ typedef struct ip_head_start {
 // A failure is left for the scheduler to report.
 void ip_head_start_begin(ip_head_start *early, const ip_job_options *options);
 
-// For ip_inputs.on_growth. In `auto` it begins once a few headers show that the inputs so far make a long job.
-void ip_head_start_consider(void *early);
+// For ip_inputs.on_growth, with the head start as its user. In `auto` it begins once a few headers show that the inputs
+// so far make a long job.
+void ip_head_start_consider(void *user);
 
 void ip_head_start_end(ip_head_start *early);
