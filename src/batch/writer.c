@@ -137,6 +137,24 @@ static attempt write_and_rename(const request *output, int folder, const char *t
     return cause == EXDEV ? UNSUPPORTED : FAILED;
 }
 
+typedef struct beside_name {
+    char text[32];
+} beside_name;
+
+// A temporary file in the output's own folder is named after the output, so that the resumed job finds it.
+static beside_name name_beside(const request *output) {
+    beside_name name;
+    snprintf(name.text, sizeof name.text, ".imgpipe-%016" PRIx64, ip_hash_name(output->name));
+    return name;
+}
+
+// Looking does not take the folder's lock, as removing would.
+static void remove_leftover(const request *output) {
+    beside_name name = name_beside(output);
+    if (faccessat(output->writer->folder, name.text, F_OK, 0) == 0)
+        unlinkat(output->writer->folder, name.text, 0);
+}
+
 static bool publish(const request *output) {
     ip_writer *writer = output->writer;
     attempt result = UNSUPPORTED;
@@ -145,12 +163,8 @@ static bool publish(const request *output) {
     if (result == UNSUPPORTED && writer->way != IP_RENAME_BESIDE &&
         (result = write_and_rename(output, writer->journal->folder, writer->temporary)) == UNSUPPORTED)
         writer->way = IP_RENAME_BESIDE;
-    if (result == UNSUPPORTED) {
-        // Named after the output, so that the resumed job takes it over.
-        char beside[32];
-        snprintf(beside, sizeof beside, ".imgpipe-%016" PRIx64, ip_hash_name(output->name));
-        result = write_and_rename(output, writer->folder, beside);
-    }
+    if (result == UNSUPPORTED)
+        result = write_and_rename(output, writer->folder, name_beside(output).text);
     return result == WRITTEN && (!writer->journal->setup->options->sync || ip_sync_folder(writer->folder));
 }
 
@@ -205,6 +219,8 @@ static bool explain_failure(const ip_setup *setup, const ip_input *input, ip_err
 }
 
 static bool write_output(request *output, const ip_input *input) {
+    if (output->writer->journal->setup->options->resume)
+        remove_leftover(output);
     if (input->action == IP_ACTION_ADOPT)
         return adopt(output);
     if (input->action == IP_ACTION_REPLACE_INPUT &&

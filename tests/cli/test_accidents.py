@@ -161,10 +161,11 @@ def test_a_misnamed_original_keeps_its_alpha(workplace):
     assert Image.open("a.jpg").getpixel((0, 0)) == (255, 255, 255)
 
 
-def test_outputs_on_another_file_system_than_the_state(interposer, workplace):
+@pytest.mark.parametrize("moment", range(1, 7))
+def test_outputs_on_another_file_system_than_the_state(moment, interposer, workplace):
     job = Job("replacing", interposer)
     job.reset()
-    job.run(status=-signal.SIGKILL, env={"OTHER_DISK": "1", **accident(2, signal.SIGKILL, call="name")})
+    job.run("-j", "1", status=-signal.SIGKILL, env={"OTHER_DISK": "1", **accident(moment, signal.SIGKILL, call="name")})
     job.check_that_every_file_is_whole()
     job.check_that_resume_finishes({"OTHER_DISK": "1"})
 
