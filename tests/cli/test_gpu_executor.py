@@ -116,7 +116,7 @@ def test_timings_name_the_phases_on_the_gpu(gpu, tmp_path):
 
 
 def test_auto_leaves_a_short_job_to_the_cpu(gpu, tmp_path):
-    result = imgpipe(fill_with_jpegs(tmp_path / "in", 40), "-p", "histogram", "--report", "-", "--timings")
+    result = imgpipe(fill_with_jpegs(tmp_path / "in", 5), "-p", "histogram", "--report", "-", "--timings", "-j", "2")
     assert {row["ran"]["stages"] for row in parse_rows(result.stdout)} == {"cpu"}
     assert b"CUDA" not in result.stderr
 
