@@ -17,9 +17,9 @@ static void keep_own_share(ip_setup *setup) {
 }
 
 // Writes nothing. A single file has a journal only when it replaces its input.
-static bool think_ahead(ip_job *job, const ip_job_options *options, ip_error *error) {
+static bool think_ahead(ip_job *job, ip_error *error) {
     ip_setup *setup = &job->setup;
-    if (!ip_setup_start(setup, options, error) || !ip_name_outputs(setup, error) ||
+    if (!ip_setup_start(setup, error) || !ip_name_outputs(setup, error) ||
         (setup->target == IP_TARGET_FOLDER && !read_history(job, error)) || !ip_check_collisions(setup, error) ||
         !ip_survey_outputs(setup, error) || !ip_survey_named_files(setup, error))
         return false;
@@ -91,12 +91,10 @@ static void free_job(ip_job *job) {
 
 bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error *error) {
     *summary = (ip_job_summary){.threads = options->threads > 0 ? options->threads : ip_default_threads()};
-    ip_job job = {.summary = summary, .started_at = ip_now()};
+    ip_job job = {.setup.options = options, .summary = summary, .started_at = ip_now()};
     ip_grow_descriptor_table();
-    job.head_start = (ip_head_start){.setup = &job.setup, .threads = summary->threads};
-    job.setup.inputs = (ip_inputs){.on_growth = ip_head_start_consider, .user = &job.head_start};
-    ip_head_start_begin(&job.head_start, options);
-    bool good = think_ahead(&job, options, error);
+    ip_head_start_begin(&job.head_start, &job.setup, summary->threads);
+    bool good = think_ahead(&job, error);
     summary->progress.total = job.setup.inputs.count;
     summary->passed_over = job.setup.inputs.passed_over;
     summary->shard_index = job.setup.shard.index;

@@ -13,6 +13,11 @@ enum { IP_MAX_GPUS = 64 };
 // Starting CUDA and leaving it again take 0.3 s on an H200, so `auto` leaves a job that is hardly longer to the CPU.
 #define IP_WORTH_A_GPU_SECONDS 0.4
 
+// For judging whether a GPU would pay. Its decoders still leave some files of these formats to the CPU.
+static inline bool ip_gpus_decode(ip_format format) {
+    return format == IP_FORMAT_JPEG || format == IP_FORMAT_PNG;
+}
+
 typedef enum ip_device_mode { IP_DEVICE_AUTO, IP_DEVICE_CPU, IP_DEVICE_GPU } ip_device_mode;
 
 typedef struct ip_device_choice {

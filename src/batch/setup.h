@@ -35,8 +35,8 @@ typedef struct ip_setup {
     bool in_place;
 } ip_setup;
 
-// target.c: the shard, the inputs, and what -o, -f and --report mean. The setup is zero but for the inputs' callback.
-bool ip_setup_start(ip_setup *setup, const ip_job_options *options, ip_error *error);
+// target.c: the shard, the inputs, and what -o, -f and --report mean. `options` must be set.
+bool ip_setup_start(ip_setup *setup, ip_error *error);
 void ip_setup_free(ip_setup *setup);
 
 // names.c: each output's format and name.

@@ -134,8 +134,8 @@ static bool check_options(const ip_setup *setup, ip_error *error) {
     return setup->format == IP_FORMAT_NONE || ip_format_check_writable(setup->format, error);
 }
 
-bool ip_setup_start(ip_setup *setup, const ip_job_options *options, ip_error *error) {
-    setup->options = options;
+bool ip_setup_start(ip_setup *setup, ip_error *error) {
+    const ip_job_options *options = setup->options;
     setup->format = options->recipe.encode.format;
     return ip_shard_parse(options->shard, &setup->shard, error) &&
            (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&

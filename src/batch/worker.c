@@ -62,7 +62,7 @@ static double host_seconds(const ip_worker *self, const ip_work *work) {
     const ip_encode_options *options = &self->shop.recipe->encode;
     bool encodes = (work->output_format == IP_FORMAT_JPEG && !options->progressive) ||
                    (work->output_format == IP_FORMAT_PNG && options->png_level == IP_PNG_FAST);
-    bool decodes = work->header.format == IP_FORMAT_JPEG || work->header.format == IP_FORMAT_PNG;
+    bool decodes = ip_gpus_decode(work->header.format);
     return seconds_in(timings, "write") + (decodes ? 0 : seconds_in(timings, "decode")) +
            (encodes ? 0 : seconds_in(timings, "encode"));
 }
