@@ -30,10 +30,6 @@ static inline uint8_t *ip_put_be16(uint8_t *at, uint32_t value) {
     return at + 2;
 }
 
-static inline uint8_t *ip_put_be32(uint8_t *at, uint32_t value) {
-    return ip_put_be16(ip_put_be16(at, value >> 16), value);
-}
-
 static inline uint8_t *ip_put_le16(uint8_t *at, uint32_t value) {
     at[0] = (uint8_t)value;
     at[1] = (uint8_t)(value >> 8);

@@ -1,5 +1,7 @@
 #include "parity/jpeg_files.h"
 
+#include "support/test.h"
+
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -133,6 +135,12 @@ bool decompress_jpeg(ip_bytes file, ip_arena *arena, ip_image *image) {
     bool decoded = read_pixels(&codec, file, arena, image);
     jpeg_destroy_decompress(&codec);
     return decoded;
+}
+
+ip_jpeg_frame frame_of(ip_bytes file) {
+    ip_jpeg_frame frame;
+    assert_true(ip_jpeg_parse_frame(file, &frame));
+    return frame;
 }
 
 ip_bytes splice_bytes(ip_bytes file, size_t offset, size_t removed, ip_bytes inserted, ip_arena *arena) {

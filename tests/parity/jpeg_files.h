@@ -1,6 +1,7 @@
 // Making, damaging and decoding JPEG files with libjpeg itself.
 #pragma once
 
+#include "codec/jpeg/frame.h"
 #include "support/random.h"
 
 typedef enum jpeg_sampling {
@@ -39,6 +40,9 @@ ip_bytes make_jpeg(test_random *random, const jpeg_recipe *recipe, ip_arena *are
 
 // False when libjpeg fails, or warns of anything in the entropy-coded data.
 bool decompress_jpeg(ip_bytes file, ip_arena *arena, ip_image *image);
+
+// Fails the test unless imgpipe's own parser takes the headers.
+ip_jpeg_frame frame_of(ip_bytes file);
 
 // A copy in which `inserted` stands for the `removed` bytes at `offset`.
 ip_bytes splice_bytes(ip_bytes file, size_t offset, size_t removed, ip_bytes inserted, ip_arena *arena);

@@ -17,12 +17,6 @@ static void start(void) {
     ip_arena_reset(&arena);
 }
 
-static ip_jpeg_frame frame_of(ip_bytes file) {
-    ip_jpeg_frame frame;
-    assert_true(ip_jpeg_parse_frame(file, &frame));
-    return frame;
-}
-
 static uint8_t expected_sample(const ip_image *expected, int x, int y, int channel, int channels) {
     const uint8_t *pixel = ip_row(expected, y) + (size_t)x * expected->shape.channels;
     if (channels == expected->shape.channels)

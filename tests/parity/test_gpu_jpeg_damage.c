@@ -12,12 +12,6 @@ enum { MUTATIONS = 400, LONGEST_SIDE = 80 };
 enum { MUTATIONS = 12000, LONGEST_SIDE = 160 };
 #endif
 
-static ip_jpeg_frame frame_of(ip_bytes file) {
-    ip_jpeg_frame frame;
-    assert_true(ip_jpeg_parse_frame(file, &frame));
-    return frame;
-}
-
 static size_t offset_of(ip_bytes file, size_t from, ip_bytes wanted) {
     const uint8_t *found = memmem(file.data + from, file.size - from, wanted.data, wanted.size);
     assert_non_null(found);
