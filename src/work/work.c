@@ -17,6 +17,9 @@ static bool check_nothing_is_lost(const ip_recipe *recipe, ip_work *work) {
         return ip_fail(&work->error, IP_ERROR_INPUT,
                        "it has alpha, which the format of its suffix would lose, so it stays as it is; rename it, or "
                        "ask for that format with -f");
+    if (recipe->encode.lossless && work->output_format == IP_FORMAT_JPEG)
+        return ip_fail(&work->error, IP_ERROR_INPUT,
+                       "a JPEG cannot be replaced --lossless, so it stays as it is; write it with -f png or -f webp");
     const char *lost = work->header.notes & IP_NOTE_FIRST_FRAME     ? "its other pages or frames"
                        : work->header.notes & IP_NOTE_REDUCED_DEPTH ? "its bit depth"
                                                                     : NULL;

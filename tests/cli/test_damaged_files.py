@@ -177,6 +177,15 @@ def test_a_side_too_long_for_the_format_is_named(to, width, device, tmp_path):
     assert_refused(tmp_path, cases, to=to, device=device)
 
 
+def test_a_jpeg_is_not_replaced_when_no_loss_is_asked_for(device, tmp_path):
+    jpeg = saved(noise(), "JPEG")
+    files = {"photo.jpg": jpeg, "plain.png": PNG}
+    results = convert(tmp_path, files, "-p", "invert", "--lossless", in_place=True, device=device)
+    assert (results["plain.png"].pixels == 255 - pixels_of(PNG)).all()
+    assert "cannot be replaced --lossless" in results["photo.jpg"].error
+    assert Path(results["photo.jpg"].row["input"]).read_bytes() == jpeg
+
+
 def test_an_original_that_would_lose_something_stays_as_it_is(device, tmp_path):
     frames = {"save_all": True, "append_images": [noise(seed=1)]}
     wide = np.asarray(noise("L")) * np.uint16(200)
