@@ -5,8 +5,7 @@
 
 enum { MIB = 1 << 20 };
 static const size_t MOST_PINNED_A_LANE = 16 * (size_t)MIB, LEAST_PINNED_A_LANE = 2 * (size_t)MIB;
-// A PNG file is inflated by one multiprocessor, so only large batches fill a GPU.
-static const size_t MOST_PINNED_FOR_PNG = 64 * (size_t)MIB;
+static const size_t MOST_PINNED_FOR_LARGE_BATCHES = 64 * (size_t)MIB;
 static const size_t MOST_DEVICE_BYTES_A_LANE = 768 * (size_t)MIB;
 
 static void change_state(ip_crew *crew, ip_gpu_state from, ip_gpu_state to) {
@@ -119,7 +118,7 @@ size_t ip_lane_pinned_bytes(const ip_schedule *schedule) {
     size_t workers = (size_t)ip_worker_count(schedule);
     size_t share = schedule->memory / 3 / workers / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
     return ip_min_size(ip_max_size(share, LEAST_PINNED_A_LANE),
-                       schedule->mostly_png ? MOST_PINNED_FOR_PNG : MOST_PINNED_A_LANE);
+                       schedule->large_batches ? MOST_PINNED_FOR_LARGE_BATCHES : MOST_PINNED_A_LANE);
 }
 
 void ip_start_gpus(ip_crew *crew) {

@@ -171,14 +171,14 @@ static bool prepare(ip_job *job, ip_schedule *schedule, ip_error *error) {
     job->modified = calloc(setup->inputs.count + 1, sizeof *job->modified);
     if (!job->scheduled || !job->modified)
         return ip_fail_memory(error);
-    size_t png_count = 0;
+    size_t for_large_batches = 0;
     for (size_t i = 0; i < setup->inputs.count; i++) {
         if (setup->inputs.items[i].action == IP_ACTION_RESUMED)
             continue;
         job->scheduled[schedule->count++] = (uint32_t)i;
-        png_count += setup->inputs.items[i].format == IP_FORMAT_PNG;
+        for_large_batches += ip_needs_large_batches(setup->inputs.items[i].format);
     }
-    schedule->mostly_png = 2 * png_count > schedule->count;
+    schedule->large_batches = 2 * for_large_batches > schedule->count;
     job->resumed = setup->inputs.count - schedule->count;
 
     bool stacks = setup->target == IP_TARGET_STACK;

@@ -18,6 +18,11 @@ static inline bool ip_gpus_decode(ip_format format) {
     return format == IP_FORMAT_JPEG || format == IP_FORMAT_PNG;
 }
 
+// A PNG file is inflated by one multiprocessor, so only a large batch fills a GPU, and a small one takes as long.
+static inline bool ip_needs_large_batches(ip_format format) {
+    return format == IP_FORMAT_PNG;
+}
+
 typedef enum ip_device_mode { IP_DEVICE_AUTO, IP_DEVICE_CPU, IP_DEVICE_GPU } ip_device_mode;
 
 typedef struct ip_device_choice {
@@ -30,7 +35,7 @@ typedef struct ip_device_choice {
 typedef struct ip_schedule {
     const ip_recipe *recipe;
     size_t count;
-    bool mostly_png; // by their names
+    bool large_batches; // most inputs need them, by their names
     ip_device_choice device;
     int threads;
     size_t memory;      // for work in flight; one image that needs more runs alone

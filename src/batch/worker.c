@@ -92,14 +92,13 @@ static bool take_input(ip_worker *self, size_t index) {
     return (!work.error.kind && ip_lane_add(self->lane, &work)) || ip_worker_deliver(self, &work, &self->error);
 }
 
-// Batches shrink towards the end of a job, so that the workers finish together.
+// Batches that may be small shrink towards the end of a job, so that the workers finish together.
 static bool batch_is_due(const ip_worker *self) {
     const ip_crew *crew = self->crew;
     if (!self->lane || ip_lane_count(self->lane) == 0 || ip_lane_is_full(self->lane))
         return true;
     size_t total = crew->schedule->count, round = (size_t)ip_lane_count(self->lane) * (size_t)crew->worker_count;
-    // But a small batch of PNG files takes as long as a large one.
-    return crew->schedule->mostly_png ? round >= total : round > total - ip_min_size(crew->next_index, total);
+    return crew->schedule->large_batches ? round >= total : round > total - ip_min_size(crew->next_index, total);
 }
 
 // Arenas that one large image blew up, or that others wait for, go back between batches.

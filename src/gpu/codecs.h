@@ -17,7 +17,7 @@ typedef struct ip_gpu_outcome {
 typedef struct ip_gpu_decoding {
     const void *parsed;         // from the decoder's `accepts`, whose file must still be on the host
     const uint8_t *device_file; // the whole file, aligned to 16 bytes
-    ip_image target; // the header's shape; or one channel for a colour JPEG, to get the `gray` stage's result
+    ip_image target;            // the header's shape, but see `makes_gray`
     ip_gpu_outcome *outcome;
 } ip_gpu_decoding;
 
@@ -26,6 +26,7 @@ typedef struct ip_gpu_decoder {
     // then rejects it, ip_decode would have succeeded with the same pixels and would have left the header as it is.
     const void *(*accepts)(ip_bytes file, const ip_header *header, ip_arena *arena, ip_gpu_need *need);
     void (*enqueue)(ip_gpu_queue *queue, const ip_gpu_decoding *images, int count);
+    bool makes_gray; // a target of one channel gets the `gray` stage's result of an RGB file
 } ip_gpu_decoder;
 
 typedef struct ip_gpu_encoding {

@@ -99,7 +99,7 @@ bool ip_lane_add(ip_lane *lane, ip_work *work) {
     const ip_cached_plan *cached = choose_decoder(lane, work, image) ? ip_work_plan(lane->options.shop, work) : NULL;
     if (!cached)
         return false;
-    image->plan = image->parsed && work->header.format == IP_FORMAT_JPEG ? &cached->after_gray : &cached->plan;
+    image->plan = image->parsed && image->decoder->makes_gray ? &cached->after_gray : &cached->plan;
     work->shape = image->plan->target;
     work->ran.stages = IP_RAN_ON_GPU;
     choose_encoder(lane, work, image);

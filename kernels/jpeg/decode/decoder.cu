@@ -159,4 +159,4 @@ void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *images, int count
 } // namespace
 } // namespace jpeg_decode
 
-const ip_gpu_decoder ip_gpu_jpeg_decoder = {jpeg_decode::accept_file, jpeg_decode::enqueue_batch};
+const ip_gpu_decoder ip_gpu_jpeg_decoder = {jpeg_decode::accept_file, jpeg_decode::enqueue_batch, true};
