@@ -13,6 +13,7 @@ constexpr int CHECKPOINT_ROWS = IP_BLUR_CHECKPOINT_ROWS;
 constexpr int CHECKPOINT_THREADS = 128;
 constexpr int FEWEST_THREADS = 64;
 constexpr int FEWEST_BAND_ROWS = 32, MOST_BAND_ROWS = 256;
+constexpr int FEWEST_RESIDENT_THREADS = 512; // left to itself, the compiler takes 200 registers a thread
 constexpr int THREADS_TO_FILL_A_MULTIPROCESSOR = 2048;
 
 template <typename Columns>
@@ -233,7 +234,11 @@ struct Boxes {
             for (int pixel = 0; pixel < PIXELS; pixel++) {
                 uint32_t after = *reinterpret_cast<const uint32_t *>(bytes + (places[pixel] & 0xFFFF));
                 uint32_t before = *reinterpret_cast<const uint32_t *>(bytes + (places[pixel] >> 16));
-                auto times = [&](int term) { return static_cast<int8_t>(coefficients[pixel] >> 8 * term); };
+                uint32_t packed = coefficients[pixel];
+                // Unpacked once before the rows, the coefficients would take 64 registers.
+                if (Reflects && LANES == 1)
+                    asm volatile("" : "+r"(packed));
+                auto times = [&](int term) { return static_cast<int8_t>(packed >> 8 * term); };
                 boxes[pixel * LANES + lane] =
                     Reflects ? whole + times(0) * after + times(1) * before + times(2) * start + times(3) * end
                              : after - before;
@@ -243,7 +248,7 @@ struct Boxes {
 };
 
 template <typename Columns>
-__global__ void __launch_bounds__(Columns::MAX_THREADS)
+__global__ void __launch_bounds__(Columns::MAX_THREADS, (FEWEST_RESIDENT_THREADS - 1) / Columns::MAX_THREADS + 1)
     blur_wide(const __grid_constant__ TileMap map, const ip_task *tasks, ip_blur blur, int band_rows) {
     Tile tile = find_tile(map, blockIdx.x);
     ip_task task = tasks[tile.image];
