@@ -1,20 +1,21 @@
-// Map: sixteen samples at a time become floats, through the host's tables.
+// Map: a vector of floats at a time is made, through the host's tables.
 #include "common/colors.cuh"
 #include "normalize/normalize.h"
 
 namespace {
 
 template <int Channels, int SampleBytes>
-struct Normalize : PixelMap<1, SampleBytes> {
+struct Normalize : PixelMap<1, 1> {
+    static constexpr int IN_BYTES = VECTOR / SampleBytes, GROUPS_A_THREAD = 12;
     ChannelTables<uint32_t, Channels, Channels> tables;
 
     __device__ explicit Normalize(const ip_task &task) : tables(task.asset) {}
 
-    __device__ __forceinline__ Packed<SampleBytes> operator()(const Packed<1> &samples, GroupPlace place) const {
-        auto bits_of = [&](int i) { return tables.look_up(samples, place.column, i); };
-        Packed<SampleBytes> result;
+    __device__ __forceinline__ Packed<1> operator()(const Packed<1> &samples, GroupPlace place) const {
+        auto bits_of = [&](int i) { return tables.look_up(samples, place.column * (IN_BYTES % 3), i); };
+        Packed<1> result;
 #pragma unroll
-        for (int i = 0; i < Packed<SampleBytes>::WORDS; i++)
+        for (int i = 0; i < Packed<1>::WORDS; i++)
             result.words[i] = SampleBytes == 4 ? bits_of(i) : bits_of(2 * i) + (bits_of(2 * i + 1) << 16);
         return result;
     }

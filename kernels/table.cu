@@ -18,6 +18,25 @@ struct Table : PixelMap<1, 1> {
     }
 };
 
+// IP_TABLE_FLIP needs no table.
+template <int Channels>
+struct Flip : PixelMap<1, 1> {
+    static constexpr int GROUPS_A_THREAD = 2;
+    uint32_t bits;
+
+    __device__ explicit Flip(const ip_task &task)
+        : bits(static_cast<const ip_table *>(task.constants)->operand * (Channels == 2   ? 0x00010001U
+                                                                         : Channels == 4 ? 0x00010101U
+                                                                                         : 0x01010101U)) {}
+
+    __device__ __forceinline__ Packed<1> operator()(Packed<1> samples, GroupPlace) const {
+#pragma unroll
+        for (uint32_t &word : samples.words)
+            word ^= bits;
+        return samples;
+    }
+};
+
 template <bool Measured>
 void launch_tables(const ip_launch *launch) {
     with_channels(launch->host_tasks[0].source.shape.channels,
@@ -27,7 +46,14 @@ void launch_tables(const ip_launch *launch) {
 } // namespace
 
 void ip_table_launch(const ip_launch *launch) {
-    launch_tables<false>(launch);
+    bool all_flip = true;
+    for (int i = 0; i < launch->count; i++)
+        all_flip &= static_cast<const ip_table *>(launch->steps[i]->constants)->form == IP_TABLE_FLIP;
+    if (all_flip)
+        with_channels(launch->host_tasks[0].source.shape.channels,
+                      [&](auto channels) { launch_map<Flip<decltype(channels)::value>>(launch); });
+    else
+        launch_tables<false>(launch);
 }
 
 void ip_measured_tables_launch(const ip_launch *launch) {

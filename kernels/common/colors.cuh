@@ -33,10 +33,16 @@ struct ChannelTables {
 
     __device__ explicit ChannelTables(const void *memory) {
         constexpr int VECTORS = Tables * IP_LEVELS * sizeof(Entry) / VECTOR;
-        __shared__ uint4 copy[VECTORS];
-        for (int i = threadIdx.x; i < VECTORS; i += MAP_THREADS)
+        // A copy for each warp spares a barrier, at which all would wait for the slowest one's pixels.
+        constexpr int THREADS = VECTORS <= 2 * WARP ? WARP : MAP_THREADS;
+        __shared__ uint4 copies[MAP_THREADS / THREADS][VECTORS];
+        uint4 *copy = copies[threadIdx.x / THREADS];
+        for (int i = threadIdx.x % THREADS; i < VECTORS; i += THREADS)
             copy[i] = __ldg(static_cast<const uint4 *>(memory) + i);
-        __syncthreads();
+        if constexpr (THREADS == WARP)
+            __syncwarp();
+        else
+            __syncthreads();
         entries = reinterpret_cast<const Entry *>(copy);
     }
 

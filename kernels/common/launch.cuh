@@ -11,8 +11,13 @@ constexpr int WARP = 32;
 // Which blocks of a one-dimensional grid belong to which image: a prefix sum of the images' tile counts. A kernel takes
 // it as a `const __grid_constant__` parameter, so it needs no upload and is searched in the constant cache.
 struct TileMap {
-    int count;
+    static constexpr uint32_t GUIDES = 256;
+    static_assert(IP_MAX_BATCH <= UINT8_MAX + 1);
+
+    int count, guide_shift;
     uint32_t first[IP_MAX_BATCH + 1];
+    // The image of block i << guide_shift. A binary search would be a third of a map kernel's instructions.
+    uint8_t guides[GUIDES];
 
     __host__ __device__ uint32_t total() const {
         return first[count];
@@ -27,24 +32,26 @@ struct Tile {
 // `tiles_of(i)` is the number of blocks for image i, and may be 0.
 template <typename TilesOf>
 TileMap map_tiles(int count, TilesOf tiles_of) {
-    TileMap map;
+    TileMap map = {};
     map.count = count;
-    map.first[0] = 0;
     for (int i = 0; i < count; i++)
         map.first[i + 1] = map.first[i] + static_cast<uint32_t>(tiles_of(i));
+    while (map.total() >> map.guide_shift >= TileMap::GUIDES)
+        map.guide_shift++;
+    for (uint32_t guide = 0, image = 0; uint64_t{guide} << map.guide_shift < map.total(); guide++) {
+        while (map.first[image + 1] <= guide << map.guide_shift)
+            image++;
+        map.guides[guide] = static_cast<uint8_t>(image);
+    }
     return map;
 }
 
+// `block` must be below the total.
 __device__ __forceinline__ Tile find_tile(const TileMap &map, uint32_t block) {
-    int low = 0, high = map.count;
-    while (high - low > 1) {
-        int middle = (low + high) / 2;
-        if (map.first[middle] <= block)
-            low = middle;
-        else
-            high = middle;
-    }
-    return {low, block - map.first[low]};
+    int image = map.guides[block >> map.guide_shift];
+    while (map.first[image + 1] <= block)
+        image++;
+    return {image, block - map.first[image]};
 }
 
 struct Grid {

@@ -22,14 +22,17 @@ template <int In, int Out, int Planes = 1>
 struct PixelMap {
     static constexpr int IN = In, OUT = Out;
     static constexpr int PLANES = Planes, PIECE_BYTES = Out * VECTOR / Planes; // a piece of the result for each plane
-    static constexpr bool LOADS_ITSELF = false;                                // through a member `load`
+    static constexpr int IN_BYTES = In * VECTOR; // may be 4 or 8, where a group grows to a vector
+    static constexpr bool LOADS_ITSELF = false;  // through a member `load`
     // Enough loads in flight to cover the memory's latency.
     static constexpr int GROUPS_A_THREAD = In == 1 ? 3 : 2;
 };
 
 template <typename Operation>
 __host__ __device__ uint32_t groups_in_row(const ip_shape &target) {
-    return (static_cast<uint32_t>(ip_row_bytes(target)) + Operation::PIECE_BYTES - 1) / Operation::PIECE_BYTES;
+    // Padding that is left out would cost a read of its sector.
+    uint32_t padded = (ip_row_bytes(target) + VECTOR - 1U) / VECTOR * VECTOR;
+    return (padded + Operation::PIECE_BYTES - 1) / Operation::PIECE_BYTES;
 }
 
 // A thread's own vectors lie side by side, so storing them directly would fill each memory sector by halves. The warp
@@ -75,6 +78,18 @@ __device__ __forceinline__ void store_group(const ip_image &target, GroupPlace p
 }
 
 template <typename Operation>
+__device__ __forceinline__ Packed<Operation::IN> load_group(const uint8_t *row, int column) {
+    if constexpr (Operation::IN_BYTES == 4) {
+        return {{__ldg(reinterpret_cast<const uint32_t *>(row) + column)}};
+    } else if constexpr (Operation::IN_BYTES == 8) {
+        uint2 words = __ldg(reinterpret_cast<const uint2 *>(row) + column);
+        return {{words.x, words.y}};
+    } else {
+        return load_packed<Operation::IN>(row + column * Operation::IN_BYTES);
+    }
+}
+
+template <typename Operation>
 __global__ void __launch_bounds__(MAP_THREADS) map_kernel(const __grid_constant__ TileMap tiles, const ip_task *tasks) {
     constexpr int GROUPS = Operation::GROUPS_A_THREAD;
     Tile tile = find_tile(tiles, blockIdx.x);
@@ -93,8 +108,7 @@ __global__ void __launch_bounds__(MAP_THREADS) map_kernel(const __grid_constant_
     // The pixels are under way while the operation fetches its tables.
 #pragma unroll
     for (int i = 0; i < GROUPS && !Operation::LOADS_ITSELF; i++)
-        groups[i] =
-            load_packed<Operation::IN>(ip_row(&task.source, row_of(i)) + places[i].column * Operation::IN * VECTOR);
+        groups[i] = load_group<Operation>(ip_row(&task.source, row_of(i)), places[i].column);
     const Operation operation(task);
     if constexpr (Operation::LOADS_ITSELF) {
 #pragma unroll

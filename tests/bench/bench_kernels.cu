@@ -14,7 +14,7 @@
 namespace {
 
 constexpr double PIXEL_BYTES = 1.02e9;
-constexpr size_t SOURCE_ROOM = 1200 << 20, PEER_SCRATCH = 512 << 20;
+constexpr size_t SOURCE_ROOM = 1200 << 20, TARGET_ROOM = 4 * SOURCE_ROOM, PEER_SCRATCH = 512 << 20;
 
 const std::vector<std::string> USUAL_STAGES = {
     "gray",       "planar",          "invert",
@@ -164,6 +164,8 @@ int main(int argc, char **argv) {
         give_up("usage: bench_kernels [--quick] [--channels 134] PHOTO [STAGE...]");
     ip_error error;
     require(ip_gpu_queue_open(&bench.queue, 0, &error), error);
+    // Growing it later would free memory, which the driver then clears while a stage is being timed.
+    require(ip_gpu_reserve_device(&bench.queue, TARGET_ROOM, &error), error);
     bench.photo = upload_photo(words[0]);
     words.erase(words.begin());
     bench.copy_rate = measure_copy_rate(bench);
