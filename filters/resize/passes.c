@@ -89,8 +89,11 @@ static bool add_pass(ip_planner *planner, ip_filter filter, bool along_rows, ip_
     pass->across = across.first;
     if (!ip_fill_pass(pass, filter, axis, origin, along_rows, ip_planner_arena(planner)))
         return ip_fail_memory(error);
+    step->gpu_scratch_size =
+        ip_divide_up((size_t)axis.count, IP_PANEL_TARGETS) * (size_t)pass->panel_steps * IP_PANEL_STEP_BYTES;
     if (along_rows) {
-        step->cpu_scratch_size = (size_t)ip_resize_window(pass) * target.channels * IP_RESIZE_BAND * sizeof(int16_t);
+        int planes = target.channels + (ip_has_alpha(target.channels) ? 2 * (target.channels - 1) : 0);
+        step->cpu_scratch_size = (size_t)ip_resize_window(pass) * planes * IP_RESIZE_BAND * sizeof(int16_t);
         step->strip_rows = IP_RESIZE_BAND;
     }
     return true;

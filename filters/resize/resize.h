@@ -33,11 +33,17 @@ typedef struct ip_resize_pass {
     int pitch;
     int across; // where the target starts in the direction that the pass leaves alone
     int most_taps;
-    float scale; // source pixels for each target pixel
+    int panel_steps; // enough for any IP_PANEL_TARGETS neighbouring targets
+    float scale;     // source pixels for each target pixel
 } ip_resize_pass;
 
 IP_SHARED const ip_taps *ip_taps_at(const ip_resize_pass *pass, int index) {
     return (const ip_taps *)((const uint8_t *)(pass + 1) + (size_t)index * (size_t)pass->pitch);
+}
+
+// An upper bound on the source pixels under so many neighbouring targets. The factor covers the rounding of `scale`.
+static inline size_t ip_pixels_under(const ip_resize_pass *pass, int targets) {
+    return (size_t)((targets - 1) * 1.000001 * pass->scale) + 1 + (size_t)pass->most_taps;
 }
 
 IP_SHARED int ip_group_count(const ip_taps *taps) {
@@ -58,50 +64,6 @@ IP_SHARED int ip_tap_weight(const ip_taps *taps, int tap) {
     return 256 * pair->high[place % 2] + pair->low[place % 2];
 }
 
-// The sums of the alpha rule for one target pixel.
-typedef struct ip_alpha_sums {
-    int64_t colors[3];
-    int alpha;
-    int differences; // from the first tap's alpha
-} ip_alpha_sums;
-
-IP_SHARED void ip_add_alpha_tap(ip_alpha_sums *sums, int weight, const uint8_t *pixel, size_t channel_step,
-                                int channels, int first_alpha) {
-    int alpha = pixel[(size_t)(channels - 1) * channel_step], weighted = weight * alpha;
-    sums->alpha += weighted;
-    sums->differences |= alpha ^ first_alpha;
-    for (int c = 0; c < channels - 1; c++)
-        sums->colors[c] += (int64_t)weighted * pixel[(size_t)c * channel_step];
-}
-
-// Corrects the colours of `pixel`, which holds the unweighted result.
-IP_SHARED void ip_apply_alpha_sums(const ip_alpha_sums *sums, int channels, uint8_t *pixel) {
-    for (int c = 0; c < channels - 1 && sums->differences; c++)
-        pixel[c] = (uint8_t)ip_weighted_color(sums->colors[c], sums->alpha, pixel[c]);
-}
-
-// The same for taps that start at `source` and lie `step` bytes apart.
-IP_SHARED void ip_weigh_by_alpha(const ip_taps *taps, const uint8_t *source, size_t step, int channels,
-                                 uint8_t *pixel) {
-    ip_alpha_sums sums = {{0, 0, 0}, 0, 0};
-    for (int tap = 0; tap < taps->count; tap++)
-        ip_add_alpha_tap(&sums, ip_tap_weight(taps, tap), source + (size_t)tap * step, 1, channels,
-                         source[channels - 1]);
-    ip_apply_alpha_sums(&sums, channels, pixel);
-}
-
-// One pixel, tap by tap, for the passes that the fast loops have no room for.
-IP_SHARED void ip_resize_pixel(const ip_taps *taps, const uint8_t *source, size_t step, int channels, uint8_t *pixel) {
-    int sums[IP_MAX_CHANNELS] = {IP_WEIGHT_HALF, IP_WEIGHT_HALF, IP_WEIGHT_HALF, IP_WEIGHT_HALF};
-    for (int tap = 0; tap < taps->count; tap++)
-        for (int c = 0; c < channels; c++)
-            sums[c] += ip_tap_weight(taps, tap) * source[(size_t)tap * step + (size_t)c];
-    for (int c = 0; c < channels; c++)
-        pixel[c] = (uint8_t)ip_clamp(sums[c] >> IP_WEIGHT_BITS, 0, 255);
-    if (ip_has_alpha(channels))
-        ip_weigh_by_alpha(taps, source, step, channels, pixel);
-}
-
 // The CPU's pass along the rows keeps this many source pixels of IP_RESIZE_BAND rows in its scratch memory, or one
 // target pixel's taps if those are more, up to a limit.
 enum { IP_RESIZE_BAND = 16, IP_RESIZE_WINDOW = 192, IP_RESIZE_MOST_WINDOW_TAPS = 8192 };
@@ -109,6 +71,14 @@ enum { IP_RESIZE_BAND = 16, IP_RESIZE_WINDOW = 192, IP_RESIZE_MOST_WINDOW_TAPS =
 IP_SHARED int ip_resize_window(const ip_resize_pass *pass) {
     return IP_RESIZE_WINDOW + 2 * ip_min(pass->most_taps, IP_RESIZE_MOST_WINDOW_TAPS);
 }
+
+// The GPU keeps the weights in its scratch memory, in panels: see kernels/resize/panels.cuh.
+enum {
+    IP_PANEL_TARGETS = 16,
+    IP_PANEL_STEP_TAPS = 32,
+    IP_PANEL_ALIGNMENT = 8, // of its first source pixel, at most
+    IP_PANEL_STEP_BYTES = IP_PANEL_TARGETS * IP_PANEL_STEP_TAPS * IP_WEIGHT_DIGITS,
+};
 
 typedef enum ip_filter { IP_LANCZOS, IP_BICUBIC, IP_BILINEAR, IP_BOX, IP_NEAREST } ip_filter;
 

@@ -30,9 +30,8 @@ IP_SPECIALISED void ip_add_taps(ip_sums *sums, ip_vector samples, const ip_word_
         __asm__("vpdpbusd %2, %1, %0" : "+v"(sums->digits[i]) : "v"(samples), "v"(ip_splat_from(weights->digits[i])));
 }
 
-// Not yet clipped.
-IP_SPECIALISED ip_vector ip_finish_sums(ip_sums sums) {
-    return (ip_vector)(sums.digits[0] + (sums.digits[1] << 8) + (sums.digits[2] << 16)) >> IP_WEIGHT_BITS;
+IP_SPECIALISED ip_vector ip_sums_with_half(ip_sums sums) {
+    return (ip_vector)(sums.digits[0] + (sums.digits[1] << 8) + (sums.digits[2] << 16));
 }
 #else
 enum { IP_WORD_TAPS = 2 };
@@ -52,7 +51,34 @@ IP_SPECIALISED void ip_add_taps(ip_sums *sums, ip_vector samples, const ip_word_
     sums->low += ip_dot_pairs(samples, ip_splat_from(weights->low));
 }
 
-IP_SPECIALISED ip_vector ip_finish_sums(ip_sums sums) {
-    return (sums.high + (sums.low >> 8)) >> (IP_WEIGHT_BITS - 8);
+IP_SPECIALISED ip_vector ip_sums_with_half(ip_sums sums) {
+    return (ip_vector)(((ip_unsigned_vector)sums.high << 8) + (ip_unsigned_vector)sums.low);
 }
 #endif
+
+IP_SPECIALISED ip_vector ip_whole_sums(ip_sums sums) {
+    return ip_sums_with_half(sums) - IP_WEIGHT_HALF;
+}
+
+// Not yet clipped.
+IP_SPECIALISED ip_vector ip_finish_sums(ip_sums sums) {
+    return ip_sums_with_half(sums) >> IP_WEIGHT_BITS;
+}
+
+// ip_weighted_color in vectors, where the colours' sum is 256 * high + low. `varies` says where the taps differ in
+// alpha.
+IP_SPECIALISED ip_vector ip_weighted_colors(ip_vector high, ip_vector low, ip_vector alpha_sums, ip_vector varies,
+                                            ip_vector unweighted) {
+    typedef float floats __attribute__((vector_size(IP_VECTOR_BYTES)));
+    ip_vector weighs = varies & (alpha_sums > 0), divisors = ip_select(weighs, alpha_sums, ip_splat(1));
+    // With the carry moved up, the two parts cannot cancel and leave only their rounding errors.
+    floats sums = __builtin_convertvector(high + (low >> 8), floats) * 256 + __builtin_convertvector(low & 255, floats);
+    floats quotients = sums / __builtin_convertvector(divisors, floats);
+    ip_vector within = (ip_vector)quotients & (quotients > 0);
+    ip_vector below =
+        __builtin_convertvector((floats)ip_select(quotients < 254, within, (ip_vector)((floats){0} + 254)), ip_vector);
+    ip_unsigned_vector remainders = ((ip_unsigned_vector)high << 8) + (ip_unsigned_vector)low -
+                                    (ip_unsigned_vector)below * (ip_unsigned_vector)divisors;
+    ip_vector rounds_up = ((ip_vector)remainders >= divisors - (divisors >> 1)) | (quotients > 255);
+    return ip_select(weighs, below - (rounds_up & (quotients > 0)), unweighted);
+}

@@ -148,5 +148,7 @@ bool ip_fill_pass(ip_resize_pass *pass, ip_filter filter, ip_resize_axis axis, i
             store_weights(taps, weights);
         }
     }
+    size_t panel_pixels = ip_pixels_under(pass, ip_min(axis.count, IP_PANEL_TARGETS)) + IP_PANEL_ALIGNMENT - 1;
+    pass->panel_steps = (int)ip_divide_up(panel_pixels, IP_PANEL_STEP_TAPS);
     return true;
 }

@@ -2,7 +2,7 @@
 // is transposed: a vector then holds one sample of each row, and a weight is a broadcast.
 #include "resize/sums.h"
 
-enum { ROWS = IP_VECTOR_WORDS };
+enum { ROWS = IP_VECTOR_WORDS, TAP_BITS = 32 / IP_WORD_TAPS };
 
 typedef struct band {
     // Row 4 * lane + i is at [i][lane]. A short band repeats its last row.
@@ -10,6 +10,9 @@ typedef struct band {
     uint8_t *targets[4][IP_LANES];
     ip_vector *window; // for each IP_WORD_TAPS source pixels from `start` to `end`, a vector for each channel
     int start, end;
+    // The same for the two bytes of each colour times its alpha. They are made only where alpha changes.
+    ip_vector *products;
+    bool is_translucent;
     int pitch, lines_a_column;
     size_t fetched; // bytes from the first row
 } band;
@@ -17,6 +20,32 @@ typedef struct band {
 // The pixels that 16 bytes hold, in whole groups.
 IP_SPECIALISED int pixels_in_lane(int channels) {
     return IP_MAX_CHANNELS / channels * IP_GROUP_TAPS;
+}
+
+// Tap `index` of each word, as all of its taps.
+IP_SPECIALISED ip_vector repeat_tap(ip_vector words, unsigned index) {
+    ip_unsigned_vector tap = (ip_unsigned_vector)words >> (index * TAP_BITS) & 255;
+    for (int bits = TAP_BITS; bits < 32; bits *= 2)
+        tap |= tap << bits;
+    return (ip_vector)tap;
+}
+
+IP_SPECIALISED void make_products(band *rows, int channels) {
+    const ip_vector *end = rows->window + (rows->end - rows->start) / IP_WORD_TAPS * channels;
+    ip_vector first_alphas = repeat_tap(rows->window[channels - 1], 0), changes = {0}, *next = rows->products;
+    for (const ip_vector *words = rows->window; words < end; words += channels)
+        changes |= words[channels - 1] ^ first_alphas;
+    rows->is_translucent = ip_any_bit(changes);
+    for (const ip_vector *words = rows->window; words < end && rows->is_translucent; words += channels) {
+        ip_half_vector alphas = (ip_half_vector)words[channels - 1];
+        for (int c = 0; c < channels - 1; c++) {
+            ip_half_vector colors = (ip_half_vector)words[c], even = (colors & 255) * (alphas & 255), odd = {0};
+            if (IP_WORD_TAPS > 2)
+                odd = (colors >> 8) * (alphas >> 8);
+            *next++ = (ip_vector)((even & 255) | odd << 8);
+            *next++ = (ip_vector)(even >> 8 | (odd & 0xFF00));
+        }
+    }
 }
 
 IP_SPECIALISED void fill_window(band *rows, int start, int end, int channels) {
@@ -47,21 +76,67 @@ IP_SPECIALISED void fill_window(band *rows, int start, int end, int channels) {
     }
     rows->start = start;
     rows->end = x;
+    if (ip_has_alpha(channels))
+        make_products(rows, channels);
+}
+
+// Where a column's taps are in the window, counted in words.
+IP_SPECIALISED unsigned word_of_tap(const band *rows, const ip_taps *taps, int tap) {
+    return (unsigned)(taps->first + tap - rows->start) / IP_WORD_TAPS;
+}
+
+// Sums `count` of the `planes` that are interleaved at `window`.
+IP_SPECIALISED void sum_planes(const band *rows, const ip_taps *taps, const ip_vector *window, int planes, int count,
+                               ip_sums *sums) {
+    const ip_word_weights *weights = ip_weights_of(taps) + (unsigned)taps->lead / IP_WORD_TAPS;
+    const ip_word_weights *last = ip_weights_of(taps) + (unsigned)(taps->lead + taps->count - 1) / IP_WORD_TAPS;
+    const ip_vector *words = window + word_of_tap(rows, taps, 0) * planes;
+    for (int i = 0; i < count; i++)
+        sums[i] = ip_start_sums();
+    do {
+#pragma GCC unroll 6
+        for (int i = 0; i < count; i++)
+            ip_add_taps(&sums[i], words[i], weights);
+        words += planes;
+    } while (weights++ < last);
+}
+
+// The rows in which a column's taps differ in alpha.
+IP_SPECIALISED ip_vector alpha_varies(const band *rows, const ip_taps *taps, int channels) {
+    const ip_vector *alphas = rows->window + word_of_tap(rows, taps, 0) * channels + channels - 1;
+    const ip_vector *last = rows->window + word_of_tap(rows, taps, taps->count - 1) * channels + channels - 1;
+    unsigned before = (unsigned)taps->lead % IP_WORD_TAPS, after = -(unsigned)(taps->lead + taps->count) % IP_WORD_TAPS;
+    ip_vector first = repeat_tap(*alphas, before), changes = {0},
+              within = ip_splat((int32_t)(~0U << before * TAP_BITS));
+    for (; alphas < last; alphas += channels, within = ip_splat(-1))
+        changes |= (*alphas ^ first) & within;
+    return (changes | ((*last ^ first) & within & (int32_t)(~0U >> after * TAP_BITS))) != 0;
+}
+
+IP_SPECIALISED void weigh_by_alpha(const band *rows, const ip_taps *taps, ip_vector alpha_sums, int channels,
+                                   ip_vector *samples) {
+    ip_vector varies = alpha_varies(rows, taps, channels);
+    if (!ip_any_bit(varies))
+        return;
+    // As many colours at a time as the registers hold.
+    const int colors = channels - 1, together = IP_VECTOR_BYTES == 64 ? colors : 1;
+    for (int first = 0; first < colors; first += together) {
+        ip_sums sums[2 * (IP_MAX_CHANNELS - 1)];
+        sum_planes(rows, taps, rows->products + 2 * first, 2 * colors, 2 * together, sums);
+#pragma GCC unroll 3
+        for (int c = 0; c < together; c++)
+            samples[first + c] = ip_weighted_colors(ip_whole_sums(sums[2 * c + 1]), ip_whole_sums(sums[2 * c]),
+                                                    alpha_sums, varies, samples[first + c]);
+    }
 }
 
 IP_SPECIALISED void filter_column(const band *rows, const ip_taps *taps, int channels, ip_vector *samples) {
-    const ip_word_weights *weights = ip_weights_of(taps) + (unsigned)taps->lead / IP_WORD_TAPS;
-    const ip_word_weights *last = ip_weights_of(taps) + (unsigned)(taps->lead + taps->count - 1) / IP_WORD_TAPS;
-    const ip_vector *words = rows->window + (unsigned)(taps->first - rows->start) / IP_WORD_TAPS * channels;
     ip_sums sums[IP_MAX_CHANNELS];
-    for (int c = 0; c < channels; c++)
-        sums[c] = ip_start_sums();
-    do {
-        for (int c = 0; c < channels; c++)
-            ip_add_taps(&sums[c], *words++, weights);
-    } while (weights++ < last);
+    sum_planes(rows, taps, rows->window, channels, channels, sums);
     for (int c = 0; c < channels; c++)
         samples[c] = ip_finish_sums(sums[c]);
+    if (ip_has_alpha(channels) && rows->is_translucent)
+        weigh_by_alpha(rows, taps, ip_whole_sums(sums[channels - 1]), channels, samples);
 }
 
 // Transposes 16 samples of each row back.
@@ -92,6 +167,7 @@ IP_SPECIALISED void filter_band(const ip_task *task, int first, int end, int cha
     const ip_resize_pass *pass = task->constants;
     int width = task->target.shape.width, room = ip_resize_window(pass) - IP_LANE_BYTES;
     band rows = {.window = task->scratch, .pitch = pass->pitch, .fetched = ROWS * task->source.stride};
+    rows.products = rows.window + ip_resize_window(pass) / IP_WORD_TAPS * channels;
     rows.lines_a_column = 1 + (int)(pass->scale * (float)(channels * ROWS) / IP_CACHE_LINE);
     for (int i = 0; i < ROWS; i++) {
         int y = ip_min(first + i, end - 1);
@@ -115,39 +191,29 @@ IP_SPECIALISED void filter_band(const ip_task *task, int first, int end, int cha
     }
 }
 
-IP_SPECIALISED bool has_one_alpha(const uint8_t *row, int width, int channels) {
-    uint32_t differences = 0;
-    for (int x = 0; x < width; x++) {
-        uint32_t pixel = 0;
-        memcpy(&pixel, row + x * channels, (size_t)channels);
-        differences |= pixel >> 8 * (channels - 1) ^ row[channels - 1];
-    }
-    return !differences;
-}
-
-// Goes back over the pixels whose taps differ in alpha.
-IP_SPECIALISED void weigh_row(const ip_task *task, int y, int channels) {
-    const ip_resize_pass *pass = task->constants;
-    const uint8_t *source = ip_row(&task->source, y + pass->across), *alphas = source + channels - 1;
-    if (has_one_alpha(source, task->source.shape.width, channels))
-        return;
-    int seen = ip_taps_at(pass, 0)->first + 1, last_change = 0;
-    for (int x = 0; x < task->target.shape.width; x++) {
-        const ip_taps *taps = ip_taps_at(pass, x);
-        for (; seen < taps->first + taps->count; seen++)
-            last_change = alphas[seen * channels] != alphas[(seen - 1) * channels] ? seen : last_change;
-        if (last_change > taps->first)
-            ip_weigh_by_alpha(taps, source + taps->first * channels, (size_t)channels, channels,
-                              ip_row(&task->target, y) + x * channels);
-    }
-}
-
 IP_SPECIALISED void filter_rows(const ip_task *task, int first, int end, int channels) {
-    for (int top = first; top < end; top += ROWS) {
-        int bottom = ip_min(top + ROWS, end);
-        filter_band(task, top, bottom, channels);
-        for (int y = top; y < bottom && ip_has_alpha(channels); y++)
-            weigh_row(task, y, channels);
+    for (int top = first; top < end; top += ROWS)
+        filter_band(task, top, ip_min(top + ROWS, end), channels);
+}
+
+// Tap by tap, for a pass whose taps the window has no room for.
+static void filter_pixel(const ip_taps *taps, const uint8_t *source, int channels, uint8_t *pixel) {
+    int sums[IP_MAX_CHANNELS] = {0}, last = channels - 1;
+    int64_t color_sums[IP_MAX_CHANNELS] = {0};
+    bool varies = false;
+    for (int tap = 0; tap < taps->count; tap++) {
+        const uint8_t *samples = source + (size_t)tap * (size_t)channels;
+        int weight = ip_tap_weight(taps, tap);
+        varies |= samples[last] != source[last];
+        for (int c = 0; c < channels; c++) {
+            sums[c] += weight * samples[c];
+            color_sums[c] += (int64_t)weight * samples[last] * samples[c];
+        }
+    }
+    for (int c = 0; c < channels; c++) {
+        int level = ip_clamp((sums[c] + IP_WEIGHT_HALF) >> IP_WEIGHT_BITS, 0, 255);
+        bool weighs = ip_has_alpha(channels) && c < last && varies;
+        pixel[c] = (uint8_t)(weighs ? ip_weighted_color(color_sums[c], sums[last], level) : level);
     }
 }
 
@@ -156,8 +222,8 @@ static void filter_row_plainly(const ip_task *task, int y) {
     int channels = task->source.shape.channels;
     for (int x = 0; x < task->target.shape.width; x++) {
         const ip_taps *taps = ip_taps_at(pass, x);
-        ip_resize_pixel(taps, ip_row(&task->source, y + pass->across) + taps->first * channels, (size_t)channels,
-                        channels, ip_row(&task->target, y) + x * channels);
+        filter_pixel(taps, ip_row(&task->source, y + pass->across) + taps->first * channels, channels,
+                     ip_row(&task->target, y) + x * channels);
     }
 }
 

@@ -3,22 +3,26 @@
 
 #include "core/portable.h"
 
-// Σ w·a·c / Σ w·a for a positive divisor, halves rounded up and clipped. A 64-bit division is slow on both devices, and
-// the floor of the float quotient is the result or one below it.
-IP_SHARED int ip_weighted_quotient(int64_t color_sum, int alpha_sum) {
+// Σ w·a·c / Σ w·a for a positive divisor, halves rounded up; exact once it is clipped to 0 to 255. A 64-bit division is
+// slow on both devices. The ceiling of the float quotient is the result or one above it, and the remainder that tells
+// which is small enough for 32 bits.
+IP_SHARED int ip_unclipped_quotient(int64_t color_sum, int alpha_sum) {
 #ifdef __CUDA_ARCH__
-    int estimate = (int)min(__float2uint_rz((float)color_sum * __fdividef(1, (float)alpha_sum)), 254U);
+    float reciprocal;
+    uint32_t above;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"((float)alpha_sum));
+    asm("cvt.rpi.sat.u16.f32 %0, %1;" : "=r"(above) : "f"((float)color_sum * reciprocal));
 #else
     float quotient = (float)color_sum / (float)ip_max(alpha_sum, 1);
-    int estimate = quotient < 0 ? 0 : quotient > 254 ? 254 : (int)quotient;
+    uint32_t above = quotient < 0 ? 0 : quotient > 255 ? 256 : (uint32_t)quotient + 1;
 #endif
-    return estimate + (color_sum - (int64_t)estimate * alpha_sum >= alpha_sum - (alpha_sum >> 1));
+    return (int)above + ((int)((uint32_t)color_sum + (uint32_t)(alpha_sum >> 1) - above * (uint32_t)alpha_sum) >> 31);
 }
 
 // `unweighted` stands where the divisor is not positive. It also stands where all taps have one alpha. With weights
 // that sum exactly to their scale the quotient gives that by itself; other callers must test for it.
 IP_SHARED int ip_weighted_color(int64_t color_sum, int alpha_sum, int unweighted) {
-    return alpha_sum > 0 ? ip_weighted_quotient(color_sum, alpha_sum) : unweighted;
+    return alpha_sum > 0 ? ip_clamp(ip_unclipped_quotient(color_sum, alpha_sum), 0, 255) : unweighted;
 }
 
 // The same where no weight is negative, in 32 bits and without a branch, so that it vectorises. The colours' sum is

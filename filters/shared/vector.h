@@ -18,6 +18,10 @@
 #define IP_VECTOR_BYTES 16
 #define IP_INTRINSIC(name, a, b) (ip_vector) _mm_##name((__m128i)(a), (__m128i)(b))
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#define IP_VECTOR_BYTES 16
+#define IP_NEON(name, type, a, b) (ip_vector) name((type)(a), (type)(b))
+#include <arm_neon.h>
 #else
 #define IP_VECTOR_BYTES 16
 #endif
@@ -58,6 +62,11 @@ enum { IP_CACHE_LINE = 64 };
 // Into the second-level cache. The place need not exist.
 IP_SPECIALISED void ip_prefetch(const void *memory, size_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)memory + offset), 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
+// For a loop that streams through an image. One core's own prefetcher keeps too few lines in flight on a Xeon.
+IP_SPECIALISED void ip_prefetch_ahead(const void *memory) {
+    ip_prefetch(memory, 4096);
 }
 
 IP_SPECIALISED ip_vector ip_splat(int32_t word) {
@@ -102,6 +111,8 @@ enum { IP_PICK_ZERO = 0x80 };
 IP_SPECIALISED ip_vector ip_pick_bytes(ip_vector bytes, ip_vector picks) {
 #if IP_VECTOR_BYTES > 16
     return IP_INTRINSIC(shuffle_epi8, bytes, picks);
+#elif defined(IP_NEON)
+    return IP_NEON(vqtbl1q_u8, uint8x16_t, bytes, picks);
 #else
     ip_byte_vector from = (ip_byte_vector)bytes, index = (ip_byte_vector)picks, picked = {0};
     for (int i = 0; i < IP_LANE_BYTES; i++)
@@ -114,6 +125,9 @@ IP_SPECIALISED ip_vector ip_pick_bytes(ip_vector bytes, ip_vector picks) {
 IP_SPECIALISED ip_vector ip_dot_pairs(ip_vector a, ip_vector b) {
 #ifdef IP_INTRINSIC
     return IP_INTRINSIC(madd_epi16, a, b);
+#elif defined(IP_NEON)
+    return (ip_vector)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b)),
+                                 vmull_high_s16((int16x8_t)a, (int16x8_t)b));
 #else
     ip_vector low_a = (ip_vector)((ip_unsigned_vector)a << 16), low_b = (ip_vector)((ip_unsigned_vector)b << 16);
     return (low_a >> 16) * (low_b >> 16) + (a >> 16) * (b >> 16);
@@ -126,6 +140,13 @@ IP_SPECIALISED ip_vector ip_larger_bytes(ip_vector a, ip_vector b) {
 #else
     return a ^ ((a ^ b) & (ip_vector)((ip_byte_vector)b > (ip_byte_vector)a));
 #endif
+}
+
+IP_SPECIALISED bool ip_any_bit(ip_vector bits) {
+    int32_t any = 0;
+    for (int i = 0; i < IP_VECTOR_WORDS; i++)
+        any |= bits[i];
+    return any != 0;
 }
 
 // The bits of `set` where `mask` is 1, and those of `clear` elsewhere.
@@ -143,6 +164,14 @@ IP_SPECIALISED ip_vector ip_zip(ip_vector a, ip_vector b, int size, bool upper) 
     if (size == 4)
         return upper ? IP_INTRINSIC(unpackhi_epi32, a, b) : IP_INTRINSIC(unpacklo_epi32, a, b);
     return upper ? IP_INTRINSIC(unpackhi_epi64, a, b) : IP_INTRINSIC(unpacklo_epi64, a, b);
+#elif defined(IP_NEON)
+    if (size == 1)
+        return upper ? IP_NEON(vzip2q_u8, uint8x16_t, a, b) : IP_NEON(vzip1q_u8, uint8x16_t, a, b);
+    if (size == 2)
+        return upper ? IP_NEON(vzip2q_u16, uint16x8_t, a, b) : IP_NEON(vzip1q_u16, uint16x8_t, a, b);
+    if (size == 4)
+        return upper ? IP_NEON(vzip2q_u32, uint32x4_t, a, b) : IP_NEON(vzip1q_u32, uint32x4_t, a, b);
+    return upper ? IP_NEON(vzip2q_u64, uint64x2_t, a, b) : IP_NEON(vzip1q_u64, uint64x2_t, a, b);
 #else
     ip_byte_vector zipped = {0};
     for (int i = 0; i < IP_LANE_BYTES; i++)
@@ -156,6 +185,10 @@ IP_SPECIALISED ip_vector ip_pack_bytes(const ip_vector *words) {
 #ifdef IP_INTRINSIC
     return IP_INTRINSIC(packus_epi16, IP_INTRINSIC(packs_epi32, words[0], words[1]),
                         IP_INTRINSIC(packs_epi32, words[2], words[3]));
+#elif defined(IP_NEON)
+    int16x8_t early = vqmovn_high_s32(vqmovn_s32((int32x4_t)words[0]), (int32x4_t)words[1]);
+    int16x8_t late = vqmovn_high_s32(vqmovn_s32((int32x4_t)words[2]), (int32x4_t)words[3]);
+    return (ip_vector)vqmovun_high_s16(vqmovun_s16(early), late);
 #else
     ip_byte_vector packed = {0};
     for (int i = 0; i < IP_LANE_BYTES; i++)

@@ -1,116 +1,113 @@
-// The pass along the columns. A thread makes 16 bytes of a target row from four source rows at a time. The warps of a
-// block make neighbouring rows, whose taps overlap and so come from the L1 cache.
-#include "common/packed.cuh"
-#include "resize/gather.cuh"
-#include "resize/sums.cuh"
+// The pass along the columns. A line is a column of four bytes, each of which belongs to a plane. Without alpha the
+// channels do not matter, so RGB goes as gray.
+#include "common/separate.cuh"
+#include "resize/pass.cuh"
 
 namespace {
 
-constexpr int ROWS = 8, THREADS = ROWS * WARP, TILE_BYTES = WARP * sizeof(uint4);
+constexpr int LINE_BYTES = 4, BAND_BYTES = BAND_LINES * LINE_BYTES, STRIP_BYTES = PASS_WARPS * BAND_BYTES;
 
-// Corrects the colours in `result`. `changes` is not 0 for the bytes in which any tap differs from the first.
+__device__ __forceinline__ int row_bytes(const Pass &pass) {
+    return pass.target.shape.width * pass.target.shape.channels;
+}
+
+// Where the target starts in a source row. After a crop that may be anywhere.
+__device__ __forceinline__ int margin_bytes(const Pass &pass) {
+    return pass.across * pass.target.shape.channels;
+}
+
+template <int Channels, typename View>
+struct ColumnBand {
+    static constexpr int CHANNELS = Channels, PLANES = LINE_BYTES, PARTS = PLANES / Channels;
+
+    const Pass &pass;
+    View view;
+    int left; // in bytes
+
+    __device__ __forceinline__ ColumnBand(const Pass &whole, View source, uint32_t strip, uint32_t warp)
+        : pass(whole), view(source), left(strip * STRIP_BYTES + warp * BAND_BYTES) {}
+
+    __device__ __forceinline__ bool exists() const {
+        return left < row_bytes(pass);
+    }
+
+    // A narrow band repeats its last line.
+    __device__ __forceinline__ const uint8_t *pixel(int part, int line, int tap) const {
+        int at = min(left + line * LINE_BYTES, (row_bytes(pass) - 1) & -LINE_BYTES) + part * Channels;
+        return view.at(margin_bytes(pass) + at, tap);
+    }
+
+    template <bool TrueAlphas>
+    __device__ __forceinline__ Samples load(int first, int end) const {
+        int skew = Channels == LINE_BYTES ? 0 : margin_bytes(pass) & (LINE_BYTES - 1);
+        auto word = [&](int tap, int number) {
+            const uint8_t *line = pixel(0, threadIdx.x % WARP / 4, min(first + tap_of_lane(false, tap), end - 1));
+            return View::template read<uint32_t>(line + (number * LINE_BYTES - skew));
+        };
+        uint32_t words[LANE_TAPS], early[PLANES], late[PLANES];
+#pragma unroll
+        for (int tap = 0; tap < LANE_TAPS; tap++)
+            words[tap] = word(tap, 0);
+        if (skew) {
+#pragma unroll
+            for (int tap = 0; tap < LANE_TAPS; tap++)
+                words[tap] = __funnelshift_r(words[tap], word(tap, 1), 8 * skew);
+        }
+        separate_channels<PLANES>(words, early);
+        separate_channels<PLANES>(words + 4, late);
+        Samples samples;
+#pragma unroll
+        for (int plane = 0; plane < PLANES; plane++)
+            samples.planes[plane] = make_uint2(early[plane], late[plane]);
+        return samples;
+    }
+
+    __device__ __forceinline__ void store(const Panel &panel, const Results &results) const {
+        int at = left + threadIdx.x % 4 * 2 * LINE_BYTES;
+#pragma unroll
+        for (int i = 0; i < 2; i++) {
+            int y = panel.target_of_lane(i);
+            if (y <= panel.last_target && at < row_bytes(pass))
+                *reinterpret_cast<uint2 *>(pass.target.pixels + y * pass.target.stride + at) =
+                    make_uint2(results.at[2 * i], results.at[2 * i + 1]);
+        }
+    }
+};
+
 template <int Channels>
-__device__ __forceinline__ void weigh_by_alpha(const ip_taps *taps, int count, const uint8_t *source, size_t stride,
-                                               const uint32_t (&changes)[VECTOR], Packed<1> &result) {
-    constexpr int PIXELS = VECTOR / Channels, COLORS = Channels - 1;
-    int64_t color_sums[PIXELS][COLORS] = {};
-    int alpha_sums[PIXELS] = {};
-#pragma unroll 4
-    for (int tap = 0; tap < count; tap++, source += stride) {
-        Packed<1> row = load_packed<1>(source);
-        int weight = load_weight(taps, tap);
-#pragma unroll
-        for (int pixel = 0; pixel < PIXELS; pixel++) {
-            int weighted = weight * static_cast<int>(row.byte(pixel * Channels + COLORS));
-            alpha_sums[pixel] += weighted;
-#pragma unroll
-            for (int c = 0; c < COLORS; c++)
-                color_sums[pixel][c] += int64_t{weighted} * static_cast<int>(row.byte(pixel * Channels + c));
-        }
-    }
-    result = pack_each<1>([&](int i) -> uint32_t {
-        int pixel = i / Channels, c = i % Channels;
-        bool weighs = c < COLORS && changes[pixel * Channels + COLORS] && alpha_sums[pixel] > 0;
-        return weighs ? ip_weighted_quotient(color_sums[pixel][c % COLORS], alpha_sums[pixel]) : result.byte(i);
-    });
-}
+struct Columns {
+    static constexpr bool ALONG_ROWS = false;
+    static constexpr int CHANNELS = Channels, THREADS_A_ROW = STRIP_BYTES / VECTOR, COPIES_A_ROW = 1;
+    // Puts the four rows that are read together in different banks.
+    static constexpr uint32_t PITCH_UNIT = BAND_BYTES;
 
-// `AlphaChannels` is the channel count of an image with alpha, and otherwise 0.
-template <int AlphaChannels>
-__global__ void __launch_bounds__(THREADS, 3)
-    resize_height(const ip_task *__restrict__ tasks, const __grid_constant__ TileMap map) {
-    Tile tile = find_tile(map, blockIdx.x);
-    const ip_task &task = tasks[tile.image];
-    int size = ip_row_bytes(task.target.shape);
-    uint32_t tiles_across = (size + TILE_BYTES - 1U) / TILE_BYTES;
-    int at = tile.index % tiles_across * TILE_BYTES + threadIdx.x % WARP * sizeof(uint4);
-    int y = tile.index / tiles_across * ROWS + threadIdx.x / WARP;
-    if (at >= size || y >= task.target.shape.height)
-        return;
-    const auto *pass = static_cast<const ip_resize_pass *>(task.constants);
-    const ip_taps *taps = ip_taps_at(pass, y);
-    ip_taps span = load_taps(taps);
-    size_t stride = task.source.stride;
-    const uint8_t *source = ip_row(&task.source, span.first) + pass->across * task.source.shape.channels + at;
+    template <typename View>
+    using Band = ColumnBand<Channels, View>;
 
-    Sum sums[16];
-    // A row past the last tap has no weight, so an earlier one stands in for it.
-    uint32_t rows[4][4], changes[VECTOR] = {};
-    Packed<1> first_row = load_packed<1>(source), result;
-#pragma unroll
-    for (int i = 0; i < 16; i++)
-        rows[i / 4][i % 4] = AlphaChannels ? first_row.words[i / 4] : 0;
-    const uint8_t *next = source;
-    for (int group = 0; group < ip_group_count(&span); group++) {
-#pragma unroll
-        for (int i = 0; i < 4; i++, next += stride) {
-            if (4 * group + i < span.count) {
-                uint4 row = __ldg(reinterpret_cast<const uint4 *>(next));
-                rows[0][i] = row.x, rows[1][i] = row.y, rows[2][i] = row.z, rows[3][i] = row.w;
-            }
-        }
-        GroupWeights weights = load_group(taps, group);
-#pragma unroll
-        for (int word = 0; word < 4; word++) {
-            uint32_t columns[4];
-            separate_channels<4>(rows[word], columns);
-#pragma unroll
-            for (int i = 0; i < 4; i++) {
-                sums[4 * word + i].add(columns[i], weights);
-                changes[4 * word + i] |= columns[i] ^ __byte_perm(first_row.words[word], 0, 0x1111 * i);
-            }
-        }
+    static __host__ __device__ uint32_t strips(ip_shape target) {
+        return (target.width * target.channels + STRIP_BYTES - 1U) / STRIP_BYTES;
     }
 
-#pragma unroll
-    for (int word = 0; word < 4; word++) {
-        const Sum *four = sums + 4 * word;
-        result.words[word] = pack_clipped(four[0].level(), four[1].level(), four[2].level(), four[3].level());
+    static __host__ __device__ size_t window_width(size_t) {
+        return STRIP_BYTES;
     }
-    if constexpr (AlphaChannels != 0) {
-        uint32_t alpha_changes = 0;
-#pragma unroll
-        for (int i = AlphaChannels - 1; i < VECTOR; i += AlphaChannels)
-            alpha_changes |= changes[i];
-        if (alpha_changes)
-            weigh_by_alpha<AlphaChannels>(taps, span.count, source, stride, changes, result);
+
+    static __host__ __device__ size_t window_rows(size_t taps) {
+        return taps;
     }
-    *reinterpret_cast<uint4 *>(ip_row(&task.target, y) + at) = result.vector(0);
-}
+
+    static __device__ __forceinline__ Window window(const Pass &pass, uint32_t strip, int start, int end) {
+        int left = strip * STRIP_BYTES,
+            right = min(left + STRIP_BYTES, (row_bytes(pass) + LINE_BYTES - 1) & -LINE_BYTES);
+        return {margin_bytes(pass) + left, margin_bytes(pass) + right, start, end};
+    }
+};
 
 } // namespace
 
 void ip_resize_height_launch(const ip_launch *launch) {
-    TileMap map = map_tiles(launch->count, [&](int i) -> size_t {
-        ip_shape shape = launch->steps[i]->target;
-        if (static_cast<const ip_resize_pass *>(launch->steps[i]->constants)->across * shape.channels % sizeof(uint4))
-            return 0;
-        return ip_divide_up(ip_row_bytes(shape), TILE_BYTES) * ip_divide_up(shape.height, ROWS);
-    });
     with_channels(launch->steps[0]->source.channels, [&](auto channels) {
         constexpr int CHANNELS = decltype(channels)::value;
-        enqueue(resize_height < CHANNELS % 2 ? 0 : CHANNELS >, {map.total(), THREADS}, launch->stream, launch->tasks,
-                map);
-        resize_the_rest<false, CHANNELS>(launch, map);
+        launch_pass<Columns<CHANNELS == 3 ? 1 : CHANNELS>>(launch);
     });
 }

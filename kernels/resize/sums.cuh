@@ -1,42 +1,67 @@
-// Weighted sums of four taps at a time, exact to the weights' 22 bits, in three dot-product instructions.
+// Exact weighted sums on the tensor cores, at a lane's four places in a matrix. They stand in base 256 without the
+// carries, because the weights come as three digits and a colour times its alpha as two bytes.
 #pragma once
 
-#include "common/dot.cuh"
-#include "common/separate.cuh"
-#include "resize/resize.h"
+#include "common/matrix.cuh"
+#include "resize/panels.cuh"
 
-struct GroupWeights {
-    uint2 high;   // signed 16-bit pairs
-    uint32_t low; // bytes
-};
+// Σ w·v
+struct SampleSums {
+    int digits[IP_WEIGHT_DIGITS][4] = {{IP_WEIGHT_HALF, IP_WEIGHT_HALF, IP_WEIGHT_HALF, IP_WEIGHT_HALF}};
 
-__device__ __forceinline__ GroupWeights load_group(const ip_taps *taps, int group) {
-    uint4 pairs = __ldg(reinterpret_cast<const uint4 *>(ip_weight_pairs(taps)) + group);
-    return {make_uint2(pairs.x, pairs.z), __byte_perm(pairs.y, pairs.w, 0x6420)};
-}
+    __device__ __forceinline__ void add(const LaneWeights &weights, uint2 samples) {
+#pragma unroll
+        for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
+            add_byte_products(digits[digit], weights.digits[digit], samples);
+    }
 
-// For taps without a lead.
-__device__ __forceinline__ int load_weight(const ip_taps *taps, int tap) {
-    uint2 pair = __ldg(reinterpret_cast<const uint2 *>(ip_weight_pairs(taps)) + tap / 2);
-    return static_cast<int>(__byte_perm(pair.x, pair.y, tap % 2 ? 0x3260 : 0x1040)) >> 8;
-}
+    __device__ __forceinline__ int at(int place) const {
+        return with_half(place) - IP_WEIGHT_HALF;
+    }
 
-__device__ __forceinline__ ip_taps load_taps(const ip_taps *taps) {
-    uint4 words = __ldg(reinterpret_cast<const uint4 *>(taps));
-    return {static_cast<int>(words.x), static_cast<int>(words.y), static_cast<int>(words.z), static_cast<int>(words.w)};
-}
-
-struct Sum {
-    int high = 0;
-    uint32_t low = IP_WEIGHT_HALF;
-
-    __device__ __forceinline__ void add(uint32_t samples, const GroupWeights &weights) {
-        low = __dp4a(samples, weights.low, low);
-        high = dot_bytes(samples, weights.high, high);
+    __device__ __forceinline__ int with_half(int place) const {
+        auto digit = [&](int which) { return static_cast<uint32_t>(digits[which][place]); };
+        return static_cast<int>((digit(2) * 256 + digit(1)) * 256 + digit(0));
     }
 
     // Not yet clipped.
-    __device__ __forceinline__ int level() const {
-        return static_cast<int>(static_cast<uint32_t>(high) * 256 + low) >> IP_WEIGHT_BITS;
+    __device__ __forceinline__ int level(int place) const {
+        return with_half(place) >> IP_WEIGHT_BITS;
+    }
+};
+
+// The low and the high bytes of eight products of bytes.
+struct ProductBytes {
+    uint2 low, high;
+
+    __device__ __forceinline__ ProductBytes(uint2 colors, uint2 alphas) {
+        multiply(colors.x, alphas.x, low.x, high.x);
+        multiply(colors.y, alphas.y, low.y, high.y);
+    }
+
+    static __device__ __forceinline__ void multiply(uint32_t colors, uint32_t alphas, uint32_t &low, uint32_t &high) {
+        auto product = [&](int byte) { return __dp4a(colors, alphas & 0xFFU << 8 * byte, 0U); };
+        uint32_t first = product(1) * 65536 + product(0), second = product(3) * 65536 + product(2);
+        low = __byte_perm(first, second, 0x6420);
+        high = __byte_perm(first, second, 0x7531);
+    }
+};
+
+// Σ w·a·c
+struct ColorSums {
+    int digits[IP_WEIGHT_DIGITS + 1][4] = {};
+
+    __device__ __forceinline__ void add(const LaneWeights &weights, ProductBytes products) {
+#pragma unroll
+        for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
+            add_byte_products(digits[digit], weights.digits[digit], products.low);
+#pragma unroll
+        for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
+            add_byte_products(digits[digit + 1], weights.digits[digit], products.high);
+    }
+
+    __device__ __forceinline__ int64_t at(int place) const {
+        int top = digits[3][place] * 256 + digits[2][place];
+        return int64_t{top} * 65536 + (int64_t{digits[1][place]} * 256 + digits[0][place]);
     }
 };

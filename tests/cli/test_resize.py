@@ -143,3 +143,19 @@ def test_taps_of_one_alpha_are_not_weighted_in_a_translucent_image(along_rows, d
         picture, expected, size = picture.swapaxes(0, 1), expected.swapaxes(0, 1), "433x600"
     (result,), _ = run_folder([picture], f"resize:{size},filter=bicubic", device, tmp_path)
     np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("along_rows", [True, False])
+def test_one_alpha_is_not_weighted_where_the_weights_are_far_from_summing_to_one(along_rows, device, tmp_path):
+    """Each of these taps' weights is rounded from just over 42.5 to 43, so weighting would darken by a hundredth."""
+    taps, weight = 98_689, 43
+    boxes = seeded("long boxes").integers(0, 256, (2, taps, 1, 4), dtype=np.uint8)
+    boxes[0, ..., 3] = 200
+    values = boxes.astype(np.int64)
+    expected = quotient(weight * values.sum(1), 2**22)
+    expected[1, :, :3] = quotient((values[1, ..., :3] * values[1, ..., 3:]).sum(0), values[1, ..., 3:].sum(0))
+    picture, size = boxes.reshape(2 * taps, 1, 4), "1x2"
+    if along_rows:
+        picture, expected, size = picture.swapaxes(0, 1), expected.swapaxes(0, 1), "2x1"
+    (result,), _ = run_folder([picture], f"resize:{size},filter=box", device, tmp_path)
+    np.testing.assert_array_equal(result, expected)

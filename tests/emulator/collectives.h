@@ -53,15 +53,15 @@ uint32_t lanes_holding(uint32_t mask, T value, uint64_t (*wanted)(const Exchange
     return lanes & all.lanes;
 }
 
-// Eight rows of the tensor cores' product; kernels/common/matrix.cuh has the layout.
-inline void add_byte_products(int *sums, uint2 row, uint2 column) {
-    uint8_t terms[32];
-    memcpy(terms, exchange(~0U, row).values + lane() / 4 * 4, sizeof terms);
-    const auto *columns = reinterpret_cast<const int8_t *>(exchange(~0U, column).values + lane() % 4 * 8);
-    for (int k = 0; k < 32; k++) {
-        sums[0] += terms[k] * columns[k];
-        sums[1] += terms[k] * columns[32 + k];
-    }
+// The tensor cores' product; kernels/common/matrix.cuh has the layout.
+inline void add_byte_products(int *sums, uint4 rows, uint2 column) {
+    int8_t terms[2][32];
+    memcpy(terms[0], exchange(~0U, uint2{rows.x, rows.z}).values + lane() / 4 * 4, sizeof terms[0]);
+    memcpy(terms[1], exchange(~0U, uint2{rows.y, rows.w}).values + lane() / 4 * 4, sizeof terms[1]);
+    const auto *columns = reinterpret_cast<const uint8_t *>(exchange(~0U, column).values + lane() % 4 * 8);
+    for (int place = 0; place < 4; place++)
+        for (int k = 0; k < 32; k++)
+            sums[place] += terms[place / 2][k] * columns[place % 2 * 32 + k];
 }
 
 } // namespace emulator

@@ -53,6 +53,8 @@ ip_image random_image(test_random *random, int width, int height, int channels, 
     uint64_t style = random_next(random);
     // The alpha rule has a case of its own for varied colours under one alpha.
     bool patchy_alpha = ip_has_alpha(channels) && content == CONTENT_NOISE && style >> 63;
+    // Under a filter with negative weights, these give divisors near zero, and so quotients far out of range.
+    bool faint_alpha = ip_has_alpha(channels) && content == CONTENT_NOISE && style >> 62 == 1;
     for (int y = 0; y < height; y++) {
         uint8_t *sample = ip_row(&image, y);
         for (int x = 0; x < width; x++) {
@@ -61,6 +63,8 @@ ip_image random_image(test_random *random, int width, int height, int channels, 
                 *sample++ = sample_of(content, style, noise >> 8 * channel, x, y, channel);
             if (patchy_alpha)
                 sample[-1] = (uint8_t)(style >> (x / 37 + y / 29) % 6 * 8);
+            if (faint_alpha)
+                sample[-1] = noise >> 61 ? 0 : sample[-1] >> (noise >> 58);
         }
         while (sample < ip_row(&image, y + 1))
             *sample++ = (uint8_t)random_next(random);
