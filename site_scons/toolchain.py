@@ -17,7 +17,7 @@ ARCHITECTURES = (75, 80, 86, 90, 100, 110, 120)
 X86_LEVELS = {
     "baseline": [],
     "v3": ["-march=x86-64-v3"],
-    "v4": ["-march=x86-64-v4", "-mavx512vbmi", "-mavx512vnni", "-mprefer-vector-width=512"],
+    "v4": ["-march=x86-64-v4", "-mavx512vbmi", "-mavx512vbmi2", "-mavx512vnni", "-mprefer-vector-width=512"],
 }
 SANITIZERS = {"address": "-fsanitize=address,undefined", "thread": "-fsanitize=thread"}
 

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#ifdef __AVX512VBMI2__
+#include "histogram/by_bits.h"
+#endif
+
 // Neighbouring samples count into separate tables, so that a run of equal values does not wait on one counter. The
 // padding keeps one level's counters out of each other's way in the store buffer.
 enum { MOST_TABLES = 8, TABLE_PITCH = IP_LEVELS + 8 };
@@ -28,6 +32,12 @@ IP_SPECIALISED void count_rows(const ip_task *task, int first, int end, int chan
 }
 
 void IP_VARIANT(ip_histogram_rows)(const ip_task *task, int first, int end) {
+#ifdef __AVX512VBMI2__
+    if (task->source.shape.channels == 1) {
+        count_gray_by_bits(task, first, end);
+        return;
+    }
+#endif
     int rows_within_32_bits = (1 << 30) / task->source.shape.width;
     for (int y = first; y < end; y += rows_within_32_bits)
         IP_WITH_CHANNELS(task->source.shape.channels, count_rows, task, y, ip_min(y + rows_within_32_bits, end));

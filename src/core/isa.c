@@ -11,7 +11,8 @@ ip_isa ip_isa_detect(void) {
     // down under AVX-512, and lose little with AVX2.
     bool v4 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512cd") &&
-              __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
+              __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+              __builtin_cpu_supports("avx512vnni");
     return v4 ? IP_ISA_V4 : IP_ISA_V3;
 #else
     return IP_ISA_BASELINE;

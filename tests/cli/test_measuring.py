@@ -42,6 +42,15 @@ def test_measurements_equal_numpy_and_the_image_passes_through(device, tmp_path)
         assert row["stats"] == {name: pytest.approx(list(each), rel=1e-12) for name, each in stats_of(source).items()}
 
 
+def test_long_rows_of_few_levels_overflow_no_small_counter(device, tmp_path):
+    """AVX-512 counts in bytes and bits, which a quarter of the levels fills after 130,560 pixels."""
+    sources = [
+        seeded("long rows").integers(low, low + count, (8, 70_001, 1), np.uint8) for low, count in [(77, 1), (190, 4)]
+    ]
+    _, rows = run_folder(sources, "histogram", device, tmp_path)
+    assert [row["histogram"] for row in rows] == [histogram_of(source) for source in sources]
+
+
 def test_a_flat_image_of_over_2_to_the_24_pixels_is_counted_exactly(device, tmp_path):
     side = 4099
     (tmp_path / "flat.pgm").write_bytes(b"P5 %d %d 255 " % (side, side) + bytes([251]) * side**2)
