@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 
+#include <math.h>
 #include <string.h>
 
 // Of the widest image in a strip. Two or three such strips fit the second-level cache of any recent core.
@@ -36,7 +37,7 @@ static bool continues_chain(const ip_chain *chain, const ip_step *step) {
     return 2 * rows_for_one_row(step) <= step->source.height;
 }
 
-static int choose_strip_rows(const ip_chain *chain) {
+static int choose_strip_rows(const ip_chain *chain, int threads) {
     double bytes_per_row = 0, fewest = FEWEST_STRIP_ROWS;
     for (int i = 0; i < chain->count; i++) {
         const ip_step *step = chain->steps[i];
@@ -50,6 +51,9 @@ static int choose_strip_rows(const ip_chain *chain) {
         fewest = wanted > fewest ? wanted : fewest;
     }
     double fitting = STRIP_BYTES / bytes_per_row;
+    // Each thread should get as many strips as the others.
+    if (threads > 1)
+        fitting = chain->target.height / (threads * ceil(chain->target.height / fitting / threads));
     double chosen = fitting > fewest ? fitting : fewest;
     return chosen >= chain->target.height ? chain->target.height : (int)ip_round_up((size_t)chosen, FEWEST_STRIP_ROWS);
 }
@@ -74,14 +78,14 @@ static void lay_out_workspace(ip_chain *chain) {
     chain->workspace_size = ip_round_up(size, IP_ALIGNMENT) + IP_READ_SLACK;
 }
 
-ip_chain ip_chain_at(const ip_plan *plan, int first_step) {
+ip_chain ip_chain_at(const ip_plan *plan, int first_step, int threads) {
     ip_chain chain = {.steps = plan->steps + first_step};
     int longest = ip_min(IP_LONGEST_CHAIN, plan->step_count - first_step);
     while (chain.count < longest && continues_chain(&chain, chain.steps[chain.count])) {
         chain.makers += chain.steps[chain.count]->operation->kind != IP_KIND_MEASURE;
         chain.target = chain.steps[chain.count++]->target;
     }
-    chain.strip_rows = ip_max(choose_strip_rows(&chain), 1);
+    chain.strip_rows = ip_max(choose_strip_rows(&chain, threads), 1);
     chain.strip_count = (int)ip_divide_up((size_t)chain.target.height, (size_t)chain.strip_rows);
     lay_out_workspace(&chain);
     return chain;

@@ -20,7 +20,7 @@ typedef struct ip_chain {
 } ip_chain;
 
 // The longest chain that starts at this step.
-ip_chain ip_chain_at(const ip_plan *plan, int first_step);
+ip_chain ip_chain_at(const ip_plan *plan, int first_step, int threads);
 
 // Whether its first step, on one thread, is asked for each row at most once, from the top down.
 bool ip_chain_runs_downward(const ip_chain *chain);

@@ -19,7 +19,7 @@ static int threads_for(const ip_chain *chain, int threads) {
 static memory_plan plan_memory(const ip_plan *plan, int threads) {
     memory_plan memory = {{0, 0}, 0};
     for (int step = 0, made = 0; step < plan->step_count;) {
-        ip_chain chain = ip_chain_at(plan, step);
+        ip_chain chain = ip_chain_at(plan, step, threads);
         if (chain.makers > 0) {
             size_t *size = &memory.image_sizes[made++ % 2];
             *size = ip_max_size(*size, ip_image_bytes(chain.target));
@@ -84,7 +84,7 @@ bool ip_cpu_run(const ip_plan *plan, const ip_image *source, const ip_cpu_option
     ip_image current = *source;
     uint64_t *last_measurement = NULL;
     for (int step = 0, made = 0; step < plan->step_count;) {
-        ip_chain chain = ip_chain_at(plan, step);
+        ip_chain chain = ip_chain_at(plan, step, threads);
         double seconds[IP_LONGEST_CHAIN] = {0};
         ip_chain_share whole = {.chain = &chain,
                                 .isa = options->isa,

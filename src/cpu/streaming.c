@@ -44,7 +44,7 @@ bool ip_cpu_run_while_decoding(ip_workshop *shop, ip_work *work, const ip_cpu_op
     ip_step decode = {&DECODE, DECODE.name, .source = plan.source, .target = plan.source, .report_slot = -1};
     if (!prepend(&decode, &plan, &shop->scratch))
         return false;
-    ip_chain chain = ip_chain_at(&plan, 0);
+    ip_chain chain = ip_chain_at(&plan, 0, 1);
     if (!ip_chain_runs_downward(&chain))
         return false;
     decode.constants = ip_jpeg_decoder_open(work->input, work->header.shape, wanted, options->isa, &shop->scratch);
