@@ -1,4 +1,5 @@
 #include "gray/gray.h"
+#include "shared/vector.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -21,6 +22,9 @@ IP_SPECIALISED __m256i gray_of_eight(const uint8_t *pixels, char channels) {
 static int convert_rgb_vectors(const uint8_t *from, uint8_t *to, int width) {
     int x = 0;
     for (; x + 32 <= width; x += 32, from += 96) {
+        ip_prefetch_ahead(from);
+        ip_prefetch_ahead(from + IP_CACHE_LINE);
+        ip_prefetch_ahead(to + x);
         __m256i low = _mm256_packus_epi32(gray_of_eight(from, 3), gray_of_eight(from + 24, 3));
         __m256i high = _mm256_packus_epi32(gray_of_eight(from + 48, 3), gray_of_eight(from + 72, 3));
         __m256i in_order =
@@ -38,6 +42,8 @@ IP_SPECIALISED __m256i gray_and_alpha_of_eight(const uint8_t *pixels) {
 static int convert_rgba_vectors(const uint8_t *from, uint8_t *to, int width) {
     int x = 0;
     for (; x + 16 <= width; x += 16, from += 64, to += 32) {
+        ip_prefetch_ahead(from);
+        ip_prefetch_ahead(to);
         __m256i pairs = _mm256_packus_epi32(gray_and_alpha_of_eight(from), gray_and_alpha_of_eight(from + 32));
         _mm256_storeu_si256((__m256i *)to, _mm256_permute4x64_epi64(pairs, 0xD8));
     }

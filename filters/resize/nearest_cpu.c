@@ -1,14 +1,21 @@
 #include "resize/resize.h"
+#include "shared/vector.h"
 
-#include <string.h>
-
-IP_SPECIALISED void gather_row(const uint8_t *source, const int *columns, int width, uint8_t *target, int channels) {
+// The next source row is `ahead` bytes further, where no hardware would look for it.
+IP_SPECIALISED void gather_row(const uint8_t *source, size_t ahead, const int *columns, int width, uint8_t *target,
+                               int channels) {
     // Four bytes move faster than three, and the next pixel overwrites the fourth.
-    size_t size = channels == 3 ? 4 : (size_t)channels;
-#pragma GCC unroll 8
-    for (int x = 0; x < width - 1; x++)
-        memcpy(target + x * channels, source + columns[x] * channels, size);
-    memcpy(target + (width - 1) * channels, source + columns[width - 1] * channels, (size_t)channels);
+    const size_t size = channels == 3 ? 4 : (size_t)channels;
+    const int run = 16 / (int)size;
+    int x = 0;
+    for (; x + run < width; x += run) {
+        ip_prefetch(source + columns[x] * channels, ahead);
+#pragma GCC unroll 16
+        for (int i = x; i < x + run; i++)
+            memcpy(target + i * channels, source + columns[i] * channels, size);
+    }
+    for (; x < width; x++)
+        memcpy(target + x * channels, source + columns[x] * channels, (size_t)channels);
 }
 
 void IP_VARIANT(ip_nearest_rows)(const ip_task *task, int first, int end) {
@@ -17,9 +24,10 @@ void IP_VARIANT(ip_nearest_rows)(const ip_task *task, int first, int end) {
     for (int y = first; y < end; y++) {
         const uint8_t *source = ip_row(&task->source, rows[y]);
         uint8_t *target = ip_row(&task->target, y);
+        size_t ahead = (size_t)ip_max(rows[ip_min(y + 1, shape.height - 1)] - rows[y], 1) * task->source.stride;
         if (y > first && rows[y] == rows[y - 1])
             memcpy(target, ip_row(&task->target, y - 1), (size_t)ip_row_bytes(shape));
         else
-            IP_WITH_CHANNELS(shape.channels, gather_row, source, columns, shape.width, target);
+            IP_WITH_CHANNELS(shape.channels, gather_row, source, ahead, columns, shape.width, target);
     }
 }

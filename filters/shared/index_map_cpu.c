@@ -24,7 +24,7 @@ IP_SPECIALISED void copy_reversed(uint8_t *restrict to, const uint8_t *restrict 
     for (; (count - x) * channels >= size; x += run) {
         const void *from = last - (ptrdiff_t)(x + run - 1) * channels;
         __builtin_prefetch(last + (ptrdiff_t)x * channels); // the next row, mostly
-        __builtin_prefetch(to + (size_t)x * channels + IP_PREFETCH_BYTES);
+        ip_prefetch_ahead(to + (size_t)x * channels);
 #if IP_VECTOR_BYTES == 64
         ip_store(to + (size_t)x * channels, IP_INTRINSIC(permutexvar_epi8, order, ip_load(from)));
 #else
@@ -48,6 +48,17 @@ IP_SPECIALISED walk moved(walk at, int x, int y, int channels) {
     at.to += y * at.to_stride + (ptrdiff_t)x * channels;
     at.from += x * at.right + y * at.down;
     return at;
+}
+
+// Meanwhile the next row arrives, which memcpy cannot know of.
+IP_SPECIALISED void copy_row(walk at, size_t size) {
+    size_t done = 0;
+    for (; done + IP_CACHE_LINE <= size; done += IP_CACHE_LINE) {
+        ip_prefetch(at.from + done, (size_t)at.down);
+        ip_prefetch(at.to + done, (size_t)at.to_stride);
+        memcpy(at.to + done, at.from + done, IP_CACHE_LINE);
+    }
+    memcpy(at.to + done, at.from + done, size - done);
 }
 
 IP_SPECIALISED void copy_pixel_by_pixel(walk at, int width, int height, int channels) {
@@ -149,7 +160,7 @@ IP_SPECIALISED void copy_inside(const ip_task *task, int first, int end, int cha
     for (int y = 0; y < end - first; y++) {
         walk row = moved(at, 0, y, channels);
         if (map->step_x > 0)
-            memcpy(row.to, row.from, (size_t)width * channels);
+            copy_row(row, (size_t)width * channels);
         else
             copy_reversed(row.to, row.from, width, channels);
     }
@@ -159,12 +170,13 @@ void IP_VARIANT(ip_index_map_rows)(const ip_task *task, int first, int end) {
     const ip_index_map *map = task->constants;
     ip_shape shape = task->target.shape;
     int top = ip_max(first, map->inside.y), bottom = ip_min(end, map->inside.y + map->inside.height);
-    for (int y = first; y < end; y++) {
+    if (top < bottom)
+        IP_WITH_CHANNELS(shape.channels, copy_inside, task, top, bottom);
+    // Afterwards, when the ends of the rows are in the cache.
+    for (int y = first; y < end && map->fills; y++) {
         bool shows_source = y >= top && y < bottom;
         uint8_t *row = ip_row(&task->target, y);
         fill_pixels(row, 0, shows_source ? map->inside.x : 0, map->fill, shape.channels);
         fill_pixels(row, shows_source ? map->inside.x + map->inside.width : 0, shape.width, map->fill, shape.channels);
     }
-    if (top < bottom)
-        IP_WITH_CHANNELS(shape.channels, copy_inside, task, top, bottom);
 }

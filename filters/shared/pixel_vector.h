@@ -6,7 +6,6 @@
 #include "shared/vector.h"
 
 // The processor's own prefetching stops at the end of each page.
-enum { IP_PREFETCH_BYTES = 2048 };
 
 // Word i of the result is word `places[i]` of `words`.
 IP_SPECIALISED ip_vector ip_move_words(ip_vector words, ip_vector places) {
@@ -93,8 +92,8 @@ IP_SPECIALISED void ip_map_pixel_rows(const ip_task *task, int first, int end, i
         const uint8_t *source = ip_row(&task->source, y);
         uint8_t *target = ip_row(&task->target, y);
         for (int x = 0; x < width; x += IP_VECTOR_WORDS) {
-            __builtin_prefetch(source + x * source_channels + IP_PREFETCH_BYTES);
-            __builtin_prefetch(target + x * target_channels + IP_PREFETCH_BYTES);
+            ip_prefetch_ahead(source + x * source_channels);
+            ip_prefetch_ahead(target + x * target_channels);
             ip_vector pixels = ip_load_pixels(source + x * source_channels, source_channels);
             ip_store_pixels(target + x * target_channels, function(pixels, settings), target_channels, width - x);
         }

@@ -14,6 +14,8 @@ IP_SPECIALISED void map_colors(const ip_task *task, int first, int end, byte_fun
         const uint8_t *source = ip_row(&task->source, y);
         uint8_t *target = ip_row(&task->target, y);
         for (int at = 0, phase = 0; at < size; at += IP_VECTOR_BYTES, phase = phase == PHASES - 1 ? 0 : phase + 1) {
+            ip_prefetch_ahead(source + at);
+            ip_prefetch_ahead(target + at);
             ip_vector bytes = ip_load(source + at);
             ip_store_within(target + at, ip_select(colors, function(bytes, settings, phase), bytes), size - at);
         }
