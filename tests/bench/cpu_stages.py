@@ -13,7 +13,7 @@ import subprocess
 import time
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -27,6 +27,7 @@ GAMMA = np.uint8(255 * (np.arange(256) / 255) ** (1 / 2.2) + 0.5)
 LEVELS = np.uint8(np.clip(255 * (np.arange(256) - 16) / 219 + 0.5, 0, 255))
 SMALL = (1024, 768)
 SETTLING_SECONDS = 0.02
+ROUNDS = 4
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Case:
     channels: tuple[int, ...] = (1, 3)
     same_pixels: bool = True
     pillow_filter: Image.Resampling | None = None
+    translucent: bool = False
 
 
 def sharpen(picture, out):
@@ -73,6 +75,7 @@ def square(radius):
 
 CASES = [
     *(resize(name, "INTER_AREA") for name in ("lanczos", "bilinear")),
+    replace(resize("lanczos", "INTER_AREA"), channels=(4,), translucent=True),
     resize("nearest", "INTER_NEAREST"),
     Case("gray", "cvtColor", lambda a, out: cv2.cvtColor(a, cv2.COLOR_RGB2GRAY, out), (3, 4), False),
     Case("planar", "split", cv2.split, (3, 4)),
@@ -115,9 +118,9 @@ CASES = [
 ]
 
 
-def time_peer(function, picture, runs):
+def time_peer(function, picture, runs, result=None):
     """A slow peer gets fewer runs."""
-    fastest, result, deadline = math.inf, None, time.perf_counter() + 0.02 * runs
+    fastest, deadline = math.inf, time.perf_counter() + 0.02 * runs
     for run in range(runs):
         start = time.perf_counter()
         result = function(picture, result)
@@ -148,23 +151,30 @@ def require_equal(checksum, result, stage):
 
 
 def measure(case, picture, process, thread_counts, runs):
+    """The two sides take turns, so that both meet the same neighbours on a shared machine."""
     cells = []
     for threads in thread_counts:
-        # Idle threads spin for a while, and so would take the other side's cores.
-        time.sleep(SETTLING_SECONDS)
-        seconds, checksum = time_imgpipe(process, case.stage, threads, runs)
-        cells += [f"{1e3 * seconds:.2f}", ""]
-        if case.peer:
-            time.sleep(SETTLING_SECONDS)
-            cv2.setNumThreads(threads)
-            peer_seconds, result = time_peer(case.peer, picture, runs)
-            cells[-1] = f"{peer_seconds / seconds:.2f}"
-            if case.same_pixels:
-                require_equal(checksum, result, case.stage)
+        cv2.setNumThreads(threads)
+        seconds, peer_seconds, result = math.inf, math.inf, None
+        for _ in range(ROUNDS):
+            # Idle threads spin for a while, and so would take the other side's cores.
+            time.sleep(SETTLING_SECONDS * (threads > 1))
+            round_seconds, checksum = time_imgpipe(process, case.stage, threads, runs)
+            seconds = min(seconds, round_seconds)
+            if case.peer:
+                time.sleep(SETTLING_SECONDS * (threads > 1))
+                round_seconds, result = time_peer(case.peer, picture, runs, result)
+                peer_seconds = min(peer_seconds, round_seconds)
+        cells += [f"{1e3 * seconds:.2f}", f"{peer_seconds / seconds:.2f}" if case.peer else ""]
+        if case.peer and case.same_pixels:
+            require_equal(checksum, result, case.stage)
     peers = case.peer_name
     if case.pillow_filter is not None:
-        seconds, result = time_peer(lambda a, _: a.resize(SMALL, case.pillow_filter), Image.fromarray(picture), runs)
-        require_equal(checksum, result, case.stage)
+        image = Image.fromarray(picture)
+        seconds, result = time_peer(lambda a, _: a.resize(SMALL, case.pillow_filter), image, ROUNDS * runs)
+        # Pillow rounds the colours times their alpha to 8 bits.
+        if not case.translucent:
+            require_equal(checksum, result, case.stage)
         peers += f"; {1e3 * seconds / float(cells[0]):.1f} times Pillow"
     return [*cells, peers]
 
@@ -175,12 +185,13 @@ def main():
     parser.add_argument("stages", nargs="*", help="only the cases whose text starts with one of these")
     parser.add_argument("--program", type=Path, default=ROOT / "build/bench/bench_cpu_stages")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--runs", type=int, default=9)
+    parser.add_argument("--runs", type=int, default=4, help=f"in each of {ROUNDS} rounds")
     arguments = parser.parse_args()
 
     photo = Image.open(arguments.photo)
-    pictures = {len(mode): np.asarray(photo.convert(mode)) for mode in ("L", "RGB", "RGBA")}
-    processes = {channels: start_imgpipe(arguments.program, picture) for channels, picture in pictures.items()}
+    pictures = {(len(mode), False): np.asarray(photo.convert(mode)) for mode in ("L", "RGB", "RGBA")}
+    pictures[4, True] = np.dstack([pictures[3, False], pictures[3, False][..., 0]])
+    processes = {kind: start_imgpipe(arguments.program, picture) for kind, picture in pictures.items()}
     thread_counts = sorted({1, arguments.threads})
     head = ["Stage", "Channels"]
     for threads in thread_counts:
@@ -189,9 +200,10 @@ def main():
     print(f"| {' | '.join(head)} | OpenCV's function |\n| --- |{' ---: |' * (len(head) - 1)} --- |")
     for case in CASES:
         for channels in case.channels if case.stage.startswith(tuple(arguments.stages) or "") else ():
-            cells = measure(case, pictures[channels], processes[channels], thread_counts, arguments.runs)
+            kind = channels, case.translucent
+            cells = measure(case, pictures[kind], processes[kind], thread_counts, arguments.runs)
             name = case.stage.partition(":")[0] if "/" in case.stage else case.stage
-            print(f"| `{name}` | {channels} | {' | '.join(cells)} |", flush=True)
+            print(f"| `{name}`{', translucent' * case.translucent} | {channels} | {' | '.join(cells)} |", flush=True)
     for process in processes.values():
         process.communicate()
 
