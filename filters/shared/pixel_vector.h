@@ -5,8 +5,6 @@
 #include "pipeline/operation.h"
 #include "shared/vector.h"
 
-// The processor's own prefetching stops at the end of each page.
-
 // Word i of the result is word `places[i]` of `words`.
 IP_SPECIALISED ip_vector ip_move_words(ip_vector words, ip_vector places) {
 #if IP_VECTOR_BYTES == 64

@@ -64,7 +64,7 @@ IP_SPECIALISED void ip_prefetch(const void *memory, size_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)memory + offset), 0, 2); // NOLINT(performance-no-int-to-ptr)
 }
 
-// For a loop that streams through an image. One core's own prefetcher keeps too few lines in flight on a Xeon.
+// For a loop that streams through an image. The processor's own prefetching stops at the end of each page.
 IP_SPECIALISED void ip_prefetch_ahead(const void *memory) {
     ip_prefetch(memory, 4096);
 }
