@@ -1,4 +1,4 @@
-// Map: a vector of floats at a time is made, through the host's tables.
+// Map: samples become floats through the host's tables. A group is the few that fill one vector.
 #include "common/colors.cuh"
 #include "normalize/normalize.h"
 
@@ -12,6 +12,7 @@ struct Normalize : PixelMap<1, 1> {
     __device__ explicit Normalize(const ip_task &task) : tables(task.asset) {}
 
     __device__ __forceinline__ Packed<1> operator()(const Packed<1> &samples, GroupPlace place) const {
+        // A vector of RGB starts one channel later than the one before, and these groups IN_BYTES later.
         auto bits_of = [&](int i) { return tables.look_up(samples, place.column * (IN_BYTES % 3), i); };
         Packed<1> result;
 #pragma unroll

@@ -33,7 +33,7 @@ struct ChannelTables {
 
     __device__ explicit ChannelTables(const void *memory) {
         constexpr int VECTORS = Tables * IP_LEVELS * sizeof(Entry) / VECTOR;
-        // A copy for each warp spares a barrier, at which all would wait for the slowest one's pixels.
+        // A small table is copied by each warp, which spares waiting at a barrier behind another warp's loads.
         constexpr int THREADS = VECTORS <= 2 * WARP ? WARP : MAP_THREADS;
         __shared__ uint4 copies[MAP_THREADS / THREADS][VECTORS];
         uint4 *copy = copies[threadIdx.x / THREADS];

@@ -9,8 +9,10 @@
 //     template <typename View> struct Band;                                     // see product.cuh; also `store`
 #pragma once
 
-#include "resize/product.cuh"
+#include "resize/translucent.cuh"
 #include "resize/window.cuh"
+
+#include <type_traits>
 
 template <typename Direction>
 constexpr int PANELS_A_BLOCK = Direction::ALONG_ROWS ? PASS_WARPS : 1;
@@ -27,10 +29,12 @@ __host__ __device__ uint32_t blocks_a_group(ip_shape target, uint32_t strips_a_b
     return (Direction::strips(target) + strips_a_block - 1) / strips_a_block;
 }
 
+// With alpha there are 60 sums to a thread, and fewer registers would spill.
 template <typename Direction, bool Staged>
 __global__ void __launch_bounds__(PASS_THREADS, Direction::CHANNELS % 2 ? 5 : 3)
     resize_pass(const __grid_constant__ TileMap map, const ip_task *tasks, const __grid_constant__ PanelOwners owners,
                 uint32_t strips_a_block) {
+    using Product = std::conditional_t<Direction::CHANNELS % 2 != 0, PlainProduct, AlphaProduct>;
     constexpr bool ALONG_ROWS = Direction::ALONG_ROWS;
     Tile tile = find_tile(map, blockIdx.x);
     const ip_task &task = tasks[tile.image];
@@ -68,7 +72,7 @@ __global__ void __launch_bounds__(PASS_THREADS, Direction::CHANNELS % 2 ? 5 : 3)
         auto *buffers = reinterpret_cast<uint8_t *>(weights + steps);
         StagedView next(buffers, pitch, window);
         start_staging<Direction::THREADS_A_ROW, Direction::COPIES_A_ROW>(pass.source, window, next);
-        Product<Direction::CHANNELS> product(panel);
+        Product product(panel);
         panel.steps = weights + (own_panel - first_panel) * table->panel_steps;
         for (uint32_t buffer = buffer_bytes; strip < strips; strip += blocks, buffer ^= buffer_bytes) {
             const StagedView view = next;
@@ -81,7 +85,7 @@ __global__ void __launch_bounds__(PASS_THREADS, Direction::CHANNELS % 2 ? 5 : 3)
             multiply(product, view);
         }
     } else {
-        Product<Direction::CHANNELS> product(panel);
+        Product product(panel);
         for (; strip < strips; strip += blocks)
             multiply(product, DirectView{pass.source.pixels, pass.source.stride});
     }
