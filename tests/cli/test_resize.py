@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from command import run_folder
 from PIL import Image
-from stage_cases import OPAQUE, TRANSLUCENT, assert_stages_equal, pictures, quotient, seeded, through_pillow
+from stage_cases import ANY, OPAQUE, TRANSLUCENT, assert_stages_equal, pictures, quotient, seeded, through_pillow
 
 FILTERS = ["lanczos", "bicubic", "bilinear", "box", "nearest"]
 
@@ -114,6 +114,21 @@ def test_colours_are_weighted_by_alpha(device, tmp_path):
 
     sources = pictures(random, TRANSLUCENT)
     assert_stages_equal(reference, sources, f"resize:{width}x{height},filter=bicubic", device, tmp_path)
+
+
+@pytest.mark.parametrize("left", [1, 2, 15])
+def test_a_pass_along_the_columns_starts_at_any_byte(left, device, tmp_path):
+    """The crop becomes part of the only pass. The taller pictures have too many taps for the GPU's shared memory."""
+    width, kept, height = 170, 150, 20
+    sources = noise(seeded("columns"), *((rows, width, channels) for rows in (33, 400) for channels in ANY))
+
+    def reference(picture):
+        if picture.shape[2] in TRANSLUCENT:
+            return bicubic_pass(picture, height)[:, left : left + kept]
+        return resized(lambda *_: (width, height), "bicubic")(picture)[:, left : left + kept]
+
+    pipeline = f"resize:{width}x{height},filter=bicubic crop:{kept}x{height},x={left},y=0"
+    assert_stages_equal(reference, sources, pipeline, device, tmp_path)
 
 
 def test_hidden_colours_never_bleed_and_one_alpha_changes_nothing(device, tmp_path):
