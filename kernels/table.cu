@@ -19,15 +19,16 @@ struct Table : PixelMap<1, 1> {
 };
 
 // IP_TABLE_FLIP needs no table.
-template <int Channels>
+template <int Groups>
 struct Flip : PixelMap<1, 1> {
-    static constexpr int GROUPS_A_THREAD = 2;
+    static constexpr int GROUPS_A_THREAD = Groups;
     uint32_t bits;
 
-    __device__ explicit Flip(const ip_task &task)
-        : bits(static_cast<const ip_table *>(task.constants)->operand * (Channels == 2   ? 0x00010001U
-                                                                         : Channels == 4 ? 0x00010101U
-                                                                                         : 0x01010101U)) {}
+    __device__ explicit Flip(const ip_task &task) {
+        int channels = task.source.shape.channels;
+        uint32_t colors = channels == 2 ? 0x00010001 : channels == 4 ? 0x00010101 : 0x01010101;
+        bits = static_cast<const ip_table *>(task.constants)->operand * colors;
+    }
 
     __device__ __forceinline__ Packed<1> operator()(Packed<1> samples, GroupPlace) const {
 #pragma unroll
@@ -49,11 +50,13 @@ void ip_table_launch(const ip_launch *launch) {
     bool all_flip = true;
     for (int i = 0; i < launch->count; i++)
         all_flip &= static_cast<const ip_table *>(launch->steps[i]->constants)->form == IP_TABLE_FLIP;
-    if (all_flip)
-        with_channels(launch->host_tasks[0].source.shape.channels,
-                      [&](auto channels) { launch_map<Flip<decltype(channels)::value>>(launch); });
-    else
+    // One load a thread comes nearest to a copy's speed. In a batch a second one covers the wait for each image's task.
+    if (!all_flip)
         launch_tables<false>(launch);
+    else if (launch->count == 1)
+        launch_map<Flip<1>>(launch);
+    else
+        launch_map<Flip<2>>(launch);
 }
 
 void ip_measured_tables_launch(const ip_launch *launch) {
