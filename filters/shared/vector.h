@@ -66,7 +66,7 @@ IP_SPECIALISED void ip_prefetch(const void *memory, size_t offset) {
 
 // For a loop that streams through an image. The processor's own prefetching stops at the end of each page.
 IP_SPECIALISED void ip_prefetch_ahead(const void *memory) {
-    ip_prefetch(memory, 4096);
+    __builtin_prefetch((const void *)((uintptr_t)memory + 2048)); // NOLINT(performance-no-int-to-ptr)
 }
 
 IP_SPECIALISED ip_vector ip_splat(int32_t word) {
