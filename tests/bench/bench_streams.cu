@@ -14,6 +14,8 @@ namespace {
 
 constexpr ip_shape SHAPE = {1920, 1080, 3, IP_U8, IP_INTERLEAVED};
 constexpr int BATCH = 8, BATCHES = 24, IMAGES = BATCH * BATCHES, STREAMS = 4, RUNS = 3;
+// Growing a queue later would free memory, which the driver then clears while a pipeline is being timed.
+constexpr size_t QUEUE_BYTES = 256 << 20;
 
 const std::vector<std::string> USUAL_PIPELINES = {"gray",      "blur:3", "histogram",
                                                   "transpose", "planar", "gray blur:3 transpose histogram"};
@@ -128,7 +130,7 @@ int main(int argc, char **argv) {
     ip_error error;
     size_t bytes = IMAGES * ip_image_bytes(SHAPE);
     for (ip_gpu_queue &queue : bench.queues)
-        require(ip_gpu_queue_open(&queue, 0, &error), error);
+        require(ip_gpu_queue_open(&queue, 0, &error) && ip_gpu_reserve_device(&queue, QUEUE_BYTES, &error), error);
     size_t with_other_padding = bytes + bytes / 16;
     require(ip_gpu_pin(&bench.sources, bytes, &error) && ip_gpu_pin(&bench.targets, with_other_padding, &error), error);
     ip_shape all = SHAPE;

@@ -1,6 +1,7 @@
 #include "support/png_decoding_gpu.h"
 
 #include "codec/png/png.h"
+#include "support/outcomes_gpu.h"
 
 #include <string.h>
 
@@ -21,8 +22,7 @@ bool png_gpu_accepts(ip_bytes file) {
 }
 
 bool png_gpu_open(png_gpu_files *batch, const ip_bytes *files, int count, ip_error *error) {
-    size_t outcome_bytes = (size_t)count * sizeof(ip_gpu_outcome);
-    ip_gpu_need total = {ip_gpu_rounded(outcome_bytes), ip_gpu_rounded(outcome_bytes)};
+    ip_gpu_need total = {0, 0};
     *batch = (png_gpu_files){.count = count};
     for (int i = 0; i < count; i++) {
         ip_header header;
@@ -35,17 +35,17 @@ bool png_gpu_open(png_gpu_files *batch, const ip_bytes *files, int count, ip_err
         total.pinned_bytes += need.pinned_bytes + file_bytes;
     }
     ip_gpu_queue *queue = &batch->queue;
-    if (!ip_gpu_queue_open(queue, 0, error) || !ip_gpu_reserve(queue, total, error))
+    gpu_outcomes outcomes;
+    if (!open_with_outcomes(queue, total, count, &outcomes, error))
         return false;
-    ip_gpu_outcome *outcomes = ip_gpu_take(queue, outcome_bytes);
-    batch->outcomes = ip_gpu_take_pinned(queue, outcome_bytes);
+    batch->outcomes = outcomes.host;
     for (int i = 0; i < count; i++) {
         size_t size = files[i].size;
         ip_shape shape = batch->decodings[i].target.shape;
         ip_image target = ip_image_at(ip_gpu_take(queue, ip_image_bytes(shape)), shape);
         ip_gpu_fill(queue, target.pixels, 0xA5, ip_image_bytes(shape));
         batch->files[i] = (ip_bytes){memcpy(ip_gpu_take_pinned(queue, size), files[i].data, size), size};
-        batch->decodings[i] = (ip_gpu_decoding){NULL, ip_gpu_take(queue, size), target, outcomes + i};
+        batch->decodings[i] = (ip_gpu_decoding){NULL, ip_gpu_take(queue, size), target, outcomes.device + i};
     }
     batch->device_used = queue->device_memory.used;
     batch->pinned_used = queue->pinned_memory.used;

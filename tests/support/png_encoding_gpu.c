@@ -1,10 +1,11 @@
 #include "support/png_encoding_gpu.h"
 
+#include "support/outcomes_gpu.h"
+
 static const ip_encode_options fast = {.format = IP_FORMAT_PNG, .png_level = IP_PNG_FAST};
 
 bool png_gpu_load(png_gpu_batch *batch, const ip_image *images, int count, ip_error *error) {
-    size_t outcome_bytes = (size_t)count * sizeof(ip_gpu_outcome);
-    ip_gpu_need total = {ip_gpu_rounded(outcome_bytes), ip_gpu_rounded(outcome_bytes)};
+    ip_gpu_need total = {0, 0};
     batch->count = count;
     for (int i = 0; i < count; i++) {
         ip_gpu_need need = {0, 0};
@@ -15,16 +16,16 @@ bool png_gpu_load(png_gpu_batch *batch, const ip_image *images, int count, ip_er
         total.pinned_bytes += need.pinned_bytes + room;
     }
     ip_gpu_queue *queue = &batch->queue;
-    if (!ip_gpu_queue_open(queue, 0, error) || !ip_gpu_reserve(queue, total, error))
+    gpu_outcomes outcomes;
+    if (!open_with_outcomes(queue, total, count, &outcomes, error))
         return false;
-    ip_gpu_outcome *outcomes = ip_gpu_take(queue, outcome_bytes);
-    batch->outcomes = ip_gpu_take_pinned(queue, outcome_bytes);
+    batch->outcomes = outcomes.host;
     for (int i = 0; i < count; i++) {
         ip_gpu_encoding *encoding = &batch->encodings[i];
         size_t bytes = ip_image_bytes(images[i].shape);
         encoding->source = ip_image_at(ip_gpu_take(queue, bytes), images[i].shape);
         encoding->body = ip_gpu_take(queue, encoding->room);
-        encoding->outcome = outcomes + i;
+        encoding->outcome = outcomes.device + i;
         batch->bodies[i] = ip_gpu_take_pinned(queue, encoding->room);
         ip_gpu_copy_up(queue, encoding->source.pixels, images[i].pixels, bytes);
     }
