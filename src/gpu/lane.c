@@ -70,8 +70,8 @@ static bool choose_decoder(ip_lane *lane, ip_work *work, ip_lane_image *image) {
     image->decoder = work->header.format == IP_FORMAT_JPEG  ? &ip_gpu_jpeg_decoder
                      : work->header.format == IP_FORMAT_PNG ? &ip_gpu_png_decoder
                                                             : NULL;
-    if (image->decoder && !converts)
-        image->parsed = image->decoder->accepts(work->input, &work->header, &shop->inputs, &need);
+    image->parsed =
+        image->decoder && !converts ? image->decoder->accepts(work->input, &work->header, &shop->inputs, &need) : NULL;
     if (!image->parsed)
         return decode_on_host(lane, work, image);
     ip_gpu_add_need(&image->need, need);
