@@ -24,8 +24,9 @@ IP_SPECIALISED ip_vector add_eight(ip_vector *digits, ip_vector *bits) {
     enum { ODD = 0x96, MAJORITY = 0xE8 };
 #pragma GCC unroll 3
     for (int digit = 0; digit < 3; digit++) {
+        const int pairs = 4 >> digit;
 #pragma GCC unroll 4
-        for (int i = 0; i < 4 >> digit; i++) {
+        for (int i = 0; i < pairs; i++) {
             __m512i old = (__m512i)digits[digit], first = (__m512i)bits[2 * i], second = (__m512i)bits[2 * i + 1];
             digits[digit] = (ip_vector)_mm512_ternarylogic_epi64(old, first, second, ODD);
             bits[i] = (ip_vector)_mm512_ternarylogic_epi64(old, first, second, MAJORITY);
