@@ -76,6 +76,8 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
         return false;
     ip_resize_axis x = centred(source.width, scaled.width, kept.width);
     ip_resize_axis y = centred(source.height, scaled.height, kept.height);
+    ip_planner_move(planner,
+                    (ip_geometry){(double)x.target / x.source, 0, -x.first, 0, (double)y.target / y.source, -y.first});
     ip_filter filter = (ip_filter)use->values[FILTER].word;
     if (x.source == x.target && y.source == y.target)
         return (x.count == x.source && y.count == y.source) || ip_add_nearest(planner, x, y, error);

@@ -105,6 +105,14 @@ static const ip_operation operation = {
     .changes_nothing = changes_nothing,
 };
 
+// A mirrored axis starts at the far edge of its origin's pixel.
+static ip_geometry geometry_of(const ip_index_map *map) {
+    double x = map->step_x > 0 ? -map->origin_x : map->origin_x + 1;
+    double y = map->step_y > 0 ? -map->origin_y : map->origin_y + 1;
+    return map->transposed ? (ip_geometry){0, map->step_y, y, map->step_x, 0, x}
+                           : (ip_geometry){map->step_x, 0, x, 0, map->step_y, y};
+}
+
 static bool add_map(ip_planner *planner, ip_index_map map, int width, int height, ip_error *error) {
     ip_shape source = ip_planner_shape(planner), target = source;
     target.width = width;
@@ -112,6 +120,7 @@ static bool add_map(ip_planner *planner, ip_index_map map, int width, int height
     ip_step *step = ip_add_step(planner, &operation, target, sizeof map, error);
     if (!step)
         return false;
+    ip_planner_move(planner, geometry_of(&map));
     map.inside = intersect(whole(target), to_target(&map, whole(source)));
     set_map(step, map, width, height);
     return true;

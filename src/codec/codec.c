@@ -3,20 +3,6 @@
 #include "codec/metadata/color.h"
 #include "codec/metadata/exif.h"
 
-const char *ip_note_text(ip_note note) {
-    switch (note) {
-    case IP_NOTE_REDUCED_DEPTH:
-        return "samples of up to 16 bits were reduced to 8";
-    case IP_NOTE_FIRST_FRAME:
-        return "only the first frame or page was read";
-    case IP_NOTE_DAMAGED_EXIF:
-        return "the EXIF data is damaged";
-    case IP_NOTE_NO_END_MARKER:
-        return "the end marker is missing";
-    }
-    return NULL;
-}
-
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
                          const ip_decode_options *options, ip_error *error) {
     if (!ip_check_size(width, height, options->max_pixels, error))

@@ -4,6 +4,7 @@
 
 #include "core/image.h"
 #include "core/isa.h"
+#include "core/notes.h"
 
 IP_BEGIN_C
 
@@ -34,17 +35,6 @@ const char *ip_format_suffix(ip_format format); // "jpg"
 bool ip_format_holds_alpha(ip_format format);
 // Fails with IP_ERROR_USAGE when imgpipe, or this build of it, cannot write the format.
 bool ip_format_check_writable(ip_format format, ip_error *error);
-
-// What a row's `notes` can say. The resume journal stores these bits, so their values never change.
-typedef enum ip_note {
-    IP_NOTE_REDUCED_DEPTH = 1 << 0,
-    IP_NOTE_FIRST_FRAME = 1 << 1,
-    IP_NOTE_DAMAGED_EXIF = 1 << 2,
-    IP_NOTE_NO_END_MARKER = 1 << 3,
-} ip_note;
-
-// NULL for a bit that is no note.
-const char *ip_note_text(ip_note note);
 
 enum {
     IP_MAX_METADATA = 16 << 20, // bytes of each of the ICC profile, EXIF and XMP

@@ -16,6 +16,19 @@ ip_arena *ip_planner_arena(ip_planner *planner) {
     return planner->arena;
 }
 
+static ip_geometry geometry_so_far(const ip_planner *planner) {
+    return planner->has_moved ? planner->geometry : ip_geometry_unmoved();
+}
+
+void ip_planner_move(ip_planner *planner, ip_geometry move) {
+    planner->geometry = ip_geometry_then(geometry_so_far(planner), move);
+    planner->has_moved = true;
+}
+
+void ip_planner_note(ip_planner *planner, ip_note note) {
+    planner->notes |= note;
+}
+
 bool ip_planner_check_size(const ip_planner *planner, int64_t width, int64_t height, ip_error *error) {
     return ip_check_size(width, height, planner->max_pixels, error);
 }
@@ -72,7 +85,12 @@ bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *
 }
 
 ip_plan ip_plan_finish(ip_planner *planner) {
-    ip_plan plan = {planner->source, ip_planner_shape(planner), planner->steps, planner->step_count};
+    ip_plan plan = {.source = planner->source,
+                    .target = ip_planner_shape(planner),
+                    .steps = planner->steps,
+                    .step_count = planner->step_count,
+                    .geometry = geometry_so_far(planner),
+                    .notes = planner->notes};
     if (!planner->literal)
         ip_take_shortcuts(&plan, planner->arena);
     return plan;

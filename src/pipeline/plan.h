@@ -11,6 +11,8 @@ typedef struct ip_plan {
     ip_shape source, target;
     ip_step **steps;
     int step_count;
+    ip_geometry geometry; // from the source as it is stored
+    uint32_t notes;
 } ip_plan;
 
 struct ip_planner {
@@ -24,6 +26,9 @@ struct ip_planner {
 
     ip_step **steps;
     int step_count, capacity;
+    bool has_moved;
+    ip_geometry geometry;
+    uint32_t notes;
 };
 
 bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error);

@@ -2,6 +2,8 @@
 // ip_stages. The parser, the help, the reference page, the parity tests and the benchmark all read it.
 #pragma once
 
+#include "core/geometry.h"
+#include "core/notes.h"
 #include "pipeline/operation.h"
 
 IP_BEGIN_C
@@ -105,6 +107,12 @@ extern const size_t ip_stage_count;
 // `error` set, when `target` is over the size limit or memory runs out.
 ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shape target, size_t constants_size,
                      ip_error *error);
+
+// Tells where the stage puts the points of its source.
+void ip_planner_move(ip_planner *planner, ip_geometry move);
+
+// For the image's row.
+void ip_planner_note(ip_planner *planner, ip_note note);
 
 // For a size that may not fit an int yet: call this before making a shape of it.
 bool ip_planner_check_size(const ip_planner *planner, int64_t width, int64_t height, ip_error *error);

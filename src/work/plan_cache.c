@@ -7,7 +7,10 @@ enum { MOST_PLAN_BYTES = 4 << 20 };
 static ip_plan without_decoder_step(ip_plan plan) {
     if (plan.step_count == 0 || !plan.steps[0]->operation->decoders_can_do || plan.source.channels != 3)
         return plan;
-    return (ip_plan){plan.steps[0]->target, plan.target, plan.steps + 1, plan.step_count - 1};
+    plan.source = plan.steps[0]->target;
+    plan.steps++;
+    plan.step_count--;
+    return plan;
 }
 
 const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, ip_error *error) {

@@ -1,0 +1,20 @@
+// What a row's `notes` can say.
+#pragma once
+
+#include "core/portable.h"
+
+IP_BEGIN_C
+
+// The resume journal stores these bits, so their values never change.
+typedef enum ip_note {
+    IP_NOTE_REDUCED_DEPTH = 1 << 0,
+    IP_NOTE_FIRST_FRAME = 1 << 1,
+    IP_NOTE_DAMAGED_EXIF = 1 << 2,
+    IP_NOTE_NO_END_MARKER = 1 << 3,
+    IP_NOTE_BLACK_PADDING = 1 << 4,
+} ip_note;
+
+// NULL for a bit that is no note.
+const char *ip_note_text(ip_note note);
+
+IP_END_C
