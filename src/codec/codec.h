@@ -69,6 +69,11 @@ typedef struct ip_decode_options {
     ip_isa isa;
 } ip_decode_options;
 
+// Refuses a file by its first IP_TELLING_BYTES, or all of a shorter one, with the message that ip_read_header would
+// give.
+enum { IP_TELLING_BYTES = 4096 };
+bool ip_could_be_image(ip_bytes first_bytes, ip_format named_format, ip_error *error);
+
 // Recognises the content and checks the limits, without decoding.
 bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                     ip_error *error);

@@ -84,12 +84,16 @@ static bool is_pnm(ip_bytes file) {
            ip_bytes_contain(IP_LITERAL(" \t\r\n\v\f#"), (ip_bytes){file.data + 2, 1});
 }
 
+// Whether it has a palette, then its type: palette, true colour or gray, plus 8 for run lengths.
+static bool starts_like_tga(ip_bytes file) {
+    return file.size > 2 && file.data[1] <= 1 && (file.data[2] & ~8) >= 1 && (file.data[2] & ~8) <= 3;
+}
+
 // TGA has no signature, so its name or its optional footer must say so.
 static bool is_tga(ip_bytes file, ip_format named_format) {
     ip_bytes footer = IP_LITERAL("TRUEVISION-XFILE.\0");
-    if (file.size > footer.size && ip_bytes_match(file, file.size - footer.size, footer))
-        return true;
-    return named_format == IP_FORMAT_TGA && file.size > 1 && file.data[1] <= 1;
+    bool has_footer = file.size > footer.size && ip_bytes_match(file, file.size - footer.size, footer);
+    return starts_like_tga(file) && (named_format == IP_FORMAT_TGA || has_footer);
 }
 
 // A .dib file may be a BMP without the file header. It starts with the size of a Windows header.
@@ -112,6 +116,15 @@ static bool is_web_page(ip_bytes file) {
            opens_with_tag(file, "<body");
 }
 
+// MP4, QuickTime, Matroska and WebM, AVI, MPEG program streams, Windows Media and Flash.
+static bool is_video(ip_bytes file) {
+    return ip_bytes_match(file, 4, IP_LITERAL("ftyp")) || ip_bytes_match(file, 4, IP_LITERAL("moov")) ||
+           ip_bytes_match(file, 4, IP_LITERAL("mdat")) || ip_bytes_match(file, 4, IP_LITERAL("wide")) ||
+           ip_bytes_match(file, 0, IP_LITERAL("\x1a\x45\xdf\xa3")) || ip_bytes_match(file, 8, IP_LITERAL("AVI ")) ||
+           ip_bytes_match(file, 0, IP_LITERAL("\0\0\1\xba")) || ip_bytes_match(file, 0, IP_LITERAL("0&\xb2u")) ||
+           ip_bytes_match(file, 0, IP_LITERAL("FLV\1"));
+}
+
 static bool is_cut_signature(ip_bytes file, ip_format named_format) {
     for (size_t i = 0; i < IP_COUNT_OF(SIGNATURES); i++) {
         const signature *known = &SIGNATURES[i];
@@ -127,13 +140,14 @@ static bool is_cut_signature(ip_bytes file, ip_format named_format) {
 static bool fail_unknown(ip_bytes file, ip_format named_format, ip_error *error) {
     if (is_cut_signature(file, named_format))
         return ip_fail_truncated(error, "the file", "inside its signature");
-    if (file.data[0] == 0 && memcmp(file.data, file.data + 1, file.size - 1) == 0)
-        return ip_fail_input(error, "the file is empty but for zeros");
+    if (file.data[0] == 0 && memcmp(file.data, file.data + 1, ip_min_size(file.size, IP_TELLING_BYTES) - 1) == 0)
+        return ip_fail_input(error, "the file is empty but for zeros%s",
+                             file.size < IP_TELLING_BYTES ? "" : ", at least in its first 4 KiB");
     if (is_web_page(file))
         return ip_fail_input(error, "the file is a web page (HTML), not an image");
     if (opens_with_tag(file, "<svg"))
         return ip_fail_input(error, "the file is SVG, which imgpipe does not read");
-    if (ip_bytes_match(file, 4, IP_LITERAL("ftyp")))
+    if (is_video(file))
         return ip_fail_input(error, "the file is a video, not an image");
     if (named_format == IP_FORMAT_UNREADABLE)
         return ip_fail_input(error, "imgpipe does not read this image format");
@@ -159,4 +173,11 @@ bool ip_recognise(ip_bytes file, ip_format named_format, ip_format *format, ip_e
     if (!*format && is_tga(file, named_format))
         *format = IP_FORMAT_TGA;
     return *format || fail_unknown(file, named_format, error);
+}
+
+bool ip_could_be_image(ip_bytes first_bytes, ip_format named_format, ip_error *error) {
+    ip_format format;
+    // A TGA under another name shows only in its last bytes.
+    return (!find_signature(first_bytes) && !is_video(first_bytes) && starts_like_tga(first_bytes)) ||
+           ip_recognise(first_bytes, named_format, &format, error);
 }

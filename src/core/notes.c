@@ -15,3 +15,7 @@ const char *ip_note_text(ip_note note) {
     }
     return NULL;
 }
+
+bool ip_note_is_loss(ip_note note) {
+    return note & (IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME);
+}

@@ -17,4 +17,7 @@ typedef enum ip_note {
 // NULL for a bit that is no note.
 const char *ip_note_text(ip_note note);
 
+// Whether the note says that the output lacks something that the input has.
+bool ip_note_is_loss(ip_note note);
+
 IP_END_C

@@ -16,9 +16,10 @@ typedef struct ip_work {
     // The request.
     size_t index;
     ip_bytes input;
-    ip_format named_format;  // by the input's suffix
-    ip_format output_format; // IP_FORMAT_NONE: decode and measure only
-    bool replaces_input;     // keeps all metadata by default, and fails rather than lose frames or bit depth
+    ip_format named_format;    // by the input's suffix
+    ip_format output_format;   // IP_FORMAT_NONE: decode and measure only
+    const char *output_suffix; // of the output's name, without the dot, in any letter case; may be NULL
+    bool replaces_input;       // keeps all metadata by default, and fails rather than lose frames or bit depth
 
     // The result. What it points at lasts until the executor's next image or batch.
     ip_error error; // IP_ERROR_NONE when all went well
