@@ -4,6 +4,7 @@
 #include "pipeline/operation.h"
 
 #include <cuda_runtime.h>
+#include <pthread.h>
 
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 constexpr int WARP = 32;
@@ -57,22 +58,37 @@ __device__ __forceinline__ Tile find_tile(const TileMap &map, uint32_t block) {
 struct Grid {
     uint32_t blocks;
     dim3 threads;
-    size_t shared_bytes = 0; // dynamic; up to 64 KiB works on every supported GPU
+    size_t shared_bytes = 0; // dynamic; with the static ones, up to 64 KiB works on every supported GPU
 };
+
+// A kernel must ask for more than 48 KiB in all. What it has asked for only grows, because other threads launch it at
+// the same time.
+inline void allow_shared_bytes(const void *kernel, size_t bytes) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    auto falls_short = [&] {
+        cudaFuncAttributes now;
+        return cudaFuncGetAttributes(&now, kernel) == cudaSuccess &&
+               static_cast<size_t>(now.maxDynamicSharedSizeBytes) < bytes;
+    };
+    if (bytes == 0 || !falls_short())
+        return;
+    pthread_mutex_lock(&lock);
+    if (falls_short())
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
+    pthread_mutex_unlock(&lock);
+}
 
 // Stands for the <<<>>> syntax, which the host compiler cannot read when it builds the kernels for the emulator.
 template <typename... Parameters, typename... Arguments>
 void enqueue(void (*kernel)(Parameters...), Grid grid, void *stream, const Arguments &...arguments) {
     if (grid.blocks == 0)
         return;
+    allow_shared_bytes(reinterpret_cast<const void *>(kernel), grid.shared_bytes);
 #ifdef __CUDACC__
-    // Always the same value, because other threads launch this kernel at the same time.
-    if (grid.shared_bytes > 48 << 10)
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 << 10);
     kernel<<<grid.blocks, grid.threads, grid.shared_bytes, static_cast<cudaStream_t>(stream)>>>(arguments...);
 #else
     (void)stream;
-    emulator::run_grid(grid.blocks, grid.threads, grid.shared_bytes, [&] { kernel(arguments...); });
+    emulator::run_grid(kernel, grid.blocks, grid.threads, grid.shared_bytes, arguments...);
 #endif
 }
 

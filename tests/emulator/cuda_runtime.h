@@ -51,12 +51,24 @@ extern __thread uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 
-void run_blocks(unsigned blocks, dim3 threads, size_t shared_bytes, void (*body)(const void *), const void *closure);
+struct Launch {
+    const void *kernel;
+    unsigned blocks;
+    dim3 threads;
+    size_t shared_bytes, parameter_bytes;
+};
 
-template <typename Body>
-void run_grid(unsigned blocks, dim3 threads, size_t shared_bytes, const Body &body) {
-    run_blocks(
-        blocks, threads, shared_bytes, [](const void *closure) { (*static_cast<const Body *>(closure))(); }, &body);
+void launch(const Launch &launch, void (*body)(const void *), const void *closure);
+
+template <typename... Parameters, typename... Arguments>
+void run_grid(void (*kernel)(Parameters...), unsigned blocks, dim3 threads, size_t shared_bytes,
+              const Arguments &...arguments) {
+    size_t bytes = 0;
+    ((bytes = (bytes + alignof(Parameters) - 1) / alignof(Parameters) * alignof(Parameters) + sizeof(Parameters)), ...);
+    auto body = [&] { kernel(arguments...); };
+    launch(
+        {reinterpret_cast<const void *>(kernel), blocks, threads, shared_bytes, bytes},
+        [](const void *closure) { (*static_cast<const decltype(body) *>(closure))(); }, &body);
 }
 
 void *dynamic_shared();

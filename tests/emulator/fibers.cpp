@@ -1,5 +1,5 @@
 // Runs a block's threads as fibers. A fiber runs until it must wait for its warp or its block.
-#include "cuda_runtime.h"
+#include "device.h"
 
 #include <cstdio>
 #include <memory>
@@ -24,7 +24,6 @@ namespace emulator {
 namespace {
 
 constexpr int WARP = 32, MOST_THREADS = 1024, SAVED_REGISTERS = 6;
-constexpr size_t MOST_SHARED_BYTES = 64 << 10;
 constexpr size_t STACK_BYTES = (128 << 10) + 320; // the odd part spreads the stacks over the cache's sets
 
 enum class State { Ready, AtWarp, AtBlock, Done };
@@ -159,8 +158,6 @@ void run_blocks(unsigned blocks, dim3 threads, size_t shared_bytes, void (*body)
     if (!block)
         make_fibers();
     block->thread_count = static_cast<int>(threads.x * threads.y * threads.z);
-    if (block->thread_count > MOST_THREADS || shared_bytes > MOST_SHARED_BYTES)
-        fail("too many threads or too much shared memory");
     if (posix_memalign(&block->shared, 16, shared_bytes) != 0)
         fail("no memory to share");
     block->body = body;

@@ -1,16 +1,21 @@
-// Tests provoke a GPU's accidents through the environment:
-//   EMULATED_GPU_MEMORY      the device's memory in MiB
-//   EMULATED_GPU_DRIVER      the CUDA version of the driver, such as 11000; 0 for none
-//   EMULATED_GPU_LOST_AFTER  how many waits succeed before the device fails
-#include "cuda_runtime_api.h"
+// Devices, streams and events. Tests choose the GPU and provoke its accidents through the environment:
+//   EMULATED_GPU_ARCH              the compute capability whose limits hold, such as 90; 75, the strictest, by default
+//   EMULATED_GPU_COUNT             how many GPUs there are
+//   EMULATED_GPU_MEMORY            each one's memory in MiB
+//   EMULATED_GPU_DRIVER            the CUDA version of the driver, such as 11000; 0 for none
+//   EMULATED_GPU_LOST_AFTER        how many waits succeed before the device fails
+//   EMULATED_GPU_NO_ROOM_FOR_CODE  N: others have nearly filled the GPU, and the Nth distinct kernel and all after it
+//                                  cannot be loaded. They do not run, and cudaGetLastError gives
+//                                  cudaErrorMemoryAllocation once. Kernels that are loaded go on working.
+// emulated_gpu_read_counters tells a C test about its allocations.
+#include "device.h"
 
 #include "core/clock.h"
 
-#include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <malloc.h>
+#include <utility>
 
 struct CUstream_st {};
 struct CUevent_st {
@@ -20,16 +25,17 @@ struct CUevent_st {
 namespace {
 
 constexpr int MULTIPROCESSORS = 2;
-std::atomic<size_t> allocated;
+constexpr emulator::Architecture ARCHITECTURES[] = {
+    {7, 5, 64 << 10},  {8, 0, 163 << 10},  {8, 6, 99 << 10},   {8, 9, 99 << 10},
+    {9, 0, 227 << 10}, {10, 0, 227 << 10}, {11, 0, 227 << 10}, {12, 0, 99 << 10},
+};
+
 std::atomic<long> waits;
+thread_local int current_device;
+thread_local cudaError_t last_error;
 
-long setting(const char *name, long usual) {
-    const char *text = getenv(name);
-    return text ? strtol(text, nullptr, 10) : usual;
-}
-
-size_t total_memory() {
-    return static_cast<size_t>(setting("EMULATED_GPU_MEMORY", 16384)) << 20;
+int device_count() {
+    return static_cast<int>(emulator::setting("EMULATED_GPU_COUNT", 1));
 }
 
 template <typename Handle>
@@ -40,14 +46,35 @@ cudaError_t create(Handle **handle) {
 
 } // namespace
 
+long emulator::setting(const char *name, long usual) {
+    const char *text = getenv(name);
+    return text ? strtol(text, nullptr, 10) : usual;
+}
+
+const emulator::Architecture &emulator::architecture() {
+    long chosen = setting("EMULATED_GPU_ARCH", 75);
+    for (const Architecture &known : ARCHITECTURES)
+        if (10 * known.major + known.minor == chosen)
+            return known;
+    fprintf(stderr, "EMULATED_GPU_ARCH must be a compute capability such as 75 or 90\n");
+    abort();
+}
+
+cudaError_t emulator::remember(cudaError_t status) {
+    return last_error = status;
+}
+
+using emulator::setting;
+
 const char *cudaGetErrorString(cudaError_t status) {
-    static const char *const texts[] = {"no error", "out of memory", "the driver is too old", "no device",
-                                        "unspecified launch failure"};
+    static const char *const texts[] = {
+        "no error",         "out of memory",   "the driver is too old", "no device", "unspecified launch failure",
+        "invalid argument", "device not ready"};
     return texts[status];
 }
 
 cudaError_t cudaGetLastError() {
-    return cudaSuccess;
+    return std::exchange(last_error, cudaSuccess);
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
@@ -62,84 +89,48 @@ cudaError_t cudaGetDeviceCount(int *count) {
         return cudaErrorInsufficientDriver;
     if (visible && !*visible)
         return cudaErrorNoDevice;
-    *count = 1;
+    *count = device_count();
     return cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int *device) {
-    *device = 0;
+    *device = current_device;
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
-    return device == 0 ? cudaSuccess : cudaErrorNoDevice;
+    if (device < 0 || device >= device_count())
+        return cudaErrorNoDevice;
+    current_device = device;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
-    *properties = {"Emulated GPU", 9, 0, MULTIPROCESSORS, total_memory()};
-    return cudaSuccess;
+    size_t free_bytes = 0;
+    *properties = {"Emulated GPU", emulator::architecture().major, emulator::architecture().minor, MULTIPROCESSORS, 0};
+    return cudaMemGetInfo(&free_bytes, &properties->totalGlobalMem);
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
     *value = attribute == cudaDevAttrMultiProcessorCount      ? MULTIPROCESSORS
-             : attribute == cudaDevAttrComputeCapabilityMajor ? 9
-                                                              : 0;
+             : attribute == cudaDevAttrComputeCapabilityMajor ? emulator::architecture().major
+                                                              : emulator::architecture().minor;
     return cudaSuccess;
 }
 
-cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
-    *total_bytes = total_memory();
-    *free_bytes = *total_bytes - std::min<size_t>(allocated, *total_bytes);
+cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
+    if (least)
+        *least = 0;
+    if (greatest)
+        *greatest = -5;
     return cudaSuccess;
 }
 
-cudaError_t cudaMalloc(void **memory, size_t size) {
-    if (allocated + size > total_memory() || posix_memalign(memory, 256, size) != 0)
-        return cudaErrorMemoryAllocation;
-    allocated += malloc_usable_size(*memory);
-    // Fresh pages are zero, which would hide a kernel that relies on that.
-    memset(*memory, 0xCD, std::min<size_t>(size, 8 << 20));
-    return cudaSuccess;
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned, int) {
+    return create(stream);
 }
 
-cudaError_t cudaFree(void *memory) {
-    allocated -= malloc_usable_size(memory);
-    free(memory);
-    return cudaSuccess;
-}
-
-cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *) {
-    attributes->type = cudaMemoryTypeDevice;
-    return cudaSuccess;
-}
-
-cudaError_t cudaHostRegister(void *, size_t, unsigned) {
-    return cudaSuccess;
-}
-
-cudaError_t cudaHostGetDevicePointer(void **device, void *host, unsigned) {
-    *device = host;
-    return cudaSuccess;
-}
-
-cudaError_t cudaHostUnregister(void *) {
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemsetAsync(void *memory, int byte, size_t size, cudaStream_t) {
-    memset(memory, byte, size);
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind, cudaStream_t) {
-    memcpy(to, from, size);
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemcpy2DAsync(void *to, size_t to_stride, const void *from, size_t from_stride, size_t row_bytes,
-                              size_t rows, cudaMemcpyKind, cudaStream_t) {
-    for (size_t y = 0; y < rows; y++)
-        memcpy(static_cast<char *>(to) + y * to_stride, static_cast<const char *>(from) + y * from_stride, row_bytes);
+cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) {
     return cudaSuccess;
 }
 
@@ -168,6 +159,10 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
 cudaError_t cudaEventSynchronize(cudaEvent_t) {
     long good_waits = setting("EMULATED_GPU_LOST_AFTER", -1);
     return good_waits >= 0 && ++waits > good_waits ? cudaErrorLaunchFailure : cudaSuccess;
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return cudaEventSynchronize(event);
 }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
