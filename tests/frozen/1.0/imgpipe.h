@@ -1,0 +1,348 @@
+/*
+ * libimgpipe: batch image processing that gives the same bytes on the CPU and on the GPU.
+ *
+ *     cc program.c $(pkg-config --cflags --libs imgpipe)
+ *
+ * This makes thumbnails of a folder:
+ *
+ *     imgpipe_context *context = imgpipe_context_new();
+ *     imgpipe_pipeline *pipeline = NULL;
+ *     const char *inputs[] = {"photos"};
+ *     imgpipe_job job = {.struct_size = sizeof job, .inputs = inputs, .input_count = 1, .output = "small/"};
+ *     if (imgpipe_pipeline_parse(context, "resize:fit=512", &pipeline) != IMGPIPE_OK ||
+ *         imgpipe_run(context, pipeline, &job, NULL, NULL) != IMGPIPE_OK)
+ *         fprintf(stderr, "%s\n", imgpipe_message(context));
+ *     imgpipe_pipeline_free(pipeline);
+ *     imgpipe_context_free(context);
+ *
+ * ERRORS. A function that can fail returns a status, and imgpipe_message says why. The library never prints, exits or
+ * handles a signal.
+ *
+ * THREADS. Contexts are independent of each other. One thread uses a context at a time, imgpipe_cancel apart.
+ * Pipelines and pictures never change and belong to no context, so any threads may share them. A function that takes
+ * no context may be called from anywhere.
+ *
+ * MEMORY. What a function hands out through a pointer to const belongs to the context. It lasts until the next call on
+ * that context that returns a status. Everything else names the function that frees it; those functions accept NULL.
+ * The library keeps no pointer to your data after a call returns, unless that is stated.
+ *
+ * LATER RELEASES run programs that were built against this one.
+ *   - A struct that you fill begins with `struct_size`. Zero the struct, set that member to its sizeof, and set what
+ *     you need: zero always means the default. An older library refuses members that it does not know, unless they are
+ *     zero.
+ *   - A struct that the library fills may grow at its end, so you only ever get a pointer to it.
+ *   - imgpipe_image never changes. Enumerations may gain values; those here keep their numbers.
+ */
+#ifndef IMGPIPE_H
+#define IMGPIPE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define IMGPIPE_VERSION "1.0.0"
+
+/* The version of the library in use, which may be later than IMGPIPE_VERSION. */
+const char *imgpipe_version(void);
+
+/* ---- Contexts and errors ---------------------------------------------------------------------------------------- */
+
+typedef enum imgpipe_status {
+    IMGPIPE_OK = 0,
+    IMGPIPE_ERROR_USAGE = 1,    /* a wrong argument, option or pipeline; nothing was written */
+    IMGPIPE_ERROR_INPUT = 2,    /* this image is damaged, unsupported or over a limit */
+    IMGPIPE_ERROR_MEMORY = 3,   /* host or device memory ran out */
+    IMGPIPE_ERROR_OUTPUT = 4,   /* writing failed */
+    IMGPIPE_ERROR_DEVICE = 5,   /* the GPU is missing or lost */
+    IMGPIPE_ERROR_CANCELLED = 6 /* imgpipe_cancel stopped the job */
+} imgpipe_status;
+
+/* Holds the last error, and working memory that is kept from one call to the next. */
+typedef struct imgpipe_context imgpipe_context;
+
+/* Cheap: it starts neither threads nor CUDA. It gives NULL when memory runs out; other functions then report that. */
+imgpipe_context *imgpipe_context_new(void);
+
+/* Waits for the context's work on a GPU first. */
+void imgpipe_context_free(imgpipe_context *context);
+
+/* Why the last call failed, or "". It is safe to print on a terminal, and may have several lines. */
+const char *imgpipe_message(const imgpipe_context *context);
+
+/* ---- Options ---------------------------------------------------------------------------------------------------- */
+
+typedef enum imgpipe_subsampling {
+    IMGPIPE_SUBSAMPLING_420 = 0,
+    IMGPIPE_SUBSAMPLING_422 = 1,
+    IMGPIPE_SUBSAMPLING_444 = 2
+} imgpipe_subsampling;
+
+typedef enum imgpipe_metadata {
+    IMGPIPE_METADATA_DEFAULT = 0, /* COLOR; ALL where an output replaces its input */
+    IMGPIPE_METADATA_NONE = 1,
+    IMGPIPE_METADATA_COLOR = 2, /* the ICC profile and DPI */
+    IMGPIPE_METADATA_ALL = 3    /* EXIF and XMP too */
+} imgpipe_metadata;
+
+/* How images are read, processed and written. Each function uses the members that concern it; NULL gives defaults. */
+typedef struct imgpipe_options {
+    size_t struct_size;
+
+    const char *format; /* "png", "jpeg", "webp", "tiff", "pnm" or "npy"; a job's default follows the file names */
+    int quality;        /* JPEG and WebP: 1 to 100; 90 by default */
+    int png_level;      /* 1 to 9 through libpng; by default the fast encoder */
+    imgpipe_subsampling subsampling; /* JPEG */
+    imgpipe_metadata metadata;
+    bool progressive; /* JPEG */
+    bool lossless;    /* WebP */
+
+    bool keep_orientation;  /* leave the pixels as stored, and keep the orientation tag */
+    bool to_srgb;           /* imgpipe_decode converts from the embedded profile, as the stage `srgb` does in a job */
+    int threads;            /* by default OMP_NUM_THREADS, else the cores that the process may use */
+    const char *background; /* what alpha is flattened on: "white" (default), "black", "#rrggbb" and so on */
+    uint64_t max_pixels;    /* the largest image accepted, before and after any stage; 500 million by default */
+} imgpipe_options;
+
+/* ---- Pipelines -------------------------------------------------------------------------------------------------- */
+
+/* Stages to run in order. Wherever a pipeline is taken, NULL is the one without stages. */
+typedef struct imgpipe_pipeline imgpipe_pipeline;
+
+/* Reads text such as "gray blur:3 resize:fit=512,filter=bicubic", and any file that a stage names. After a mistake the
+ * message points at it. */
+imgpipe_status imgpipe_pipeline_parse(imgpipe_context *context, const char *text, imgpipe_pipeline **pipeline);
+void imgpipe_pipeline_free(imgpipe_pipeline *pipeline);
+
+/* Whether it has a stage that measures, such as `histogram`. */
+bool imgpipe_pipeline_measures(const imgpipe_pipeline *pipeline);
+
+/* ---- Pixels ----------------------------------------------------------------------------------------------------- */
+
+typedef enum imgpipe_sample { IMGPIPE_U8 = 0, IMGPIPE_F16 = 1, IMGPIPE_F32 = 2 } imgpipe_sample;
+
+#define IMGPIPE_PADDING 80
+
+/* Describes pixels in host or device memory, and owns nothing. Any address and any stride will do. */
+typedef struct imgpipe_image {
+    void *pixels;
+    size_t stride; /* bytes from one row to the next; 0 when the rows touch */
+    int width, height;
+    int channels;          /* 1 gray, 2 gray and alpha, 3 RGB, 4 RGBA; alpha is not premultiplied */
+    imgpipe_sample sample; /* floats come from the stage `normalize` */
+    bool planar;           /* from the stage `planar`: row y of channel c is row c * height + y */
+
+    /* Promises that IMGPIPE_PADDING bytes after the last sample may be read. Where `pixels` and `stride` are multiples
+     * of 16 too, a source is then used where it lies; otherwise it is copied first. */
+    bool padded;
+} imgpipe_image;
+
+/* The bytes to allocate for such an image. */
+size_t imgpipe_image_bytes(const imgpipe_image *image);
+
+/* Describes in `target` what the pipeline makes of an image shaped like `source`, with rows that touch and no pixels.
+ * Set its `pixels`, and its `stride` if you like. */
+imgpipe_status imgpipe_result_shape(imgpipe_context *context, const imgpipe_pipeline *pipeline,
+                                    const imgpipe_image *source, const imgpipe_options *options, imgpipe_image *target);
+
+/* Runs a pipeline on the CPU. `source` is 8-bit and not planar. `target` has the shape that imgpipe_result_shape gives,
+ * or is NULL to only measure. It may overlap `source`, and the bytes between its rows are left alone. Bare pixels have
+ * no profile, so the stage `srgb` does nothing here. */
+imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *pipeline, const imgpipe_image *source,
+                             const imgpipe_image *target, const imgpipe_options *options);
+
+/* The same, with the same result, for images in the memory of the calling thread's current CUDA device. `stream` is a
+ * cudaStream_t of that device, or NULL for the default stream.
+ *
+ * The work is enqueued there, and both images and the pipeline must last until it is done. The call waits only when two
+ * earlier ones on this context are unfinished, or when its working memory must grow. It cannot be captured in a CUDA
+ * graph. */
+imgpipe_status imgpipe_apply_on_gpu(imgpipe_context *context, const imgpipe_pipeline *pipeline,
+                                    const imgpipe_image *source, const imgpipe_image *target,
+                                    const imgpipe_options *options, void *stream);
+
+/* What the stages measured, as a JSON object such as {"histogram":[[0,12,...]]}. It must be the context's next call
+ * after imgpipe_apply or imgpipe_apply_on_gpu, while the pipeline still exists. It waits for the GPU. */
+imgpipe_status imgpipe_measurements(imgpipe_context *context, const char **json);
+
+/* ---- Image files in memory -------------------------------------------------------------------------------------- */
+
+/* A decoded file: its pixels and its metadata. */
+typedef struct imgpipe_picture imgpipe_picture;
+
+/* Recognises the format by content, and gives upright 8-bit pixels in host memory. `name` may be NULL; its suffix
+ * serves for formats without a signature, such as TGA. */
+imgpipe_status imgpipe_decode(imgpipe_context *context, const void *file, size_t size, const char *name,
+                              const imgpipe_options *options, imgpipe_picture **picture);
+void imgpipe_picture_free(imgpipe_picture *picture);
+
+/* It lasts as long as the picture. */
+const imgpipe_image *imgpipe_picture_image(const imgpipe_picture *picture);
+
+/* Notes say what was lost or odd in reading, such as 16-bit samples reduced to 8. Each is one bit of a set. */
+uint32_t imgpipe_picture_notes(const imgpipe_picture *picture);
+
+/* The words for one such bit, or NULL when it is no note. */
+const char *imgpipe_note_text(uint32_t note);
+
+/* Makes a file of `options->format` from pixels in host memory; free it with imgpipe_free. Alpha is flattened where the
+ * format has none, and only "npy" holds floats. The metadata comes from `original`, which may be NULL. */
+imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_image *image, const imgpipe_picture *original,
+                              const imgpipe_options *options, void **file, size_t *size);
+void imgpipe_free(void *memory);
+
+/* The format that a file name's suffix stands for, such as "jpeg" for "a.JPG"; NULL when it is not an image's. */
+const char *imgpipe_format_of_name(const char *name);
+
+/* ---- Jobs on files and folders ---------------------------------------------------------------------------------- */
+
+typedef enum imgpipe_place { IMGPIPE_NOWHERE = 0, IMGPIPE_ON_CPU = 1, IMGPIPE_ON_GPU = 2 } imgpipe_place;
+
+/* What became of one input. Its strings are raw bytes: see imgpipe_printable. */
+typedef struct imgpipe_file {
+    const char *input;
+    const char *output;          /* NULL when nothing was written */
+    const char *error;           /* the cause; NULL when all went well */
+    const char *row;             /* its line of the report, without the newline; NULL without `wants_rows` */
+    int width, height, channels; /* of the result */
+    uint32_t notes;
+    imgpipe_place decoded, processed, encoded;
+    bool resumed; /* an earlier run did it */
+} imgpipe_file;
+
+typedef struct imgpipe_progress {
+    size_t total;                 /* the inputs of this shard */
+    size_t done, failed, resumed; /* an input counts in one of these */
+    uint64_t bytes_read, bytes_written;
+    uint64_t pixels; /* of the inputs read */
+    double seconds;
+} imgpipe_progress;
+
+typedef enum imgpipe_mode {
+    IMGPIPE_RUN = 0,
+    IMGPIPE_DRY_RUN = 1, /* find wrong usage; list the inputs, the outputs and the plan on standard output */
+    IMGPIPE_CHECK = 2    /* decode every input, and write no picture */
+} imgpipe_mode;
+
+/* The members act as the command's options of the same names, which imgpipe(1) describes. */
+typedef struct imgpipe_job {
+    size_t struct_size;
+
+    const char *const *inputs; /* files and folders */
+    size_t input_count;
+    const char *files_from; /* a file that lists more of them */
+    const char *output;     /* a folder or a file; it may be NULL when a stage measures */
+    const char *report;     /* a file for one line of JSON an input */
+    const char *device;     /* "auto" (default), "cpu", "gpu", or a list such as "gpu:0,2" */
+    const char *shard;      /* "I/N" or "auto" */
+    uint64_t memory;        /* host bytes for work in flight; by default 4 GiB, or half of what the process may use */
+    imgpipe_mode mode;
+    bool null_separated; /* `files_from` separates names by NUL instead of by lines */
+    bool overwrite, resume, fail_fast, sync, keep_suffix;
+    bool timings; /* fill the summary's */
+    bool wants_rows;
+
+    /* Lets the job use the process's standard input and output, as the command does: for the name "-", for a dry run,
+     * and for what is measured when there is no `report`. Without it the job touches neither. */
+    bool use_standard_streams;
+    bool ends_process;    /* the process exits after this job, so the GPU's memory is not freed piece by piece */
+    int terminal_columns; /* above 0, measurements go to standard output as charts of this width instead of JSON */
+
+    /* Both are optional. They run on any of the job's threads, never two at once, and hold the job up while they do.
+     * What they get lasts until they return. On the job's context they may call imgpipe_cancel and nothing else. */
+    void (*on_file)(void *user, const imgpipe_file *file);             /* in bytewise order of the paths */
+    void (*on_progress)(void *user, const imgpipe_progress *progress); /* first, about ten times a second, and last */
+    void *user;
+} imgpipe_job;
+
+typedef struct imgpipe_timing {
+    const char *name; /* a phase or a stage */
+    imgpipe_place place;
+    double seconds; /* summed over threads or streams */
+} imgpipe_timing;
+
+typedef struct imgpipe_summary {
+    const imgpipe_progress *progress;
+    size_t hidden, not_images, folder_links, special_files, output_folders; /* what the walk passed over */
+    size_t notes[32];                                                       /* the inputs with the note 1 << i */
+    size_t on_gpu;                                                          /* the inputs with a phase that ran there */
+    int shard_index, shard_count;
+    int threads;
+    bool resumable;           /* a job with `resume` would go on from here */
+    const char *measurements; /* printable lines on the whole set, or "" */
+    const imgpipe_timing *const *timings;
+    size_t timing_count;
+} imgpipe_summary;
+
+/* Takes every input through the pipeline. A bad input fails alone: the status is still IMGPIPE_OK, and `on_file` and
+ * the summary tell. Any other status means that the job stopped. Whatever happens, each output is whole or absent.
+ *
+ * `summary` may be NULL. Otherwise it is set whatever the status, to NULL when the job could not begin. */
+imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_pipeline *pipeline, const imgpipe_job *job,
+                           const imgpipe_options *options, const imgpipe_summary **summary);
+
+/* Stops the context's running job soon, or else its next one. Safe from any thread and from a signal handler. */
+void imgpipe_cancel(imgpipe_context *context);
+
+/* ---- What this library and this machine offer ------------------------------------------------------------------- */
+
+typedef struct imgpipe_parameter {
+    const char *name;
+    const char *summary;
+    const char *accepts;      /* such as "a whole number from 0 to 1000" */
+    const char *fallback;     /* the default, or NULL */
+    const char *const *words; /* the words among its values, up to a NULL */
+    bool required;
+    bool positional; /* `name=` may be left out */
+} imgpipe_parameter;
+
+typedef struct imgpipe_stage {
+    const char *name;
+    const char *summary;
+    const char *description;
+    const char *pattern;                        /* map, gather, stencil and so on */
+    const char *equal_to;                       /* the well-known function that gives the same pixels, or NULL */
+    const imgpipe_parameter *const *parameters; /* up to a NULL */
+    const char *const *examples;                /* up to a NULL */
+    bool measures;
+} imgpipe_stage;
+
+/* Every stage in alphabetical order, up to a NULL. */
+imgpipe_status imgpipe_list_stages(imgpipe_context *context, const imgpipe_stage *const **stages);
+
+typedef struct imgpipe_cpu {
+    const char *instruction_set; /* the one in use, which the environment variable IMGPIPE_ISA may cap */
+    int threads;                 /* the default of imgpipe_options */
+    uint64_t memory;             /* the default of imgpipe_job */
+} imgpipe_cpu;
+
+imgpipe_status imgpipe_describe_cpu(imgpipe_context *context, const imgpipe_cpu **cpu);
+
+typedef struct imgpipe_gpu {
+    const char *name;
+    const char *problem; /* why it cannot be used, or NULL */
+    int major, minor;    /* its compute capability */
+    int multiprocessors;
+    uint64_t memory;
+} imgpipe_gpu;
+
+/* Every visible GPU in CUDA's order, up to a NULL. It starts CUDA. With no GPU it fails, and the message says why. */
+imgpipe_status imgpipe_list_gpus(imgpipe_context *context, const imgpipe_gpu *const **gpus);
+
+/* ---- Text for people -------------------------------------------------------------------------------------------- */
+
+/* A copy that is safe on a terminal: control characters and invalid UTF-8 are escaped. Free it with imgpipe_free. NULL
+ * when memory runs out. */
+char *imgpipe_printable(const char *text);
+
+/* The one of `names`, a list up to a NULL, that a mistyped word most likely means; NULL when none is near. */
+const char *imgpipe_suggest(const char *word, const char *const *names);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
