@@ -1,7 +1,7 @@
 #include "api/context.h"
 
-#include "batch/machine.h"
 #include "gpu/devices.h"
+#include "os/machine.h"
 
 static bool describe_cpu(imgpipe_context *context, const imgpipe_cpu **cpu) {
     ip_isa isa;

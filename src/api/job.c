@@ -1,4 +1,4 @@
-#include "batch/job.h"
+#include "job/job.h"
 #include "api/options.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "api/options.h"
 
-#include "batch/machine.h"
+#include "os/machine.h"
 
 #include <ctype.h>
 #include <stdlib.h>

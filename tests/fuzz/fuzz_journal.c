@@ -1,9 +1,9 @@
 // The journal: each line through the record parser and back, and then the whole file under a job that resumes.
-#include "batch/files.h"
-#include "batch/index.h"
-#include "batch/job.h"
-#include "batch/record.h"
+#include "core/index.h"
 #include "fuzz/fuzz.h"
+#include "job/job.h"
+#include "job/journal/record.h"
+#include "os/files.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,7 +1,7 @@
 // Each allocation and each write of a job fails in turn. The job must say so, leave every file whole, and be resumable.
 // Descriptors are counted here; the build with AddressSanitizer finds leaked memory.
-#include "batch/files.h"
 #include "imgpipe.h"
+#include "os/files.h"
 #include "support/scratch.h"
 #include "support/test.h"
 

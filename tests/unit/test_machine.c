@@ -1,6 +1,6 @@
 // The limits of control groups, read from trees such as the kernel shows.
-#include "batch/files.h"
-#include "batch/machine.h"
+#include "os/files.h"
+#include "os/machine.h"
 #include "support/scratch.h"
 #include "support/test.h"
 

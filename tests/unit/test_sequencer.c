@@ -1,5 +1,5 @@
 // Items from many threads come out in order, and wait on disk beyond the budget.
-#include "batch/sequencer.h"
+#include "job/sink/sequencer.h"
 #include "support/test.h"
 
 #include <stdatomic.h>

@@ -1,0 +1,84 @@
+#include "job/run.h"
+
+#include <unistd.h>
+
+// Looking for an input to show the plan on ends after this many that cannot be read.
+enum { MOST_PEEKS = 100 };
+
+static const char *remark_on(const ip_input *input) {
+    switch ((ip_action)input->action) {
+    case IP_ACTION_REPLACE:
+        return " (replaces a file)";
+    case IP_ACTION_REPLACE_INPUT:
+        return " (in place)";
+    case IP_ACTION_RESUMED:
+        return " (done already)";
+    case IP_ACTION_IN_DOUBT:
+        return " (changed since it was processed in place; left as it is)";
+    default:
+        return "";
+    }
+}
+
+static void describe_input(const ip_setup *setup, const ip_input *input, ip_text *path, ip_text *text) {
+    ip_text_add_printable(text, input->path);
+    // Only the run itself looks at a listed file.
+    if (input->problem || (input->type == IP_INPUT_LISTED && access(input->path, R_OK) != 0)) {
+        ip_text_add(text, " (cannot be opened)\n");
+        return;
+    }
+    if (setup->output) {
+        ip_output_path(setup, input, path);
+        ip_text_add(text, " -> ");
+        ip_text_add_printable(text, ip_text_string(path));
+    }
+    ip_text_format(text, "%s\n", remark_on(input));
+    text->failed = text->failed || path->failed;
+}
+
+// A plan depends on the image, so it is shown for the first that can be read.
+static void describe_plan(const ip_setup *setup, ip_text *text) {
+    const ip_recipe *recipe = &setup->options->recipe;
+    for (size_t i = 0; i < ip_min_size(setup->inputs.count, MOST_PEEKS); i++) {
+        const ip_input *input = &setup->inputs.items[i];
+        ip_header header;
+        if (!ip_peek_header(input, recipe, &header))
+            continue;
+        ip_text_add(text, "\nPlan for ");
+        ip_text_add_printable(text, input->path);
+        ip_text_add(text, ":\n");
+        ip_arena arena = {0};
+        ip_plan plan;
+        ip_error error;
+        if (!ip_recipe_plan(recipe, ip_plan_key_of(recipe, &header, input->output_format), &arena, &plan, &error))
+            ip_text_format(text, "  it would fail: %s\n", error.message);
+        else if (plan.step_count == 0)
+            ip_text_add(text, "  the pixels stay as they are\n");
+        else
+            ip_plan_describe(&plan, text);
+        ip_arena_free(&arena);
+        return;
+    }
+}
+
+bool ip_job_describe(const ip_job *job, ip_error *error) {
+    const ip_setup *setup = &job->setup;
+    int output = setup->options->standard_output;
+    if (output < 0)
+        return true;
+    ip_text text = {0}, path = {0};
+    bool good = true;
+    for (size_t i = 0; good && i < setup->inputs.count; i++) {
+        describe_input(setup, &setup->inputs.items[i], &path, &text);
+        if (text.length >= IP_BATCH_BYTES) {
+            good = ip_write_text(output, &text);
+            ip_text_clear(&text);
+        }
+    }
+    if (good)
+        describe_plan(setup, &text);
+    good = (good && ip_write_text(output, &text)) || ip_fail_writing(error, "standard output");
+    ip_text_free(&text);
+    ip_text_free(&path);
+    return good;
+}

@@ -1,0 +1,51 @@
+// A shard's journal, and the other files of the state folder: OWNER.I-of-N.KIND.
+#pragma once
+
+#include "job/journal/record.h"
+#include "job/setup/setup.h"
+
+enum { IP_STATE_NAME_SIZE = 96 };
+
+typedef struct ip_state_file {
+    const char *name;
+    int shard_index, shard_count;
+    const char *kind;
+} ip_state_file;
+
+// Zeroed, it is closed.
+typedef struct ip_journal {
+    const ip_setup *setup;
+    int root, folder, file; // the output folder, its state folder and this shard's journal; -1 until they exist
+    bool alone;             // no other process has this journal open
+    bool begun;
+    char path[PATH_MAX]; // of the state folder, for messages
+    ip_text settings;
+    uint64_t time, settings_id;
+    ip_state_file *found; // the owner's files when the journal was opened
+    size_t found_count;
+    ip_arena arena;
+} ip_journal;
+
+// Locks and lists what exists, and writes nothing.
+bool ip_journal_open(ip_journal *journal, const ip_setup *setup, ip_error *error);
+
+// Makes the folders, clears away what is stale and records the start of this run.
+bool ip_journal_begin(ip_journal *journal, ip_error *error);
+
+// A record of this run.
+ip_record ip_journal_record(const ip_journal *journal, ip_record_type type);
+
+// Adds a record to a thread's own lines, which ip_journal_write appends to the file and clears.
+void ip_journal_add(ip_text *lines, const ip_record *record);
+bool ip_journal_write(const ip_journal *journal, ip_text *lines, bool durably, ip_error *error);
+// The same for one record.
+bool ip_journal_append(const ip_journal *journal, const ip_record *record, bool durably, ip_error *error);
+
+void ip_journal_close(ip_journal *journal);
+
+void ip_state_name(const ip_journal *journal, const char *kind, char name[IP_STATE_NAME_SIZE]);
+bool ip_is_own_state(const ip_journal *journal, const ip_state_file *file);
+
+// Lines are held back for this long, or up to this size, where a lost line only means that work is done again.
+#define IP_BATCH_SECONDS 0.05
+enum { IP_BATCH_BYTES = 64 << 10 };

@@ -1,0 +1,200 @@
+#include "job/journal/record.h"
+
+#include <libdeflate.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CHECKSUM_DIGITS = 8, BODY_START = CHECKSUM_DIGITS + 1 };
+
+static const char *const type_names[] = {"start", "wrote", "writing", "in-place", "stacked", "cut", "end"};
+static const char hex_digits[] = "0123456789abcdef";
+
+// A histogram is a thousand numbers, so they are gathered here and not added one by one.
+static void add_numbers(ip_text *text, const uint64_t *numbers, size_t count) {
+    char block[1024];
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        char digits[20];
+        size_t length = 0;
+        for (uint64_t rest = numbers[i]; length == 0 || rest; rest /= 10)
+            digits[length++] = (char)('0' + rest % 10);
+        block[used++] = ' ';
+        while (length)
+            block[used++] = digits[--length];
+        if (i + 1 == count || sizeof block - used <= sizeof digits) {
+            ip_text_add_bytes(text, block, used);
+            used = 0;
+        }
+    }
+}
+
+#define add_fields(text, ...)                                                                                          \
+    add_numbers(text, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
+static void add_name(ip_text *text, const char *name) {
+    ip_text_add(text, " ");
+    for (const uint8_t *at = (const uint8_t *)name; *at;) {
+        size_t plain = 0;
+        while (at[plain] > ' ' && at[plain] < 0x7F && at[plain] != '%')
+            plain++;
+        ip_text_add_bytes(text, at, plain);
+        at += plain;
+        if (*at) {
+            ip_text_add_bytes(text, (char[]){'%', hex_digits[*at >> 4], hex_digits[*at & 15]}, 3);
+            at++;
+        }
+    }
+}
+
+static void add_outcome(ip_text *text, const ip_outcome *outcome) {
+    ip_shape shape = outcome->shape;
+    add_fields(text, shape.width, shape.height, shape.channels, shape.sample, shape.layout, outcome->notes,
+               outcome->ran.decode, outcome->ran.stages, outcome->ran.encode, outcome->measurement_count);
+    for (int slot = 0; slot < outcome->measurement_count; slot++) {
+        add_fields(text, outcome->measurements[slot].channels, outcome->word_counts[slot]);
+        add_numbers(text, outcome->measurements[slot].words, outcome->word_counts[slot]);
+    }
+}
+
+static void write_checksum(char *digits, const char *body, size_t length) {
+    uint32_t checksum = libdeflate_crc32(0, body, length);
+    for (int i = CHECKSUM_DIGITS; i-- > 0; checksum >>= 4)
+        digits[i] = hex_digits[checksum & 15];
+}
+
+void ip_record_format(const ip_record *record, ip_text *text) {
+    size_t start = text->length;
+    ip_text_add(text, "00000000 ");
+    ip_text_add(text, type_names[record->type]);
+    add_fields(text, record->time, record->settings_id);
+    add_name(text, record->name ? record->name : "-");
+    add_fields(text, record->index, record->input_size, record->input_modified, record->input_digest,
+               record->output_size, record->output_digest, record->output_inode, record->output_modified);
+    if (ip_record_has_outcome(record))
+        add_outcome(text, &record->outcome);
+    if (!text->failed)
+        write_checksum(text->data + start, text->data + start + BODY_START, text->length - start - BODY_START);
+    ip_text_add(text, "\n");
+}
+
+// A mistake sticks in `damaged`, after which every field reads as its lowest value.
+typedef struct reader {
+    const char *at, *end;
+    ip_arena *arena;
+    bool damaged, out_of_memory;
+} reader;
+
+static ip_bytes next_word(reader *line) {
+    line->damaged = line->damaged || line->end - line->at < 2 || line->at[0] != ' ' || line->at[1] == ' ';
+    if (line->damaged)
+        return (ip_bytes){0};
+    const char *word = ++line->at;
+    while (line->at < line->end && *line->at != ' ')
+        line->at++;
+    return (ip_bytes){(const uint8_t *)word, (size_t)(line->at - word)};
+}
+
+static uint64_t next_in_range(reader *line, uint64_t low, uint64_t high) {
+    ip_bytes word = next_word(line);
+    uint64_t value = 0;
+    for (size_t i = 0; i < word.size; i++) {
+        unsigned digit = (unsigned)word.data[i] - '0';
+        if (digit > 9 || __builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, digit, &value))
+            line->damaged = true;
+    }
+    line->damaged = line->damaged || value < low || value > high;
+    return line->damaged ? low : value;
+}
+
+static uint64_t next_number(reader *line) {
+    return next_in_range(line, 0, UINT64_MAX);
+}
+
+static void *take(reader *line, size_t size) {
+    void *memory = ip_arena_take(line->arena, size);
+    if (!memory)
+        line->damaged = line->out_of_memory = true;
+    return memory;
+}
+
+static int hex_value(uint8_t digit) {
+    const char *found = digit ? strchr(hex_digits, digit) : NULL;
+    return found ? (int)(found - hex_digits) : -256;
+}
+
+static const char *next_name(reader *line) {
+    ip_bytes word = next_word(line);
+    char *name = take(line, word.size + 1), *end = name;
+    if (!name)
+        return NULL;
+    for (size_t i = 0; i < word.size && !line->damaged; i++) {
+        int byte = word.data[i];
+        if (byte == '%') {
+            byte = i + 2 < word.size ? 16 * hex_value(word.data[i + 1]) + hex_value(word.data[i + 2]) : 0;
+            i += 2;
+        }
+        line->damaged = byte <= 0;
+        *end++ = (char)byte;
+    }
+    *end = '\0';
+    return name;
+}
+
+static ip_record_type next_type(reader *line) {
+    ip_bytes word = next_word(line);
+    for (size_t type = 0; word.data && type < IP_COUNT_OF(type_names); type++)
+        if (strlen(type_names[type]) == word.size && memcmp(type_names[type], word.data, word.size) == 0)
+            return (ip_record_type)type;
+    line->damaged = true;
+    return IP_RECORD_START;
+}
+
+static void read_outcome(reader *line, ip_outcome *outcome) {
+    outcome->shape.width = (int)next_in_range(line, 1, IP_MAX_SIDE);
+    outcome->shape.height = (int)next_in_range(line, 1, IP_MAX_SIDE);
+    outcome->shape.channels = (int)next_in_range(line, 1, IP_MAX_CHANNELS);
+    outcome->shape.sample = (ip_sample)next_in_range(line, IP_U8, IP_F32);
+    outcome->shape.layout = (ip_layout)next_in_range(line, IP_INTERLEAVED, IP_PLANAR);
+    outcome->notes = (uint32_t)next_in_range(line, 0, UINT32_MAX);
+    outcome->ran.decode = (ip_place)next_in_range(line, IP_RAN_NOWHERE, IP_RAN_ON_GPU);
+    outcome->ran.stages = (ip_place)next_in_range(line, IP_RAN_NOWHERE, IP_RAN_ON_GPU);
+    outcome->ran.encode = (ip_place)next_in_range(line, IP_RAN_NOWHERE, IP_RAN_ON_GPU);
+    outcome->measurement_count = (int)next_in_range(line, 0, IP_MAX_REPORTS);
+    for (int slot = 0; slot < outcome->measurement_count; slot++) {
+        int channels = (int)next_in_range(line, 1, IP_MAX_CHANNELS);
+        size_t count = next_in_range(line, 0, (size_t)(line->end - line->at) / 2);
+        uint64_t *words = take(line, count * sizeof *words);
+        for (size_t i = 0; words && i < count; i++)
+            words[i] = next_number(line);
+        outcome->measurements[slot] = (ip_measurement){words, channels};
+        outcome->word_counts[slot] = count;
+    }
+}
+
+static bool checksum_agrees(const char *line, size_t length) {
+    char expected[CHECKSUM_DIGITS];
+    if (length <= BODY_START)
+        return false;
+    write_checksum(expected, line + BODY_START, length - BODY_START);
+    return memcmp(expected, line, CHECKSUM_DIGITS) == 0;
+}
+
+bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record *record, ip_error *error) {
+    if (!checksum_agrees(line, length))
+        return ip_fail(error, IP_ERROR_INPUT, "a line of the journal is torn");
+    reader fields = {.at = line + CHECKSUM_DIGITS, .end = line + length, .arena = arena};
+    *record = (ip_record){.type = next_type(&fields)};
+    record->time = next_number(&fields);
+    record->settings_id = next_number(&fields);
+    record->name = next_name(&fields);
+    uint64_t *numbers[] = {&record->index,        &record->input_size,     &record->input_modified,
+                           &record->input_digest, &record->output_size,    &record->output_digest,
+                           &record->output_inode, &record->output_modified};
+    for (size_t i = 0; i < IP_COUNT_OF(numbers); i++)
+        *numbers[i] = next_number(&fields);
+    if (ip_record_has_outcome(record))
+        read_outcome(&fields, &record->outcome);
+    if (fields.out_of_memory)
+        return ip_fail_memory(error);
+    return !fields.damaged || ip_fail(error, IP_ERROR_INPUT, "a line of the journal is damaged");
+}

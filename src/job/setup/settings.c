@@ -1,0 +1,90 @@
+#include "job/setup/settings.h"
+
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define PIPELINE_KEY "pipeline="
+#define STAGE_FILE_KEY "stage-file="
+
+const char *ip_file_of_stage(const ip_stage_use *use) {
+    for (int i = 0; !use->stage->reporter && i < IP_MAX_PARAMETERS; i++)
+        if (use->stage->parameters[i].type == IP_TEXT && use->values[i].text)
+            return use->values[i].text;
+    return NULL;
+}
+
+void ip_settings_describe(const ip_job_options *options, ip_text *text) {
+    static const char *const subsamplings[] = {"420", "422", "444"};
+    static const char *const policies[] = {"default", "none", "color", "all"};
+    const ip_recipe *recipe = &options->recipe;
+    const ip_encode_options *encode = &recipe->encode;
+    ip_color background = recipe->background;
+    // Only for WebP does no -q differ from -q 90.
+    bool never_webp = encode->format != IP_FORMAT_NONE && encode->format != IP_FORMAT_WEBP;
+    ip_text_format(text,
+                   "format=%s quality=%d subsampling=%s progressive=%d lossless=%d png-level=%d metadata=%s "
+                   "no-orient=%d background=#%02x%02x%02x%02x keep-suffix=%d ",
+                   encode->format ? ip_format_name(encode->format) : "default",
+                   !encode->quality && never_webp ? IP_DEFAULT_QUALITY : encode->quality,
+                   subsamplings[encode->subsampling], encode->progressive, encode->lossless, encode->png_level,
+                   policies[recipe->metadata], recipe->keep_orientation, background.red, background.green,
+                   background.blue, background.alpha, options->keep_suffix);
+    for (int i = 0; i < recipe->pipeline->use_count; i++) {
+        const char *path = ip_file_of_stage(&recipe->pipeline->uses[i]);
+        uint64_t digest;
+        if (path && ip_digest_file(AT_FDCWD, path, &digest))
+            ip_text_format(text, STAGE_FILE_KEY "%016" PRIx64 " ", digest);
+    }
+    ip_text_add(text, PIPELINE_KEY);
+    ip_pipeline_spell_out(recipe->pipeline, text);
+}
+
+// A later release may spell out parameters that an earlier one did not have, so the pipeline is parsed again.
+bool ip_settings_agree(const char *earlier, const char *current) {
+    if (strcmp(earlier, current) == 0)
+        return true;
+    size_t options_length = (size_t)(strstr(current, PIPELINE_KEY) - current) + strlen(PIPELINE_KEY);
+    ip_error ignored;
+    ip_pipeline *pipeline =
+        strncmp(earlier, current, options_length) == 0 ? ip_pipeline_parse(earlier + options_length, &ignored) : NULL;
+    if (!pipeline)
+        return false;
+    ip_text spelled = {0};
+    ip_pipeline_spell_out(pipeline, &spelled);
+    bool agree = !spelled.failed && strcmp(ip_text_string(&spelled), current + options_length) == 0;
+    ip_text_free(&spelled);
+    ip_pipeline_free(pipeline);
+    return agree;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// `setting` is key=value, where the key is the option's name.
+static void spell_as_option(const char *setting, char *text, size_t size) {
+    int key_length = (int)strcspn(setting, "= ");
+    const char *value = setting + key_length + (setting[key_length] == '=');
+    bool unset = starts_with(value, "0 ") || starts_with(value, "default ");
+    bool flag = starts_with(value, "1 ") && !starts_with(setting, "quality=") && !starts_with(setting, "png-level=");
+    int value_length = unset || flag ? 0 : (int)strcspn(value, " ");
+    snprintf(text, size, "%s--%.*s%s%.*s", unset ? "no " : "", key_length, setting, value_length ? " " : "",
+             value_length, value);
+}
+
+void ip_settings_explain(const char *earlier, const char *current, char *text, size_t size) {
+    size_t start = 0;
+    for (size_t i = 0; earlier[i] && earlier[i] == current[i] && !starts_with(earlier + start, PIPELINE_KEY); i++)
+        start = earlier[i] == ' ' ? i + 1 : start;
+    const char *setting = earlier + start, *pipeline = strstr(setting, PIPELINE_KEY);
+    bool stage_file = starts_with(setting, STAGE_FILE_KEY);
+    if (!pipeline || (!stage_file && setting != pipeline))
+        spell_as_option(setting, text, size);
+    else if (stage_file && strcmp(pipeline, strstr(current, PIPELINE_KEY)) == 0)
+        snprintf(text, size, "another watermark under the same name");
+    else
+        snprintf(text, size, pipeline[strlen(PIPELINE_KEY)] ? "-p '%s'" : "no -p", pipeline + strlen(PIPELINE_KEY));
+}

@@ -1,0 +1,150 @@
+#include "job/setup/setup.h"
+#include "os/output.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *keep(ip_setup *setup, const char *text) {
+    return ip_arena_copy(&setup->arena, text, strlen(text) + 1);
+}
+
+static bool choose_folder(ip_setup *setup, const char *path, ip_error *error) {
+    char slashed[PATH_MAX];
+    struct stat status;
+    errno = ENAMETOOLONG;
+    if (snprintf(slashed, sizeof slashed, "%s%s", path, *ip_base_name(path) ? "/" : "") >= PATH_MAX ||
+        (stat(slashed, &status) != 0 && (errno == ENOTDIR || errno == ENAMETOOLONG)))
+        return ip_fail_system(error, IP_ERROR_USAGE, "use the output folder", path);
+    setup->target = IP_TARGET_FOLDER;
+    setup->state_owner = "folder";
+    setup->output = setup->folder = keep(setup, slashed);
+    return setup->output || ip_fail_memory(error);
+}
+
+static bool choose_target(ip_setup *setup, const char *path, ip_error *error) {
+    struct stat status;
+    ip_format by_suffix = ip_format_of_path(path);
+    bool stream = ip_is_stream(path);
+    if (!*path)
+        return ip_fail(error, IP_ERROR_USAGE, "the name of the output is empty");
+    if (!stream &&
+        (by_suffix == IP_FORMAT_NONE || !*ip_base_name(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))))
+        return choose_folder(setup, path, error);
+    if (by_suffix == IP_FORMAT_NONE && setup->format == IP_FORMAT_NONE)
+        return ip_fail(error, IP_ERROR_USAGE, "-o %s needs a format, such as -f png", ip_shown(path).text);
+    if (by_suffix != IP_FORMAT_NONE && !ip_format_check_writable(by_suffix, error)) {
+        ip_prefix_error(error, "%s: ", ip_shown(path).text);
+        return false;
+    }
+    if (by_suffix != IP_FORMAT_NONE && setup->format != IP_FORMAT_NONE && by_suffix != setup->format)
+        return ip_fail(error, IP_ERROR_USAGE, "-f %s contradicts the suffix of %s", ip_format_name(setup->format),
+                       ip_shown(path).text);
+    setup->format = setup->format == IP_FORMAT_NONE ? by_suffix : setup->format;
+    setup->target = stream ? IP_TARGET_STREAM : IP_TARGET_FILE;
+    setup->output = path;
+    return true;
+}
+
+// Files in one folder share its state folder, under names of their own. The shards of a stack share one name.
+static bool locate_file(ip_setup *setup, ip_error *error) {
+    char resolved[PATH_MAX], parent[PATH_MAX], owner[24];
+    const char *typed = setup->output;
+    if (setup->target == IP_TARGET_STACK && !(setup->output = ip_shard_path(&setup->shard, typed, &setup->arena)))
+        return ip_fail_memory(error);
+    if (!ip_resolve(setup->output, resolved) || !ip_parent_of(resolved, parent))
+        return ip_fail_system(error, IP_ERROR_USAGE, "use the output", setup->output);
+    snprintf(owner, sizeof owner, "%016" PRIx64,
+             ip_hash_name(ip_base_name(setup->target == IP_TARGET_STACK ? typed : resolved)));
+    setup->folder = keep(setup, parent);
+    setup->name = keep(setup, ip_base_name(resolved));
+    setup->state_owner = keep(setup, owner);
+    return (setup->folder && setup->name && setup->state_owner) || ip_fail_memory(error);
+}
+
+static bool fit_target_to_inputs(ip_setup *setup, ip_error *error) {
+    if (setup->target == IP_TARGET_FOLDER && setup->inputs.items[0].type == IP_INPUT_STREAM)
+        return ip_fail(error, IP_ERROR_USAGE, "a stream has no name to give a file in %s; name the file with -o",
+                       ip_shown(setup->output).text);
+    if (setup->target == IP_TARGET_NONE || setup->target == IP_TARGET_FOLDER)
+        return true;
+    if (setup->format == IP_FORMAT_NPY && setup->inputs.several) {
+        if (setup->target == IP_TARGET_STREAM)
+            return ip_fail(error, IP_ERROR_USAGE, "a stack of several inputs needs a file; use -o NAME.npy");
+        setup->target = IP_TARGET_STACK;
+    } else if (setup->inputs.count > 1) {
+        return ip_fail(error, IP_ERROR_USAGE, "%zu inputs cannot go into the one picture %s; name a folder, as -o out/",
+                       setup->inputs.count, ip_shown(setup->output).text);
+    }
+    return setup->target == IP_TARGET_STREAM || locate_file(setup, error);
+}
+
+static bool name_side_file(ip_setup *setup, const char *path, const char **result, ip_error *error) {
+    if (!*path)
+        return ip_fail(error, IP_ERROR_USAGE, "the name of a report or a plot is empty");
+    *result = ip_is_stream(path) ? path : ip_shard_path(&setup->shard, path, &setup->arena);
+    return *result || ip_fail_memory(error);
+}
+
+static bool is_standard_output(const char *path) {
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
+static bool choose_report(ip_setup *setup, ip_error *error) {
+    const ip_job_options *options = setup->options;
+    const char *report = options->report;
+    if (!report && options->recipe.pipeline->report_count > 0 && options->standard_output >= 0)
+        report = "-";
+    if (is_standard_output(report) && is_standard_output(setup->output))
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "the picture and the report cannot both go to standard output; add --report FILE");
+    if (options->standard_output < 0 && (is_standard_output(report) || is_standard_output(setup->output)))
+        return ip_fail(error, IP_ERROR_USAGE, "this job has no standard output");
+    setup->shows_totals = report && !options->report && options->terminal_columns > 0;
+    return !report || setup->shows_totals || name_side_file(setup, report, &setup->report, error);
+}
+
+static bool choose_plots(ip_setup *setup, ip_error *error) {
+    const ip_pipeline *pipeline = setup->options->recipe.pipeline;
+    for (int slot = 0; slot < pipeline->report_count; slot++) {
+        const ip_stage_use *use = pipeline->reports[slot];
+        const ip_reporter *reporter = use->stage->reporter;
+        const char *path = reporter->plot ? use->values[reporter->plot_parameter].text : NULL;
+        if (!path)
+            continue;
+        ip_format format = ip_format_of_path(path);
+        if (is_standard_output(path) || (format != IP_FORMAT_PNG && format != IP_FORMAT_NONE))
+            return ip_fail(error, IP_ERROR_USAGE, "a plot is a PNG file, which %s is not", ip_shown(path).text);
+        if (!name_side_file(setup, path, &setup->plots[slot], error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_options(const ip_setup *setup, ip_error *error) {
+    const ip_job_options *options = setup->options;
+    const ip_pipeline *pipeline = options->recipe.pipeline;
+    if (options->mode == IP_JOB_CHECK && options->output)
+        return ip_fail(error, IP_ERROR_USAGE, "check writes no pictures; leave out -o");
+    if (options->mode != IP_JOB_CHECK && !options->output && pipeline->report_count == 0)
+        return ip_fail(error, IP_ERROR_USAGE, "no output; name a file or a folder with -o, or add a measuring stage");
+    if (options->output && pipeline->makes_floats && setup->format != IP_FORMAT_NPY)
+        return ip_fail(error, IP_ERROR_USAGE, "only .npy holds floating-point samples; use -o NAME.npy or -f npy");
+    if (setup->format == IP_FORMAT_JPEG && options->recipe.encode.lossless)
+        return ip_fail(error, IP_ERROR_USAGE, "JPEG cannot be --lossless; write WebP, PNG or TIFF");
+    return setup->format == IP_FORMAT_NONE || ip_format_check_writable(setup->format, error);
+}
+
+bool ip_setup_start(ip_setup *setup, ip_error *error) {
+    const ip_job_options *options = setup->options;
+    setup->format = options->recipe.encode.format;
+    return ip_shard_parse(options->shard, &setup->shard, error) &&
+           (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&
+           choose_report(setup, error) && choose_plots(setup, error) &&
+           ip_inputs_gather(&setup->inputs, options, setup->folder, error) && fit_target_to_inputs(setup, error);
+}
+
+void ip_setup_free(ip_setup *setup) {
+    ip_inputs_free(&setup->inputs);
+    ip_index_free(&setup->outputs);
+    ip_arena_free(&setup->arena);
+}

@@ -1,0 +1,23 @@
+// The report's JSON lines.
+#pragma once
+
+#include "job/job.h"
+#include "job/journal/record.h"
+#include "os/output.h"
+
+// The measurements' part of a row. It is most of the work, so each worker does it for its own results.
+void ip_format_measurements(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json);
+
+// A row without its newline. `index` is the place in a stack, or NULL.
+void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *measurements, ip_text *json);
+
+// Zeroed, it is closed and takes no rows.
+typedef struct ip_report {
+    ip_output output;
+    ip_text lines;
+    double flushed_at;
+} ip_report;
+
+bool ip_report_add(ip_report *report, const ip_text *row, ip_error *error);
+bool ip_report_flush(ip_report *report, ip_error *error);
+void ip_report_close(ip_report *report);

@@ -1,0 +1,70 @@
+#include "job/sink/totals.h"
+
+#include "os/output.h"
+
+bool ip_has_measurement(const ip_pipeline *pipeline, const ip_outcome *outcome, int slot) {
+    return slot < outcome->measurement_count &&
+           outcome->word_counts[slot] == pipeline->reports[slot]->stage->reporter->operation->measurement_words;
+}
+
+bool ip_totals_add(ip_totals *totals, const ip_pipeline *pipeline, const ip_outcome *outcome, ip_error *error) {
+    for (int slot = 0; slot < pipeline->report_count; slot++) {
+        if (!ip_has_measurement(pipeline, outcome, slot))
+            continue;
+        ip_measurement part = outcome->measurements[slot];
+        uint64_t **total = &totals->words[slot][part.channels - 1];
+        if (*total)
+            ip_merge_measurement(pipeline->reports[slot]->stage->reporter->operation, *total, part.words);
+        else if (!(*total = ip_arena_copy(&totals->arena, part.words, outcome->word_counts[slot] * sizeof **total)))
+            return ip_fail_memory(error);
+        totals->images[slot][part.channels - 1]++;
+    }
+    return true;
+}
+
+void ip_totals_describe(const ip_totals *totals, const ip_pipeline *pipeline, int columns, ip_text *text) {
+    static const char *const kinds[] = {"gray", "gray and alpha", "RGB", "RGBA"};
+    for (int slot = 0; slot < pipeline->report_count; slot++) {
+        const ip_reporter *reporter = pipeline->reports[slot]->stage->reporter;
+        for (int kind = 0; kind < IP_MAX_CHANNELS; kind++) {
+            size_t images = totals->images[slot][kind];
+            if (images == 0 || (columns == 0 && !reporter->summarise))
+                continue;
+            ip_text_add_printable(text, pipeline->reports[slot]->report_name);
+            ip_text_format(text, " of %zu %s image%s:\n", images, kinds[kind], images == 1 ? "" : "s");
+            ip_measurement total = {totals->words[slot][kind], kind + 1};
+            if (reporter->summarise)
+                reporter->summarise(total, text);
+            else
+                reporter->show(total, columns, text);
+            if (text->length > 0 && text->data[text->length - 1] != '\n')
+                ip_text_add(text, "\n");
+        }
+    }
+}
+
+static bool plot_slot(ip_totals *totals, const ip_setup *setup, int slot, ip_error *error) {
+    ip_measurement found[IP_MAX_CHANNELS];
+    int count = 0;
+    for (int kind = 0; kind < IP_MAX_CHANNELS; kind++)
+        if (totals->words[slot][kind])
+            found[count++] = (ip_measurement){totals->words[slot][kind], kind + 1};
+    if (count == 0)
+        return true;
+    const ip_recipe *recipe = &setup->options->recipe;
+    ip_encode_options encode = {
+        .format = IP_FORMAT_PNG, .quality = IP_DEFAULT_QUALITY, .isa = recipe->isa, .threads = 1};
+    ip_image picture;
+    ip_encoded file;
+    return recipe->pipeline->reports[slot]->stage->reporter->plot(found, count, &totals->arena, &picture, error) &&
+           ip_encode(&picture, &(ip_metadata){.orientation = 1}, &encode, &totals->arena, &file, error) &&
+           ip_output_save(setup->plots[slot], -1, (ip_bytes[]){file.head, file.body, file.tail}, 3,
+                          setup->options->sync, error);
+}
+
+bool ip_totals_plot(ip_totals *totals, const ip_setup *setup, ip_error *error) {
+    for (int slot = 0; slot < IP_MAX_REPORTS; slot++)
+        if (setup->plots[slot] && !plot_slot(totals, setup, slot, error))
+            return false;
+    return true;
+}

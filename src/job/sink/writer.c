@@ -1,0 +1,275 @@
+#include "job/sink/writer.h"
+
+#include "core/clock.h"
+#include "job/journal/history.h"
+#include "os/output.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { PART_COUNT = 3 };
+
+typedef struct request {
+    ip_writer *writer;
+    const char *name; // in the writer's folder
+    ip_bytes parts[PART_COUNT];
+    ip_record *record;
+    bool replaces, durable;
+    ip_error *error; // most steps leave only errno
+} request;
+
+typedef enum attempt { WRITTEN, FAILED, UNSUPPORTED } attempt;
+
+void ip_writer_start(ip_writer *writer, const ip_journal *journal, int number) {
+    *writer = (ip_writer){.journal = journal, .folder = -1};
+    char kind[48];
+    snprintf(kind, sizeof kind, "%x-%" PRIx32 "-%d.tmp", (unsigned)getpid(), (uint32_t)journal->time, number);
+    ip_state_name(journal, kind, writer->temporary);
+}
+
+static bool enter_folder(ip_writer *writer, const char *name) {
+    const ip_journal *journal = writer->journal;
+    char parent[PATH_MAX];
+    if (!ip_parent_of(name, parent))
+        return false;
+    if (writer->folder >= 0 && strcmp(parent, writer->folder_name) == 0)
+        return true;
+    ip_close(&writer->folder);
+    memcpy(writer->folder_name, parent, strlen(parent) + 1);
+    if (writer->way == IP_RENAME_BESIDE)
+        writer->way = IP_RENAME_FROM_STATE;
+    writer->folder = ip_open_folder(journal->root, parent, true);
+    // With --sync, the folders above must not forget a new one.
+    for (char *slash; writer->folder >= 0 && journal->setup->options->sync && strcmp(parent, ".") != 0;) {
+        slash = strrchr(parent, '/');
+        memcpy(slash ? slash : parent, slash ? "" : ".", slash ? 1 : 2);
+        int above = ip_open_folder(journal->root, parent, false);
+        if (above < 0 || !ip_sync_folder(above))
+            ip_close(&writer->folder);
+        ip_close(&above);
+    }
+    return writer->folder >= 0;
+}
+
+// Everything that comes before the name: the bytes, and the record where a later run could be misled without it.
+static bool fill(const request *output, int file) {
+    if (output->replaces)
+        ip_inherit_permissions(file, output->writer->folder, output->name);
+    if (!ip_write_parts(file, output->parts, PART_COUNT) || (output->durable && fsync(file) != 0))
+        return false;
+    if (output->record->type == IP_RECORD_WROTE)
+        return true;
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return false;
+    output->record->output_inode = status.st_ino;
+    output->record->output_modified = ip_modified_at(&status);
+    return ip_journal_append(output->writer->journal, output->record, output->durable, output->error);
+}
+
+static bool link_unnamed(const request *output, int file) {
+    ip_writer *writer = output->writer;
+    if (writer->way == IP_LINK_DESCRIPTOR) {
+        if (linkat(file, "", writer->folder, output->name, AT_EMPTY_PATH) == 0)
+            return true;
+        if (errno != ENOENT && errno != EINVAL && errno != EPERM)
+            return false;
+        writer->way = IP_LINK_PROC;
+    }
+    return ip_link_unnamed(file, writer->folder, output->name);
+}
+
+static bool means_unsupported(int cause) {
+    return cause == EOPNOTSUPP || cause == EISDIR || cause == EINVAL || cause == ENOSYS || cause == ENOENT ||
+           cause == EPERM || cause == EXDEV;
+}
+
+// The folder's lock is taken once, and a kill leaves nothing behind.
+static attempt write_unnamed(const request *output) {
+    int file = ip_open_unnamed(output->writer->folder);
+    if (file < 0)
+        return means_unsupported(errno) ? UNSUPPORTED : FAILED;
+    attempt result = !fill(output, file)          ? FAILED
+                     : link_unnamed(output, file) ? WRITTEN
+                     : means_unsupported(errno)   ? UNSUPPORTED
+                                                  : FAILED;
+    if (result != WRITTEN) {
+        ip_close(&file);
+        return result;
+    }
+    if (close(file) == 0)
+        return WRITTEN;
+    int cause = errno;
+    unlinkat(output->writer->folder, output->name, 0);
+    errno = cause;
+    return FAILED;
+}
+
+static bool give_name(const request *output, int folder, const char *temporary) {
+    int target = output->writer->folder;
+    if (!output->replaces) {
+        if (renameat2(folder, temporary, target, output->name, RENAME_NOREPLACE) == 0)
+            return true;
+        if (errno != EINVAL && errno != ENOSYS)
+            return false;
+        if (faccessat(target, output->name, F_OK, 0) == 0) {
+            errno = EEXIST;
+            return false;
+        }
+    }
+    return renameat(folder, temporary, target, output->name) == 0;
+}
+
+static attempt write_and_rename(const request *output, int folder, const char *temporary) {
+    int file = openat(folder, temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (file < 0)
+        return FAILED;
+    bool filled = fill(output, file);
+    if (!filled)
+        ip_close(&file);
+    if (filled && close(file) == 0 && give_name(output, folder, temporary))
+        return WRITTEN;
+    int cause = errno;
+    unlinkat(folder, temporary, 0);
+    errno = cause;
+    return cause == EXDEV ? UNSUPPORTED : FAILED;
+}
+
+typedef struct beside_name {
+    char text[32];
+} beside_name;
+
+// A temporary file in the output's own folder is named after the output, so that the resumed job finds it.
+static beside_name name_beside(const request *output) {
+    beside_name name;
+    snprintf(name.text, sizeof name.text, ".imgpipe-%016" PRIx64, ip_hash_name(output->name));
+    return name;
+}
+
+// Looking does not take the folder's lock, as removing would.
+static void remove_leftover(const request *output) {
+    beside_name name = name_beside(output);
+    if (faccessat(output->writer->folder, name.text, F_OK, 0) == 0)
+        unlinkat(output->writer->folder, name.text, 0);
+}
+
+static bool publish(const request *output) {
+    ip_writer *writer = output->writer;
+    attempt result = UNSUPPORTED;
+    if (writer->way <= IP_LINK_PROC && !output->replaces && (result = write_unnamed(output)) == UNSUPPORTED)
+        writer->way = IP_RENAME_FROM_STATE;
+    if (result == UNSUPPORTED && writer->way != IP_RENAME_BESIDE &&
+        (result = write_and_rename(output, writer->journal->folder, writer->temporary)) == UNSUPPORTED)
+        writer->way = IP_RENAME_BESIDE;
+    if (result == UNSUPPORTED)
+        result = write_and_rename(output, writer->folder, name_beside(output).text);
+    return result == WRITTEN && (!writer->journal->setup->options->sync || ip_sync_folder(writer->folder));
+}
+
+// How many of the output's bytes the existing file holds; -1 when it holds anything else.
+static int64_t matching_bytes(const request *output) {
+    int file = openat(output->writer->folder, output->name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    bool same = file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+                (uint64_t)status.st_size <= output->record->output_size;
+    size_t offset = 0;
+    for (int part = 0; part < PART_COUNT; part++) {
+        for (size_t at = 0; same && at < output->parts[part].size && offset < (size_t)status.st_size;) {
+            uint8_t block[32 << 10];
+            size_t size =
+                ip_min_size(ip_min_size(sizeof block, output->parts[part].size - at), status.st_size - offset);
+            same = ip_read_at(file, block, size, offset) && memcmp(block, output->parts[part].data + at, size) == 0;
+            at += size;
+            offset += size;
+        }
+    }
+    ip_close(&file);
+    return same ? (int64_t)offset : -1;
+}
+
+// A file that an interrupted run wrote has the same bytes or, after a power cut, the start of them.
+static bool adopt(request *output) {
+    int64_t matching = matching_bytes(output);
+    if (matching == (int64_t)output->record->output_size) {
+        output->record->type = IP_RECORD_WROTE;
+        return true;
+    }
+    errno = EEXIST;
+    output->replaces = true;
+    return matching >= 0 && publish(output);
+}
+
+static bool explain_failure(const ip_setup *setup, const ip_input *input, ip_error *error) {
+    int cause = errno;
+    if (error->kind != IP_ERROR_NONE)
+        return false;
+    ip_text path = {0};
+    ip_output_path(setup, input, &path);
+    errno = cause;
+    if (cause == EEXIST)
+        ip_set_error(error, IP_ERROR_INPUT, "%s exists with other contents; --overwrite replaces it",
+                     ip_shown(ip_text_string(&path)).text);
+    else
+        ip_set_system_error(error, cause == ENAMETOOLONG || cause == EILSEQ ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write",
+                            ip_text_string(&path));
+    ip_text_free(&path);
+    return false;
+}
+
+static bool write_output(request *output, const ip_input *input) {
+    if (output->writer->journal->setup->options->resume)
+        remove_leftover(output);
+    if (input->action == IP_ACTION_ADOPT)
+        return adopt(output);
+    if (input->action == IP_ACTION_REPLACE_INPUT &&
+        !(ip_digest_file(AT_FDCWD, input->path, &output->record->input_digest) &&
+          ip_input_is_unchanged(input, output->record)))
+        return ip_fail(output->error, IP_ERROR_INPUT, "it changed while it was processed, and is left as it is");
+    if (publish(output))
+        return true;
+    // The name was taken after the survey.
+    if (errno != EEXIST || output->replaces || !output->writer->journal->setup->options->overwrite)
+        return false;
+    output->replaces = true;
+    return publish(output);
+}
+
+bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded *file, ip_record *record,
+                     ip_error *error) {
+    const ip_setup *setup = writer->journal->setup;
+    char name[PATH_MAX];
+    ip_output_name(setup, input, name);
+    bool in_place = input->action == IP_ACTION_REPLACE_INPUT;
+    request output = {.writer = writer,
+                      .name = ip_base_name(name),
+                      .parts = {file->head, file->body, file->tail},
+                      .record = record,
+                      .replaces = in_place || input->action == IP_ACTION_REPLACE,
+                      .durable = in_place || setup->options->sync,
+                      .error = error};
+    record->type = in_place ? IP_RECORD_IN_PLACE : input->beside_output ? IP_RECORD_WRITING : IP_RECORD_WROTE;
+    record->output_size = ip_parts_size(output.parts, PART_COUNT);
+    if (record->type != IP_RECORD_WROTE)
+        record->output_digest = ip_digest_parts(output.parts, PART_COUNT);
+    error->kind = IP_ERROR_NONE;
+    if (!enter_folder(writer, name) || !write_output(&output, input))
+        return explain_failure(setup, input, error);
+    if (record->type != IP_RECORD_WROTE)
+        return true;
+    ip_journal_add(&writer->lines, record);
+    return (writer->lines.length < IP_BATCH_BYTES && ip_now() - writer->flushed_at < IP_BATCH_SECONDS) ||
+           ip_writer_flush(writer, error);
+}
+
+bool ip_writer_flush(ip_writer *writer, ip_error *error) {
+    writer->flushed_at = ip_now();
+    return ip_journal_write(writer->journal, &writer->lines, false, error);
+}
+
+void ip_writer_free(ip_writer *writer) {
+    if (writer->journal)
+        ip_close(&writer->folder);
+    ip_text_free(&writer->lines);
+}

@@ -1,0 +1,31 @@
+// Writes a folder's outputs, each whole or not at all, and keeps the journal. Every worker has its own writer.
+#pragma once
+
+#include "job/journal/journal.h"
+
+// From the fastest to the one that works everywhere. A writer moves on when the file system refuses a way.
+typedef enum ip_write_way {
+    IP_LINK_DESCRIPTOR, // an unnamed file, linked by its descriptor
+    IP_LINK_PROC,       // the same through /proc, which needs no privilege on older kernels
+    IP_RENAME_FROM_STATE,
+    IP_RENAME_BESIDE, // for a folder on another file system than the state
+} ip_write_way;
+
+typedef struct ip_writer {
+    const ip_journal *journal;
+    ip_write_way way;
+    char temporary[IP_STATE_NAME_SIZE];
+    int folder; // of the last output
+    char folder_name[PATH_MAX];
+    ip_text lines; // for the journal
+    double flushed_at;
+} ip_writer;
+
+void ip_writer_start(ip_writer *writer, const ip_journal *journal, int number);
+
+// `record` brings the outcome, and the input's size and date. IP_ERROR_INPUT fails this input alone.
+bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded *file, ip_record *record,
+                     ip_error *error);
+
+bool ip_writer_flush(ip_writer *writer, ip_error *error);
+void ip_writer_free(ip_writer *writer);

@@ -1,0 +1,108 @@
+// Streams, and the lists of --files-from as people's tools save them.
+#include "job/source/inputs.h"
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { POLL_MILLISECONDS = 100 };
+
+#define LONGEST_LIST (1ULL << 32)
+
+// It polls, so that a job which waits for a pipe can be cancelled.
+static bool read_to_end(const ip_job_options *options, int stream, size_t limit, ip_text *text) {
+    ip_error ignored;
+    while (ip_check_cancelled(options, &ignored) && !text->failed) {
+        if (poll(&(struct pollfd){.fd = stream, .events = POLLIN}, 1, POLL_MILLISECONDS) <= 0)
+            continue;
+        char block[64 << 10];
+        ssize_t size = read(stream, block, sizeof block);
+        if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN))
+            return size == 0;
+        ip_text_add_bytes(text, block, size > 0 ? (size_t)size : 0);
+        errno = EFBIG;
+        if (text->length > limit)
+            return false;
+    }
+    return true;
+}
+
+bool ip_read_stream(const ip_job_options *options, const char *path, size_t limit, ip_error_kind kind, ip_text *text,
+                    ip_error *error) {
+    bool standard = strcmp(path, "-") == 0;
+    errno = EBADF;
+    int stream = standard ? options->standard_input : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool complete = stream >= 0 && read_to_end(options, stream, limit, text);
+    if (!standard)
+        ip_close(&stream);
+    if (!complete)
+        return ip_fail_system(error, kind, "read", standard ? "standard input" : path);
+    ip_text_add_bytes(text, (char[IP_READ_SLACK]){0}, IP_READ_SLACK);
+    if (text->failed)
+        return ip_fail_memory(error);
+    text->length -= IP_READ_SLACK;
+    return ip_check_cancelled(options, error);
+}
+
+static void add_utf8(ip_text *text, uint32_t code_point) {
+    int followers = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+    uint8_t bytes[4] = {(uint8_t)((followers ? 0xFF80U >> followers : 0) | code_point >> 6 * followers)};
+    for (int i = 1; i <= followers; i++)
+        bytes[i] = (uint8_t)(0x80 | (code_point >> 6 * (followers - i) & 0x3F));
+    ip_text_add_bytes(text, bytes, (size_t)followers + 1);
+}
+
+// PowerShell and Notepad write UTF-16, which starts with its byte-order mark.
+static void convert_utf16(ip_text *list) {
+    const uint8_t *bytes = (const uint8_t *)list->data;
+    int high = bytes[0] == 0xFE ? 0 : 1;
+    if (bytes[high] != 0xFE || bytes[1 - high] != 0xFF)
+        return;
+    ip_text converted = {0};
+    ip_text_add(&converted, "");
+    for (size_t at = 0; at + 1 < list->length; at += 2) {
+        uint32_t unit = (uint32_t)bytes[at + high] << 8 | bytes[at + 1 - high];
+        uint32_t next = (uint32_t)bytes[at + 2 + high] << 8 | bytes[at + 3 - high];
+        if (unit >> 10 == 0x36 && next >> 10 == 0x37) {
+            unit = 0x10000 + ((unit & 0x3FF) << 10 | (next & 0x3FF));
+            at += 2;
+        }
+        add_utf8(&converted, unit);
+    }
+    ip_text_free(list);
+    *list = converted;
+}
+
+// Lists that were joined with `cat` have a byte-order mark on later lines too.
+static void end_lines_with_nul(ip_text *list) {
+    char separator = memchr(list->data, '\n', list->length) ? '\n' : '\r';
+    for (char *line = list->data, *end; line < list->data + list->length; line = end + 1) {
+        end = strchrnul(line, separator);
+        *end = '\0';
+        if (strncmp(line, "\xEF\xBB\xBF", 3) == 0) {
+            memset(line, 0, 3);
+            line += 3;
+        }
+        for (char *last = end; last > line && last[-1] == '\r'; last--)
+            last[-1] = '\0';
+        if (line[strspn(line, " \t")] == '\0')
+            memset(line, 0, (size_t)(end - line));
+    }
+}
+
+bool ip_read_list(const ip_job_options *options, ip_text *paths, ip_error *error) {
+    if (!ip_read_stream(options, options->files_from, LONGEST_LIST, IP_ERROR_USAGE, paths, error))
+        return false;
+    if (options->null_separated)
+        return true;
+    convert_utf16(paths);
+    if (paths->failed)
+        return ip_fail_memory(error);
+    if (memchr(paths->data, '\0', paths->length))
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "the list %s holds NUL bytes; add -0 if they separate its names, or save it as UTF-8 text",
+                       ip_shown(options->files_from).text);
+    end_lines_with_nul(paths);
+    return true;
+}

@@ -1,0 +1,182 @@
+// From arguments, lists and folders to inputs.
+#include "job/source/inputs.h"
+#include "os/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+typedef struct walk {
+    ip_inputs *inputs;
+    const ip_job_options *options;
+    const char *output_folder;
+    ip_error *error;
+    ip_text path;          // of the entry in hand
+    size_t relative_start; // in `path`
+    size_t unusable;       // inputs that were added with a problem
+} walk;
+
+static bool add(walk *state, ip_input_type type, int problem) {
+    ip_input *input = ip_inputs_add(state->inputs, state->path.data, state->relative_start, type, state->error);
+    if (input)
+        input->problem = (int16_t)problem;
+    state->unusable += problem != 0;
+    return input != NULL;
+}
+
+static bool pass_over(size_t *count) {
+    ++*count;
+    return true;
+}
+
+static bool has_image_suffix(const char *name) {
+    ip_format format = ip_format_of_path(name);
+    return format != IP_FORMAT_NONE && format != IP_FORMAT_NPY;
+}
+
+// It looks each time, because another shard may make the output folder during the walk.
+static bool is_output_folder(const walk *state) {
+    struct stat output, folder;
+    return state->output_folder && stat(state->output_folder, &output) == 0 && stat(state->path.data, &folder) == 0 &&
+           ip_same_file(&output, &folder);
+}
+
+static bool visit_link(walk *state, const char *name) {
+    ip_passed_over *passed = &state->inputs->passed_over;
+    struct stat target;
+    int problem = stat(state->path.data, &target) == 0 ? 0 : errno;
+    if (problem == ELOOP || (!problem && S_ISDIR(target.st_mode)))
+        return pass_over(&passed->folder_links);
+    if (!has_image_suffix(name))
+        return pass_over(&passed->not_images);
+    return problem || S_ISREG(target.st_mode) ? add(state, IP_INPUT_LINK, problem) : pass_over(&passed->special_files);
+}
+
+static bool walk_folder(walk *state);
+
+static bool visit(walk *state, const char *name, int type) { // NOLINT(misc-no-recursion)
+    ip_passed_over *passed = &state->inputs->passed_over;
+    if (type == DT_UNKNOWN) {
+        struct stat status;
+        if (lstat(state->path.data, &status) != 0)
+            return add(state, IP_INPUT_FILE, errno);
+        type = (int)IFTODT(status.st_mode);
+    }
+    if (type == DT_DIR)
+        return is_output_folder(state) ? pass_over(&passed->output_folders) : walk_folder(state);
+    if (type == DT_LNK)
+        return visit_link(state, name);
+    if (type != DT_REG)
+        return pass_over(&passed->special_files);
+    return has_image_suffix(name) ? add(state, IP_INPUT_FILE, 0) : pass_over(&passed->not_images);
+}
+
+static void shorten(ip_text *path, size_t length) {
+    path->length = length;
+    path->data[length] = '\0';
+}
+
+// A folder that cannot be read becomes a failed input, so that nothing goes missing unnoticed.
+static bool walk_folder(walk *state) { // NOLINT(misc-no-recursion)
+    DIR *folder = opendir(state->path.data);
+    if (!folder)
+        return errno == ENOMEM ? ip_fail_memory(state->error) : add(state, IP_INPUT_FILE, errno);
+    size_t length = state->path.length;
+    bool good = ip_check_cancelled(state->options, state->error);
+    while (good) {
+        shorten(&state->path, length);
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry) {
+            good = errno == 0 || add(state, IP_INPUT_FILE, errno);
+            break;
+        }
+        const char *name = entry->d_name;
+        if (name[0] == '.') {
+            state->inputs->passed_over.hidden += !ip_is_plumbing(name);
+            continue;
+        }
+        if (state->path.data[length - 1] != '/')
+            ip_text_add(&state->path, "/");
+        ip_text_add(&state->path, name);
+        good = state->path.failed ? ip_fail_memory(state->error) : visit(state, name, entry->d_type);
+    }
+    closedir(folder);
+    return good;
+}
+
+static bool start_at(walk *state, const char *path, size_t relative_start) {
+    ip_text_clear(&state->path);
+    ip_text_add(&state->path, path);
+    state->relative_start = relative_start;
+    return !state->path.failed || ip_fail_memory(state->error);
+}
+
+static bool add_argument(walk *state, const char *path) {
+    if (!start_at(state, path, (size_t)(ip_base_name(path) - path)))
+        return false;
+    if (strcmp(path, "-") == 0)
+        return state->inputs->several ? ip_fail(state->error, IP_ERROR_USAGE, "standard input must be the only input")
+                                      : add(state, IP_INPUT_STREAM, 0);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return add(state, IP_INPUT_FILE, errno);
+    if (S_ISREG(status.st_mode))
+        return add(state, IP_INPUT_LISTED, 0);
+    if (S_ISDIR(status.st_mode)) {
+        state->inputs->several = true;
+        state->relative_start = state->path.length;
+        return walk_folder(state);
+    }
+    // <(command) is read; a named pipe that a wildcard picked up might never end.
+    if (S_ISFIFO(status.st_mode) && !state->inputs->several && !has_image_suffix(path))
+        return add(state, IP_INPUT_STREAM, 0);
+    return pass_over(&state->inputs->passed_over.special_files);
+}
+
+static bool add_listed(walk *state, const char *path) {
+    struct stat status;
+    if (!start_at(state, path, 0))
+        return false;
+    if (!has_image_suffix(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return walk_folder(state);
+    return add(state, IP_INPUT_LISTED, 0);
+}
+
+static bool add_list(walk *state) {
+    ip_text paths = {0};
+    bool good = ip_read_list(state->options, &paths, state->error);
+    for (size_t at = 0; good && at < paths.length; at += strlen(paths.data + at) + 1)
+        good = paths.data[at] == '\0' || add_listed(state, paths.data + at);
+    ip_text_free(&paths);
+    return good;
+}
+
+static bool explain_no_image(const ip_inputs *inputs, const ip_job_options *options, ip_error *error) {
+    if (inputs->count > 0) {
+        errno = inputs->items[0].problem;
+        return ip_fail_system(error, IP_ERROR_USAGE, "open", inputs->items[0].path);
+    }
+    if (options->input_count == 0 && !options->files_from)
+        return ip_fail(error, IP_ERROR_USAGE, "no input; name a file or a folder");
+    const ip_passed_over *passed = &inputs->passed_over;
+    return ip_fail(error, IP_ERROR_USAGE, "no image found in %s%s; passed over: %zu hidden, %zu others",
+                   ip_shown(options->input_count ? options->inputs[0] : options->files_from).text,
+                   options->input_count > 1 ? " or the other inputs" : "", passed->hidden,
+                   passed->not_images + passed->folder_links + passed->special_files + passed->output_folders);
+}
+
+bool ip_inputs_gather(ip_inputs *inputs, const ip_job_options *options, const char *output_folder, ip_error *error) {
+    walk state = {.inputs = inputs, .options = options, .output_folder = output_folder, .error = error};
+    inputs->several = options->input_count > 1 || options->files_from;
+    bool good = true;
+    for (size_t i = 0; good && i < options->input_count; i++)
+        good = add_argument(&state, options->inputs[i]);
+    good = good && (!options->files_from || add_list(&state));
+    ip_text_free(&state.path);
+    if (!good)
+        return false;
+    if (inputs->count == state.unusable)
+        return explain_no_image(inputs, options, error);
+    ip_inputs_sort(inputs, output_folder != NULL);
+    return true;
+}
