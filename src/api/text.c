@@ -1,9 +1,14 @@
 #include "imgpipe.h"
 
+#include "core/notes.h"
 #include "core/suggest.h"
 #include "core/text.h"
 
 #include <string.h>
+
+bool imgpipe_note_is_loss(uint32_t note) {
+    return ip_note_is_loss((ip_note)note);
+}
 
 char *imgpipe_printable(const char *text) {
     ip_text printable = {0};

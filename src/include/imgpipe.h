@@ -188,6 +188,9 @@ uint32_t imgpipe_picture_notes(const imgpipe_picture *picture);
 /* The words for one such bit, or NULL when it is no note. */
 const char *imgpipe_note_text(uint32_t note);
 
+/* Whether the note says that the result lacks something that its input has. */
+bool imgpipe_note_is_loss(uint32_t note);
+
 /* Makes a file of `options->format` from pixels in host memory; free it with imgpipe_free. Alpha is flattened where the
  * format has none, and only "npy" holds floats. The metadata comes from `original`, which may be NULL. */
 imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_image *image, const imgpipe_picture *original,
