@@ -124,6 +124,19 @@ static bool check_usage(const cli_request *request) {
     return true;
 }
 
+// As in `imgpipe a.jpg out.png`. A file that exists is more likely an input, and -o would replace it.
+static bool check_last_operand(const cli_request *request, const imgpipe_pipeline *pipeline) {
+    if (request->command != COMMAND_RUN || request->job.output || imgpipe_pipeline_measures(pipeline) ||
+        request->operand_count < 2)
+        return true;
+    const char *last = request->operands[request->operand_count - 1];
+    struct stat found;
+    if (stat(last, &found) == 0 && !S_ISDIR(found.st_mode))
+        return true;
+    complain("no output; if '%s' is meant to be it, put -o before it", last);
+    return false;
+}
+
 static int conclude(imgpipe_context *context, const cli_request *request, imgpipe_status status,
                     const imgpipe_summary *summary) {
     int exit_status = status == IMGPIPE_OK ? EXIT_DONE : report_failure(context, status);
@@ -148,6 +161,10 @@ int run_job(imgpipe_context *context, const cli_request *request) {
     imgpipe_status status = imgpipe_pipeline_parse(context, request->pipeline ? request->pipeline : "", &pipeline);
     if (status != IMGPIPE_OK)
         return report_failure(context, status);
+    if (!check_last_operand(request, pipeline)) {
+        imgpipe_pipeline_free(pipeline);
+        return EXIT_USAGE;
+    }
 
     bool checking = request->command == COMMAND_CHECK;
     display shown = {.bar.enabled = can_show_bar(request), .lists_failures = checking && !is_dash(request->job.report)};

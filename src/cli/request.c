@@ -1,4 +1,5 @@
 // The command line: an optional command, then options and operands in any order.
+#include "cli/foreign.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 
@@ -17,6 +18,8 @@ cli_command command_named(const char *word) {
 
 // A wildcard can bring a file such as -x.jpg, which must not be taken for an option.
 static bool is_operand(const char *argument) {
+    if (argument[0] == '+') // as in ImageMagick's +repage
+        return !foreign_advice(argument) || access(argument, F_OK) == 0;
     return argument[0] != '-' || !argument[1] || (imgpipe_format_of_name(argument) && access(argument, F_OK) == 0);
 }
 
@@ -30,29 +33,53 @@ static const char *nearest_option(const char *argument) {
     return strlen(word) > 1 ? imgpipe_suggest(word, names) : NULL;
 }
 
+static bool lacks_a_dash(const char *argument) {
+    char spelling[40];
+    snprintf(spelling, sizeof spelling, "-%s", argument);
+    return argument[1] && argument[1] != '-' && find_option(spelling);
+}
+
+static bool begins_like(const char *argument, const char *name) {
+    return name && strncmp(argument + strspn(argument, "-"), name, SURE_LETTERS) == 0;
+}
+
+// Whether what could be a short option and its value is a whole word. Without this, -overwrite would quietly mean
+// `-o verwrite`. Only -o takes any value, so only there must slips be caught too.
+static bool is_whole_word(const char *argument, const cli_option *option) {
+    if (argument[1] == '-' || !argument[2])
+        return false;
+    bool may_be_slip = option->kind == OPTION_PATH && !strpbrk(argument, "./");
+    return lacks_a_dash(argument) || foreign_advice(argument) ||
+           (may_be_slip && (begins_like(argument, nearest_option(argument)) || foreign_advice_for_slip(argument)));
+}
+
 static bool refuse_unknown(const char *argument) {
-    const char *meant = nearest_option(argument);
-    if (meant)
+    const char *meant = nearest_option(argument), *advice = lacks_a_dash(argument) ? NULL : foreign_advice(argument);
+    if (!advice && !begins_like(argument, meant))
+        advice = foreign_advice_for_slip(argument);
+    if (advice)
+        complain("unknown option '%s'; %s", argument, advice);
+    else if (meant)
         complain("unknown option '%s'; did you mean '--%s'?", argument, meant);
     else
         complain("unknown option '%s'; `imgpipe help` lists them", argument);
     return false;
 }
 
-// Without this, -overwrite would quietly mean `-o verwrite`.
-static bool lacks_a_dash(const char *argument) {
-    if (argument[1] == '-')
+// In `-o --overwrite` and `-o -strip` the value was forgotten.
+static bool is_no_value(const char *argument) {
+    if (argument[0] != '-')
         return false;
-    char spelling[40];
-    snprintf(spelling, sizeof spelling, "-%s", argument);
-    return find_option(spelling) != NULL;
+    const cli_option *option = find_option(argument);
+    return option ? argument[1] == '-' || !argument[2] || is_whole_word(argument, option)
+                  : lacks_a_dash(argument) || foreign_advice(argument);
 }
 
 // Reads the option at `*next` with its value, and moves past them.
 static bool read_option(char ***next, char **end, cli_request *request) {
     const char *argument = *(*next)++;
     const cli_option *option = find_option(argument);
-    if (!option || lacks_a_dash(argument))
+    if (!option || is_whole_word(argument, option))
         return refuse_unknown(argument);
     if (!(option->commands & (int)request->command)) {
         complain("--%s does not go with this command; see `imgpipe help`", option->name);
@@ -66,8 +93,7 @@ static bool read_option(char ***next, char **end, cli_request *request) {
         return false;
     }
     if (option->kind != OPTION_FLAG && !attached) {
-        // In `-o --overwrite` the value was forgotten.
-        if (*next == end || (find_option(**next) && ((**next)[1] == '-' || !(**next)[2]))) {
+        if (*next == end || is_no_value(**next)) {
             complain("%s needs a value: --%s %s", argument, option->name, option->value);
             return false;
         }

@@ -59,6 +59,26 @@ def here(tmp_path, monkeypatch):
         ("--quiet check a.png", "must come first"),
         ("devices now", "takes no argument"),
         ("help blurr", "did you mean 'blur'"),
+        ("a.png out.png", "if 'out.png' is meant to be it, put -o before it"),
+        ("a.png small/ -p resize:fit=9", "if 'small/' is meant to be it, put -o before it"),
+        ("a.png a.png", "name a file or a folder with -o"),
+        ("a.png -o o.jpg -optimize", "'-optimize'; there is none yet; `--progressive`"),
+        ("a.png -o o.jpg -optimze", "'-optimze'; there is none yet; `--progressive`"),
+        ("a.png -o o.jpg -overwrit", "did you mean '--overwrite'"),
+        ("a.png -o o.jpg -flip", "`-p flip:vertical`"),
+        ("a.png -o o.jpg -resize 50%", "`-p resize:fit=800`"),
+        ("a.png -o o.jpg --resize=50%", "`-p resize:fit=800`"),
+        ("a.png -o o.jpg -density 300", "'-density'; there is none yet"),
+        ("a.png -o o.jpg -quality 80", "did you mean '--quality'"),
+        ("a.png -o o.jpg -progressive", "did you mean '--progressive'"),
+        ("a.png -o o.jpg -strip", "`--metadata none`"),
+        ("a.png -o o.jpg +repage", "'+repage'; leave it out"),
+        ("-format png -path out a.png", "did you mean '--format'"),
+        ("-path out a.png", "`-o out/`"),
+        ("-outfile b.jpg a.png", "`-o out.png`"),
+        ("-output b.jpg a.png", "did you mean '--output'"),
+        ("a.png -o -optimize", "-o needs a value"),
+        ("a.png -o -strip", "-o needs a value"),
     ],
 )
 def test_wrong_usage_is_explained_and_writes_nothing(here, line, words):
@@ -82,6 +102,27 @@ def test_spellings_of_one_request_give_one_file(here, line):
     imgpipe(*shlex.split(line))
     assert (here / "b.jpg").read_bytes() == expected
     assert sorted(os.listdir()) == ["a.png", "b.jpg"]
+
+
+def test_other_programs_options_get_advice_that_works(here):
+    words = """auto-orient blur border colorspace composite convolve copy crop define depth despeckle dither edge
+        equalize extent fill filter flatten flip flop font fuzz gamma gravity grayscale hflip i identify interlace jobs
+        level limit morphology negate opaque optimize ordered-dither orient path posterize profile quantize r resize
+        rotate sampling-factor sepia-tone sharpen strip threshold transpose transverse trim y"""
+    advice = set()
+    for word in words.split():
+        message = imgpipe("a.png", "-o", "b.jpg", f"-{word}", status=2).stderr.decode()
+        assert f"unknown option '-{word}'; " in message and not re.search("did you mean|lists them", message)
+        advice.update(re.findall("`(-[^`]*)`", message))
+    assert os.listdir() == ["a.png"] and len(advice) > 30
+    for options in advice:
+        imgpipe("a.png", "-o", "out/", "--dry-run", *shlex.split(options))
+
+
+@pytest.mark.parametrize("folder", ["out", "output", "optimized", "originals", "verify", "thumbs", "ptimize/", "7"])
+def test_a_folder_may_be_joined_to_its_option(here, folder):
+    imgpipe("a.png", f"-o{folder}")
+    assert (here / folder / "a.png").exists()
 
 
 def test_encoder_options_reach_the_file(here):
