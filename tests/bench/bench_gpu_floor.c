@@ -2,34 +2,12 @@
 // output's size for each through a temporary name.
 //
 //     bench_gpu_floor INPUT_FOLDER OUTPUT_FOLDER OUTPUT_BYTES
+#include "folder_reading.h"
 #include "gpu/queue.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-enum { READ_SIZE = 1 << 20 };
-
-static void check(bool succeeded, const char *name) {
-    if (succeeded)
-        return;
-    perror(name);
-    _exit(1);
-}
-
-static void read_input(int folder, const char *name, char *buffer) {
-    int file = openat(folder, name, O_RDONLY);
-    check(file >= 0, name);
-    ssize_t size;
-    do
-        size = read(file, buffer, READ_SIZE);
-    while (size == READ_SIZE);
-    check(size >= 0 && close(file) == 0, name);
-}
 
 static void write_output(int folder, const char *name, const char *buffer, size_t size) {
     char temporary[NAME_MAX + 2];
@@ -37,10 +15,6 @@ static void write_output(int folder, const char *name, const char *buffer, size_
     int file = openat(folder, temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
     check(file >= 0 && write(file, buffer, size) == (ssize_t)size && close(file) == 0, temporary);
     check(renameat(folder, temporary, folder, name) == 0, name);
-}
-
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
 }
 
 int main(int argument_count, char **arguments) {

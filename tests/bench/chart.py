@@ -10,12 +10,16 @@ from typing import Any
 
 import matplotlib
 import tables
-from inputs import JOBS
+from inputs import REAL_JOBS, TIDY_JOBS
 from matplotlib.figure import Figure
 
 PEER_COLOR = "#a3abb5"
 COLORS = {"gpu": "#0b5cad", "cpu": "#62a8e5", **dict.fromkeys(tables.TARGET_PEERS, PEER_COLOR)}
 SUBJECTS = {
+    "imagenet": "JPEGs of all shapes to 224×224 crops",
+    "scrape": "JPEG, PNG and WebP to 224×224 crops",
+    "progressive": "progressive JPEGs to 224×224 crops",
+    "phone": "12-megapixel Display P3 to sRGB, 1600 pixels",
     "card": "1080p JPEG to gray, blurred, transposed PNG",
     "thumbs": "12-megapixel JPEG to 1024 pixels",
     "dataset": "500×375 JPEG to a 224×224 crop",
@@ -40,10 +44,10 @@ def _draw_job(axes: Any, job: str, runs: dict[str, tables.Row]) -> None:
     axes.spines[["top", "right", "bottom"]].set_visible(False)
 
 
-def draw(results: dict[str, Any], path: Path) -> None:
-    """A panel for each of the four standard jobs that the results hold."""
+def draw(results: dict[str, Any], path: Path, tidy: bool = False) -> None:
+    """A panel for each of the real folders that the results hold, or of the tidy ones."""
     measured = tables.full_runs(results)
-    jobs = [job for job in JOBS if job in SUBJECTS and job in measured]
+    jobs = [job for job in (TIDY_JOBS if tidy else REAL_JOBS) if job in SUBJECTS and job in measured]
     if not jobs:
         return
     rows = (len(jobs) + 1) // 2
@@ -62,8 +66,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Draw the folder benchmark's chart.")
     parser.add_argument("results", type=Path, help="folders.json")
     parser.add_argument("chart", type=Path, help="an .svg or .png file")
+    parser.add_argument("--tidy", action="store_true", help="draw the tidy folders instead of the real ones")
     arguments = parser.parse_args()
-    draw(json.loads(arguments.results.read_text()), arguments.chart)
+    draw(json.loads(arguments.results.read_text()), arguments.chart, arguments.tidy)
 
 
 if __name__ == "__main__":

@@ -7,44 +7,57 @@ File number i is a real copy of distinct picture i % distinct, so the first `dis
 
 import argparse
 import io
-import math
+import json
 import multiprocessing
 import os
 import random
+import re
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import cv2
+import kinds
 import numpy as np
-from PIL import Image
+from kinds import Kind
+from PIL import Image, ImageCms
 
-QUALITY = 90
-DISTINCT = 32
 TILE_SIDES = (192, 512)
-GRAY = "gray"
-MIXED_SAMPLINGS = ("420", "422", "420", "444", "420", GRAY, "420", "440", "422", "411", "444")
-MIXED_MEGAPIXELS = (0.1, 12)
+NUMBERED = re.compile(r"\d{6,}\.(jpg|png|webp)")
+CROPPING = "resize:short=256,filter=bilinear crop:224"
 
 
 @dataclass(frozen=True)
 class Job:
     count: int
-    size: tuple[int, int] | None  # None for a size, sampling and scan order of each picture's own
+    kind: Kind | Callable[[int, random.Random], Kind]  # of all files, or drawn for each
     pipeline: str
-    input_suffix: str = "jpg"
     output_suffix: str = "jpg"
-    distinct: int = DISTINCT
+    distinct: int = 32
+    checked: int = 256  # of the distinct files, against the reference
+
+    @property
+    def wholly_on_gpu(self) -> bool:
+        """Among files of many kinds, some are left to the CPU by design."""
+        return isinstance(self.kind, Kind)
 
 
-JOBS = {
-    "card": Job(10_000, (1920, 1080), "gray blur:3 transpose histogram", output_suffix="png"),
-    "thumbs": Job(2_000, (4000, 3000), "resize:fit=1024"),
-    "dataset": Job(100_000, (500, 375), "resize:short=256,filter=bilinear crop:224", distinct=64),
-    "png": Job(2_000, (1920, 1080), "blur:3", input_suffix="png", output_suffix="png"),
-    "mixed": Job(2_000, None, "resize:fit=1024", distinct=40),
+TIDY_JOBS = {
+    "card": Job(10_000, Kind((1920, 1080)), "gray blur:3 transpose histogram", "png"),
+    "thumbs": Job(2_000, Kind((4000, 3000)), "resize:fit=1024"),
+    "dataset": Job(100_000, Kind((500, 375)), CROPPING, distinct=64),
+    "png": Job(2_000, Kind((1920, 1080), "png", "RGB"), "blur:3", "png"),
+    "mixed": Job(2_000, kinds.mixed, "resize:fit=1024", distinct=kinds.MIXED_DISTINCT),
 }
+REAL_JOBS = {
+    "imagenet": Job(100_000, kinds.imagenet, f"rgb {CROPPING}", distinct=4096),
+    "scrape": Job(40_000, kinds.scrape, f"rgb {CROPPING}", distinct=2048),
+    "progressive": Job(40_000, kinds.progressive, f"rgb {CROPPING}", distinct=2048),
+    "phone": Job(1_000, kinds.phone, "srgb resize:fit=1600", checked=8),
+}
+JOBS = REAL_JOBS | TIDY_JOBS
 
 
 def cores() -> int:
@@ -83,59 +96,58 @@ def mosaic(photos: list[np.ndarray], width: int, height: int, chance: random.Ran
     return picture
 
 
-def _jpeg(picture: np.ndarray, sampling: str = "420", progressive: bool = False) -> bytes:
-    settings = [cv2.IMWRITE_JPEG_QUALITY, QUALITY, cv2.IMWRITE_JPEG_PROGRESSIVE, int(progressive)]
-    if sampling == GRAY:
-        picture = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
-    else:
-        settings += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, getattr(cv2, f"IMWRITE_JPEG_SAMPLING_FACTOR_{sampling}")]
-    return cv2.imencode(".jpg", picture, settings)[1].tobytes()
+@cache
+def _display_p3(folder: Path) -> bytes:
+    for path in sorted(folder.glob("*.jp*g")):
+        profile = Image.open(path).info.get("icc_profile")
+        if profile and "Display P3" in ImageCms.getProfileDescription(io.BytesIO(profile)):
+            return profile
+    raise RuntimeError(f"{folder} holds no JPEG with a Display P3 profile, as most phones write")
 
 
-def _png(picture: np.ndarray) -> bytes:
-    """At Pillow's defaults, level 6 with a filter chosen for each row, as most PNG files are."""
-    file = io.BytesIO()
-    Image.fromarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)).save(file, "PNG")
-    return file.getvalue()
-
-
-def _mixed_size(index: int, chance: random.Random) -> tuple[int, int]:
-    """Areas are spread evenly on a logarithmic scale, in an order that ties them to no sampling."""
-    steps = JOBS["mixed"].distinct
-    low, high = MIXED_MEGAPIXELS
-    pixels = 1e6 * low * (high / low) ** (index * 17 % steps / (steps - 1))
-    aspect = chance.choice((4 / 3, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3))
-    return round(math.sqrt(pixels * aspect)), round(math.sqrt(pixels / aspect))
-
-
-def encoded_picture(photos: Path, job_name: str, index: int) -> bytes:
-    job = JOBS[job_name]
-    chance = random.Random(f"{job_name} {index}")
-    picture = mosaic(load_photos(photos), *(job.size or _mixed_size(index, chance)), chance)
-    if job.size is None:
-        return _jpeg(picture, MIXED_SAMPLINGS[index % len(MIXED_SAMPLINGS)], progressive=index % 10 == 9)
-    return _png(picture) if job.input_suffix == "png" else _jpeg(picture)
+def _draw(job_name: str, index: int) -> tuple[Kind, random.Random]:
+    """Returns the chance too, with which the picture is then made."""
+    kind, chance = JOBS[job_name].kind, random.Random(f"{job_name} {index}")
+    return kind if isinstance(kind, Kind) else kind(index, chance), chance
 
 
 def _write_copies(photos: Path, job_name: str, index: int, paths: list[str]) -> None:
-    data = encoded_picture(photos, job_name, index)
+    kind, chance = _draw(job_name, index)
+    picture = mosaic(load_photos(photos), *kind.size, chance)
+    data = kinds.encode(picture, kind, _display_p3(photos) if kind.orientation else None)
     for path in paths:
         with open(path, "wb") as file:
             file.write(data)
 
 
+def _effort(kind: Kind) -> int:
+    return kind.size[0] * kind.size[1] * (1 if kind.suffix == "jpg" else 30)
+
+
 def make(photos: Path, folder: Path, job_name: str, distinct: int | None = None, total: int | None = None) -> list[str]:
-    """Fills `folder` with the job's inputs, and returns their paths in order. The counts default to the job's."""
+    """Fills `folder` with the job's inputs, and returns their paths in order. The counts default to the job's.
+
+    What an earlier call made there is kept if it is the same, and replaced if it is not.
+    """
+    cv2.setNumThreads(0)  # here and in the peers, each core has a process
     job = JOBS[job_name]
     total = total or job.count
     distinct = min(distinct or job.distinct, total)
+    drawn = [_draw(job_name, index)[0] for index in range(distinct)]
+    paths = [f"{folder}/{number:06}.{drawn[number % distinct].suffix}" for number in range(total)]
+    stamp, recipe = folder / ".made", json.dumps([total, sorted(os.listdir(photos)), repr(drawn)])
+    if stamp.exists() and stamp.read_text() == recipe:
+        return paths
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [f"{folder}/{number:06}.{job.input_suffix}" for number in range(total)]
-    cv2.setNumThreads(0)
+    stamp.unlink(missing_ok=True)
+    for name in filter(NUMBERED.fullmatch, os.listdir(folder)):
+        os.unlink(folder / name)
     load_photos(photos)  # before the fork, so that the workers share them
-    tasks = [(photos, job_name, index, paths[index::distinct]) for index in range(distinct)]
+    slowest_first = sorted(range(distinct), key=lambda index: -_effort(drawn[index]))
+    tasks = [(photos, job_name, index, paths[index::distinct]) for index in slowest_first]
     with multiprocessing.get_context("fork").Pool(min(cores(), distinct)) as pool:
         pool.starmap(_write_copies, tasks, chunksize=1)
+    stamp.write_text(recipe)
     return paths
 
 
@@ -144,7 +156,7 @@ def main() -> None:
     parser.add_argument("photos", type=Path, help="a folder of photographs")
     parser.add_argument("folder", type=Path, help="where the inputs go")
     parser.add_argument("job", choices=JOBS)
-    parser.add_argument("--distinct", type=int, help="how many different pictures; a few dozen by default")
+    parser.add_argument("--distinct", type=int, help="how many different pictures; the job's number by default")
     parser.add_argument("--total", type=int, help="how many files; the job's count by default")
     arguments = parser.parse_args()
     make(arguments.photos, arguments.folder, arguments.job, arguments.distinct, arguments.total)

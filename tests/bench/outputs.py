@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,17 @@ import cv2
 import numpy as np
 import peers
 from inputs import cores
-from PIL import Image
+from kinds import QUALITY
+from PIL import Image, ImageCms, ImageOps
 
-# A peer's filters and borders differ from imgpipe's. Another picture, or this one shifted or turned, stays below this.
-LEAST_PEER_PSNR = 24
+# A peer's filters and borders differ from imgpipe's, and its crop may lie a pixel aside, so both pictures are smoothed.
+# Another picture, or this one turned, stays below this.
+LEAST_PEER_PSNR, SMOOTHING = 24, (5, 5)
 
 
-def on_all_cores(work: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> list[Any]:
+def on_all_cores(work: Callable[..., Any], tasks: list[tuple[Any, ...]]) -> list[Any]:
     with multiprocessing.get_context("fork").Pool(cores()) as pool:
-        return pool.starmap(work, tasks, chunksize=1)
+        return pool.starmap(work, tasks, chunksize=len(tasks) // (8 * cores()) + 1)
 
 
 def _pixels(file: Any) -> np.ndarray:
@@ -35,7 +37,12 @@ def _reference(job: str, source: str) -> np.ndarray:
     if job == "png":
         return cv2.blur(_pixels(source), peers.BOX)
     file = io.BytesIO()
-    peers.pillow(job, source, file)
+    if job == "phone":  # in the pipeline's order, which the peers need not keep
+        image = ImageOps.exif_transpose(Image.open(source))
+        image = ImageCms.applyTransform(image, peers.to_srgb(image.info["icc_profile"]))
+        image.resize(peers.resized_size(job, *image.size), Image.Resampling.LANCZOS).save(file, "JPEG", quality=QUALITY)
+    else:
+        peers.pillow(job, source, file)
     return _pixels(file)
 
 
@@ -51,7 +58,7 @@ def check_resemblance(output: str, model: str) -> None:
     actual, expected = _pixels(output), _pixels(model)
     if actual.shape != expected.shape:
         raise RuntimeError(f"{output} has the shape {actual.shape}, not {expected.shape}")
-    if (psnr := cv2.PSNR(actual, expected)) < LEAST_PEER_PSNR:
+    if (psnr := cv2.PSNR(cv2.blur(actual, SMOOTHING), cv2.blur(expected, SMOOTHING))) < LEAST_PEER_PSNR:
         raise RuntimeError(f"{output} is not the job's picture: its PSNR is {psnr:.1f} dB")
 
 
@@ -66,7 +73,7 @@ def check_and_remove_copies(model: str, outputs: list[str]) -> None:
 
 def check_report(report: Path, count: int, histograms: list[Any]) -> dict[str, dict[str, int]]:
     """Returns how many files each phase did on each device."""
-    rows = [json.loads(line) for line in report.read_text().splitlines()]
+    rows = json.loads(f"[{','.join(report.read_text().splitlines())}]")
     if len(rows) != count:
         raise RuntimeError(f"the report has {len(rows)} rows for {count} files")
     for index, row in enumerate(rows):

@@ -1,7 +1,7 @@
 """One folder job's inputs, and the timed and checked runs on them. Each run gives a row of the results."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,12 @@ import timed
 Row = dict[str, Any]
 
 DEVICES = ("gpu", "auto", "cpu")
+# What the names of a program's runners begin with.
+OURS, OTHER = "", "other-"
 SHORT_RUN_REPEATS = 9
 # Runs of under so many seconds are made so many times.
 REPEATS = ((0.1, SHORT_RUN_REPEATS), (0.6, 7), (1.5, 3))
+PEER_FILES_CHECKED = 32
 
 
 def _fill(path: str, size: int) -> None:
@@ -23,34 +26,42 @@ def _fill(path: str, size: int) -> None:
         os.posix_fallocate(file.fileno(), 0, size)
 
 
+def _median(runs: list[timed.Run]) -> timed.Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 class Bench:
-    """The models are the CPU's outputs for the distinct inputs. Their pixels are held against Pillow and OpenCV, and
-    every file of every timed run of imgpipe must equal its model byte for byte."""
+    """A program's models are its outputs on the CPU for the distinct inputs. Their pixels are held against Pillow and
+    OpenCV, and every file of every timed run of that program must equal its model byte for byte."""
 
-    def __init__(self, name: str, scale: float, photos: Path, work: Path, imgpipe: Path) -> None:
-        self.name, self.job, self.work, self.imgpipe = name, inputs.JOBS[name], work, imgpipe
+    def __init__(self, name: str, sources: list[str], work: Path, programs: dict[str, Path], repeats: int | None):
+        self.name, self.job, self.sources, self.work = name, inputs.JOBS[name], sources, work
+        self.programs, self.repeats = programs, repeats
         self.output, self.report = work / "out", work / "rows.jsonl"
-        self.count = max(1, round(self.job.count * scale))
-        self.distinct = min(self.job.distinct, self.count)
-        self.sources = inputs.make(photos, work / "in", name, self.distinct, self.count)
-
-        self._run_imgpipe("cpu", self._first(self.distinct), work / "models")
-        self.models = self._targets(self.distinct, work / "models")
-        tasks = [(name, source, model) for source, model in zip(self.sources, self.models, strict=False)]
-        self.histograms = outputs.on_all_cores(outputs.check_against_reference, tasks)
-        self.mean_output_bytes = sum(map(os.path.getsize, self.models)) // self.distinct
+        self.count, self.distinct = len(sources), min(self.job.distinct, len(sources))
+        self.models: dict[str, list[str]] = {}
+        for prefix in programs:
+            self.run_imgpipe(prefix, "cpu", self._first(self.distinct), work / f"{prefix}models")
+            self.models[prefix] = self._targets(self.distinct, work / f"{prefix}models")
+            tasks = [(name, *pair) for pair in zip(sources, self.models[prefix][: self.job.checked], strict=False)]
+            self.histograms = outputs.on_all_cores(outputs.check_against_reference, tasks)
+        self.output_bytes = {prefix: self._mean_size(models) for prefix, models in self.models.items()}
         self._touch_memory()
+
+    @staticmethod
+    def _mean_size(paths: list[str]) -> int:
+        return sum(map(os.path.getsize, paths)) // len(paths)
 
     def _touch_memory(self) -> None:
         """A virtual machine gets its pages at their first use, which would slow whichever run comes first."""
-        size = self.mean_output_bytes * self.count // inputs.cores() + 1
+        size = self.output_bytes[OURS] * self.count // inputs.cores() + 1
         paths = [f"{self.work}/filler{part}" for part in range(inputs.cores())]
         outputs.on_all_cores(_fill, [(path, size) for path in paths])
         outputs.on_all_cores(os.unlink, [(path,) for path in paths])
 
     def _first(self, count: int) -> Path:
         """A folder of the first `count` inputs."""
-        folder = self.work / ("in" if count == self.count else f"first{count}")
+        folder = Path(self.sources[0]).parent if count == self.count else self.work / f"first{count}"
         if not folder.exists():
             folder.mkdir()
             for source in self.sources[:count]:
@@ -60,61 +71,92 @@ class Bench:
     def _targets(self, count: int, folder: Path) -> list[str]:
         return [peers.target_of(self.name, source, folder) for source in self.sources[:count]]
 
-    def _row(self, runner: str, count: int, seconds: float, **more: Any) -> Row:
+    def _repeats_for(self, seconds: float) -> int:
+        return self.repeats or next((count for limit, count in REPEATS if seconds < limit), 1)
+
+    def count_for(self, share: float) -> int:
+        """Whole rounds of the distinct inputs, so that a share of the files is as hard as all of them."""
+        rounds = max(1, round(self.count * share / self.distinct))
+        return self.count if share >= 1 else min(self.count, rounds * self.distinct)
+
+    def row(self, runner: str, count: int, seconds: float, **more: Any) -> Row:
         return {"job": self.name, "runner": runner, "files": count, "seconds": seconds, "rate": count / seconds, **more}
 
-    def _run_imgpipe(self, device: str, folder: Path, output: Path) -> timed.Run:
+    def run_imgpipe(self, prefix: str, device: str, folder: Path, output: Path, *more: str) -> timed.Run:
         self.report.unlink(missing_ok=True)
         options = ["-f", self.job.output_suffix, "-p", self.job.pipeline, "-d", device, "--report", self.report]
-        return timed.run(self.imgpipe, folder, "-o", f"{output}/", *options)
+        return timed.run(self.programs[prefix], folder, "-o", f"{output}/", *options, *more)
 
     def _check_devices(self, device: str, ran: dict[str, dict[str, int]]) -> None:
-        """Some kinds of JPEG are decoded on the CPU by design."""
-        if device == "cpu" and any("gpu" in devices for devices in ran.values()):
+        used_gpu = any("gpu" in devices for devices in ran.values())
+        if device == "cpu" and used_gpu:
             raise RuntimeError("-d cpu used the GPU")
-        phases = ("stages", "encode") if self.name == "mixed" else tuple(ran)
-        if device == "gpu" and any(ran[phase].get("cpu") for phase in phases):
+        used_cpu = any("cpu" in devices for devices in ran.values())
+        if device == "gpu" and (not used_gpu or (used_cpu and self.job.wholly_on_gpu)):
             raise RuntimeError(f"-d gpu left work to the CPU: {ran}")
 
-    def _median_run(self, run: Callable[[], timed.Run]) -> timed.Run:
-        runs = [run()]
-        for _ in range(next((count for seconds, count in REPEATS if runs[0].seconds < seconds), 1) - 1):
-            outputs.remove(self.output)
-            runs.append(run())
-        return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+    def _check_and_remove_files(self, prefix: str, count: int) -> None:
+        targets = self._targets(count, self.output)
+        tasks = [(model, targets[index :: self.distinct]) for index, model in enumerate(self.models[prefix])]
+        outputs.on_all_cores(outputs.check_and_remove_copies, tasks)
+        outputs.remove(self.output)
 
-    def time_imgpipe(self, device: str, count: int) -> Row:
-        folder = self._first(count)
-        run = self._median_run(lambda: self._run_imgpipe(device, folder, self.output))
+    def check_outputs(self, prefix: str, device: str, count: int) -> Row:
+        """Of the run that has just ended. Removes them, and returns what they add to its row."""
         steady = timed.steady_rate(self.output)
         ran = outputs.check_report(self.report, count, self.histograms)
         self._check_devices(device, ran)
-        targets = self._targets(count, self.output)
-        tasks = [(model, targets[index :: self.distinct]) for index, model in enumerate(self.models)]
-        outputs.on_all_cores(outputs.check_and_remove_copies, tasks)
-        more = {"steady_rate": steady, "peak_bytes": run.peak_bytes, "output_bytes": self.mean_output_bytes, "ran": ran}
-        return self._row(device, count, run.seconds, partial=count < self.count, **more)
+        self._check_and_remove_files(prefix, count)
+        return {"steady_rate": steady, "output_bytes": self.output_bytes[prefix], "ran": ran}
 
-    def time_peer(self, peer: str, share: float) -> Row:
-        """On whole rounds of the distinct inputs, so that its share of the files is as hard as all of them."""
-        count = min(self.count, max(1, round(self.count * share / self.distinct)) * self.distinct)
-        seconds = peers.seconds_for(peer, self.name, self.sources[:count], self.output)
+    def time_imgpipe(self, device: str, count: int, partial: bool = False) -> Iterator[Row]:
+        """The programs take turns, and turns at going first, so that a drifting machine favours neither."""
+        runs: dict[str, list[timed.Run]] = {prefix: [] for prefix in self.programs}
+        checked: dict[str, Row] = {}
+        order = list(self.programs)
+        while not runs[OURS] or len(runs[OURS]) < self._repeats_for(max(each[0].seconds for each in runs.values())):
+            for prefix in order:
+                runs[prefix].append(self.run_imgpipe(prefix, device, self._first(count), self.output))
+                if prefix in checked:
+                    self._check_and_remove_files(prefix, count)
+                else:
+                    checked[prefix] = self.check_outputs(prefix, device, count)
+            order.reverse()
+        for prefix, each in runs.items():
+            run, times = _median(each), [run.seconds for run in each]
+            more = {"partial": partial, "peak_bytes": run.peak_bytes, "all_seconds": times, **checked[prefix]}
+            yield self.row(prefix + device, count, run.seconds, **more)
+
+    def show_timings(self, device: str, count: int) -> Iterator[Row]:
+        """In a run of its own, since measuring takes time."""
+        run = self.run_imgpipe(OURS, device, self._first(count), self.output, "--timings")
+        self._check_and_remove_files(OURS, count)
+        yield self.row(f"timings-{device}", count, run.seconds, timings=run.messages)
+
+    def time_peer(self, peer: str, share: float, most_seconds: float) -> Iterator[Row]:
+        sources = self.sources[: self.count_for(share)]
+        count, seconds = peers.run(peer, self.name, sources, self.output, most_seconds)
         targets = self._targets(self.distinct, self.output)
-        outputs.on_all_cores(outputs.check_resemblance, list(zip(targets, self.models, strict=True))[: inputs.cores()])
-        return self._row(peer, count, seconds, output_bytes=sum(map(os.path.getsize, targets)) // self.distinct)
+        pairs = zip(targets[:PEER_FILES_CHECKED], self.models[OURS], strict=False)
+        outputs.on_all_cores(outputs.check_resemblance, list(pairs))
+        yield self.row(peer, count, seconds, output_bytes=self._mean_size(targets))
 
-    def time_floor(self, program: Path) -> Row:
-        run = self._median_run(lambda: timed.run(program, self.work / "in", self.output, self.mean_output_bytes))
-        return self._row("floor", self.count, run.seconds, steady_rate=timed.steady_rate(self.output))
+    def time_floor(self, program: Path) -> Iterator[Row]:
+        runs: list[timed.Run] = []
+        while not runs or len(runs) < self._repeats_for(runs[0].seconds):
+            outputs.remove(self.output)
+            runs.append(timed.run(program, self._first(self.count), self.output, self.output_bytes[OURS]))
+        yield self.row("floor", self.count, _median(runs).seconds, steady_rate=timed.steady_rate(self.output))
 
-    def time_decoding(self) -> Row:
-        return self._row("decode", self.count, timed.run(self.imgpipe, "check", self.work / "in", "-d", "cpu").seconds)
+    def time_decoding(self) -> Iterator[Row]:
+        run = timed.run(self.programs[OURS], "check", self._first(self.count), "-d", "cpu")
+        yield self.row("decode", self.count, run.seconds)
 
-    def time_one_copy(self, runner: str, vips: str | None = None) -> Row:
+    def time_one_copy(self, runner: str, vips: str | None = None) -> Iterator[Row]:
         """One file converted with no pipeline, by imgpipe at its defaults or by `vips copy`."""
         source, target = self.sources[0], self.work / "copy.jpg"
-        command = (vips, "copy", source, target) if vips else (self.imgpipe, source, "-o", target)
-        times = sorted(timed.run(*command).seconds for _ in range(SHORT_RUN_REPEATS))
+        command = (vips, "copy", source, target) if vips else (self.programs[OURS], source, "-o", target)
+        run = _median([timed.run(*command) for _ in range(SHORT_RUN_REPEATS)])
         outputs.check_resemblance(str(target), source)
         target.unlink()
-        return self._row(runner, 1, times[len(times) // 2])
+        yield self.row(runner, 1, run.seconds)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 import inputs
+import kinds
 import outputs
 import timed
 
@@ -68,7 +69,7 @@ def large_files(arguments: argparse.Namespace, place: Path) -> Iterator[str]:
         width, height = (round(side * arguments.scale**0.5) for side in size)
         picture = inputs.mosaic(inputs.load_photos(arguments.photos), width, height, random.Random(width))
         (place / "in").mkdir()
-        cv2.imwrite(f"{place}/in/large.jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, inputs.QUALITY])
+        cv2.imwrite(f"{place}/in/large.jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, kinds.QUALITY])
         for pipeline in LARGE_PIPELINES:
             cells = measure(arguments, place / "in", 1, pipeline, "--overwrite")
             yield f"| {width * height / 1e6:.0f} megapixels, `{pipeline}` | {cells} |"

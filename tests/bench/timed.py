@@ -18,6 +18,7 @@ MOST_SAMPLES = 4000
 class Run:
     seconds: float
     peak_bytes: int | None  # None when it ended before the first look
+    messages: str
 
 
 def _watch_memory(process_id: int, ended: threading.Event, peaks: list[int]) -> None:
@@ -35,14 +36,13 @@ def run(*command: object) -> Run:
     process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     watcher = threading.Thread(target=_watch_memory, args=(process.pid, ended, peaks))
     watcher.start()
-    messages = process.communicate()[1]
+    messages = process.communicate()[1].decode(errors="replace")
     seconds = time.perf_counter() - start
     ended.set()
     watcher.join()
     if process.returncode != 0:
-        last_words = messages.decode(errors="replace")[-500:].strip()
-        raise RuntimeError(f"{' '.join(arguments)} ended with status {process.returncode}: {last_words}")
-    return Run(seconds, max(peaks, default=None))
+        raise RuntimeError(f"{' '.join(arguments)} ended with status {process.returncode}: {messages[-500:].strip()}")
+    return Run(seconds, max(peaks, default=None), messages)
 
 
 def steady_rate(folder: Path) -> float | None:
