@@ -125,6 +125,9 @@ bool ip_gpu_pin(ip_gpu_region *region, size_t capacity, ip_error *error) {
 bool ip_gpu_reserve_device(ip_gpu_queue *queue, size_t size, ip_error *error) {
     free_pieces(queue);
     queue->device_memory.used = 0;
+    queue->reserved_device_bytes = size;
+    if (size > queue->device_memory.capacity)
+        ip_gpu_forget_assets(&queue->assets);
     if (size <= queue->device_memory.capacity || grow_device_region(&queue->device_memory, size))
         return true;
     cudaGetLastError(); // a failed allocation must not fail the next wait
@@ -167,6 +170,8 @@ static void *allocate_piece(ip_gpu_queue *queue, size_t size) {
 
 void *ip_gpu_take(ip_gpu_queue *queue, size_t size) {
     void *memory = take_from(queue, &queue->device_memory, size);
+    if (queue->device_memory.used + queue->assets.bytes > queue->device_memory.capacity)
+        ip_gpu_forget_assets(&queue->assets);
     return memory && queue->checked ? allocate_piece(queue, size) : memory;
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "gpu/assets.h"
 
 IP_BEGIN_C
 
@@ -22,6 +23,8 @@ typedef struct ip_gpu_queue {
     void *stream;
     void *event;
     ip_gpu_region device_memory, pinned_memory;
+    size_t reserved_device_bytes;
+    ip_gpu_assets assets;
     int first_failure;
     // Under IMGPIPE_GPU_CHECKED=1 every piece is an allocation of its own, so that memory checkers see its ends.
     bool checked;
