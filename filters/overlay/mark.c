@@ -1,52 +1,8 @@
-// From the mark's file to its pixels.
-#include "codec/codec.h"
+// From the mark's file to its pixels, in the colours of the picture that it is laid on.
+#include "color/profile.h"
 #include "overlay/overlay.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-// A mark stays in memory, on every device, for the whole job.
-enum { MOST_PIXELS = 100000000, MOST_FILE_BYTES = 1 << 30 };
-
-static bool fail_reading(ip_error *error) {
-    char cause[128];
-    return ip_fail(error, IP_ERROR_USAGE, "%s", strerror_r(errno, cause, sizeof cause));
-}
-
-static bool read_open_file(int descriptor, ip_arena *arena, ip_bytes *file, ip_error *error) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return fail_reading(error);
-    if (!S_ISREG(status.st_mode) || status.st_size > MOST_FILE_BYTES)
-        return ip_fail(error, IP_ERROR_USAGE, "a mark must be an ordinary file of at most 1 GiB");
-    uint8_t *data = ip_arena_take(arena, (size_t)status.st_size);
-    if (!data)
-        return ip_fail_memory(error);
-    *file = (ip_bytes){data, 0};
-    for (ssize_t count = 1; count != 0 && file->size < (size_t)status.st_size;) {
-        count = read(descriptor, data + file->size, (size_t)status.st_size - file->size);
-        if (count < 0 && errno != EINTR)
-            return fail_reading(error);
-        file->size += count > 0 ? (size_t)count : 0;
-    }
-    return true;
-}
-
-static bool decode_file(const char *path, ip_arena *arena, ip_header *header, ip_image *image, ip_error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return fail_reading(error);
-    ip_bytes file;
-    bool was_read = read_open_file(descriptor, arena, &file, error);
-    close(descriptor);
-    ip_decode_options options = {.max_pixels = MOST_PIXELS, .named_format = ip_format_of_path(path)};
-    return was_read && ip_read_header(file, &options, arena, header, error) &&
-           ip_image_allocate(image, header->shape, arena, error) &&
-           ip_decode(file, &options, arena, header, image, error);
-}
 
 // The stored pixel that stands at (x, y) once the image is upright.
 static const uint8_t *upright_pixel(const ip_image *image, int orientation, int x, int y) {
@@ -63,34 +19,62 @@ static uint32_t mark_pixel(const uint8_t *pixel, int channels, double opacity) {
     return alpha << 24 | (uint32_t)(channels < 3 ? pixel[0] * 0x010101 : pixel[0] | pixel[1] << 8 | pixel[2] << 16);
 }
 
-static bool make_mark(const ip_image *image, int orientation, double opacity, ip_arena *arena, ip_bytes *asset,
-                      ip_error *error) {
-    ip_shape shape = image->shape;
+static bool make_mark(const ip_picture *picture, double opacity, ip_arena *arena, ip_bytes *asset, ip_error *error) {
+    ip_shape shape = picture->image.shape;
     size_t size = sizeof(ip_mark) + (size_t)shape.width * (size_t)shape.height * sizeof(uint32_t);
-    ip_mark *mark = ip_arena_take_zeroed(arena, size);
+    ip_mark *mark = ip_arena_take_zeroed(arena, size + picture->rgb_profile.size);
     if (!mark)
         return ip_fail_memory(error);
-    mark->width = orientation >= 5 ? shape.height : shape.width;
-    mark->height = orientation >= 5 ? shape.width : shape.height;
+    mark->width = picture->orientation >= 5 ? shape.height : shape.width;
+    mark->height = picture->orientation >= 5 ? shape.width : shape.height;
+    mark->profile_size = (uint32_t)picture->rgb_profile.size;
     mark->in_color = shape.channels >= 3;
     uint32_t *pixels = (uint32_t *)(mark + 1);
     for (int y = 0; y < mark->height; y++)
         for (int x = 0; x < mark->width; x++)
-            *pixels++ = mark_pixel(upright_pixel(image, orientation, x, y), shape.channels, opacity);
-    *asset = (ip_bytes){(const uint8_t *)mark, size};
+            *pixels++ = mark_pixel(upright_pixel(&picture->image, picture->orientation, x, y), shape.channels, opacity);
+    if (picture->rgb_profile.size)
+        memcpy(pixels, picture->rgb_profile.data, picture->rgb_profile.size);
+    *asset = (ip_bytes){(const uint8_t *)mark, size + picture->rgb_profile.size};
     return true;
 }
 
 bool ip_load_mark(const char *path, double opacity, ip_arena *arena, ip_bytes *asset, ip_error *error) {
     ip_arena decoding = {0};
-    ip_header header;
-    ip_image image;
-    bool loaded = decode_file(path, &decoding, &header, &image, error) &&
-                  make_mark(&image, header.metadata.orientation, opacity, arena, asset, error);
+    ip_picture picture;
+    bool loaded =
+        ip_load_picture(path, &decoding, &picture, error) && make_mark(&picture, opacity, arena, asset, error);
     ip_arena_free(&decoding);
     if (!loaded && error->kind != IP_ERROR_MEMORY) {
         error->kind = IP_ERROR_USAGE;
         ip_prefix_error(error, "cannot read the mark %.400s: ", path);
     }
     return loaded;
+}
+
+static ip_bytes profile_of(const ip_mark *mark) {
+    return (ip_bytes){(const uint8_t *)ip_mark_row(mark, mark->height), mark->profile_size};
+}
+
+// Makes nothing for a profile that only converts one way.
+static bool convert_mark(const ip_derivation *derivation, ip_arena *arena, ip_bytes *result, ip_error *error) {
+    ip_bytes own = profile_of(derivation->subject);
+    size_t size = (size_t)(own.data - (const uint8_t *)derivation->subject);
+    ip_mark *mark = ip_arena_copy(arena, derivation->subject, size);
+    if (!mark)
+        return ip_fail_memory(error);
+    mark->profile_size = 0;
+    ip_error failure;
+    size_t count = (size_t)mark->width * (size_t)mark->height;
+    bool converted = ip_convert_pixels(own, derivation->profile, (uint32_t *)(mark + 1), count, &failure);
+    *result = (ip_bytes){(const uint8_t *)mark, converted ? size : 0};
+    return converted || failure.kind != IP_ERROR_MEMORY || ip_fail_memory(error);
+}
+
+bool ip_fit_mark(ip_planner *planner, ip_bytes asset, ip_bytes *fitted, ip_error *error) {
+    ip_derivation derivation = {convert_mark, .subject = asset.data};
+    *fitted = asset;
+    return ip_planner_profile(planner, 3, &derivation.profile, error) &&
+           (ip_same_profile(derivation.profile, profile_of(derivation.subject)) ||
+            ip_planner_derive(planner, &derivation, fitted, error));
 }

@@ -5,9 +5,10 @@
 IP_BEGIN_C
 
 // The asset is this header and then the mark's rows, without padding. Each pixel is a word: red, green, blue and alpha
-// from the lowest byte up, with the opacity already in the alpha.
+// from the lowest byte up, with the opacity already in the alpha. The RGB profile of these pixels, if any, follows.
 typedef struct ip_mark {
     int width, height;
+    uint32_t profile_size;
     bool in_color;
 } ip_mark;
 
@@ -42,6 +43,9 @@ IP_SHARED uint32_t ip_composite(uint32_t top, uint32_t bottom) {
 
 // Reads and decodes the file, turns it upright and makes the asset of it. Fails with IP_ERROR_USAGE.
 bool ip_load_mark(const char *path, double opacity, ip_arena *arena, ip_bytes *asset, ip_error *error);
+
+// The mark in the colours of the picture so far. It is empty where the picture's profile has no way back from sRGB.
+bool ip_fit_mark(ip_planner *planner, ip_bytes asset, ip_bytes *fitted, ip_error *error);
 
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_overlay_rows);
 ip_gpu_launcher ip_overlay_launch;

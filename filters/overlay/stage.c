@@ -1,4 +1,5 @@
 #include "overlay/overlay.h"
+#include "srgb/srgb.h"
 
 enum { FILE_NAME, AT, OPACITY };
 
@@ -26,13 +27,16 @@ static ip_mark_place place_mark(const ip_value *at, const ip_mark *mark, ip_shap
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     const ip_mark *mark = (const ip_mark *)use->asset.data;
-    if (mark->in_color && !ip_add_gray_to_rgb(planner, error))
+    ip_bytes fitted;
+    if ((mark->in_color && !ip_add_gray_to_rgb(planner, error)) || !ip_fit_mark(planner, use->asset, &fitted, error))
+        return false;
+    if (!fitted.size && !(ip_add_srgb(planner, error) && ip_fit_mark(planner, use->asset, &fitted, error)))
         return false;
     ip_step *step = ip_add_step(planner, &operation, ip_planner_shape(planner), sizeof(ip_mark_place), error);
     if (!step)
         return false;
     *(ip_mark_place *)step->constants = place_mark(&use->values[AT], mark, source);
-    step->asset = use->asset;
+    step->asset = fitted.size ? fitted : use->asset;
     return true;
 }
 
@@ -41,7 +45,8 @@ const ip_stage ip_stage_overlay = {
     .summary = "Lay a watermark on the image",
     .description = "The mark keeps its size, is turned upright, and is clipped to the image. Centring rounds half a "
                    "pixel up and to the left. The opacity scales the mark's alpha, rounded. A mark in colour makes a "
-                   "gray image RGB.",
+                   "gray image RGB. The mark is converted from its own profile, or from sRGB, to the image's, so it "
+                   "looks the same on every image.",
     .pattern = "map of two images",
     .equal_to = "Pillow alpha_composite",
     .parameters =

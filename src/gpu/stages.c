@@ -17,7 +17,9 @@ typedef struct launches {
 
 typedef struct plan_sizes {
     size_t images[2]; // targets alternate between two buffers
-    size_t scratch, constants, assets, measurements;
+    size_t scratch, measurements;
+    size_t constants; // with assets that live only as long as the plan
+    size_t lasting_assets;
 } plan_sizes;
 
 typedef struct image_state {
@@ -35,19 +37,14 @@ typedef struct mirror {
     size_t used;
 } mirror;
 
-enum { REMEMBERED_ASSETS = 32 };
-
 typedef struct batch {
+    ip_gpu_queue *queue;
     ip_gpu_run *runs;
     image_state images[IP_MAX_BATCH];
     mirror upload, measurements;
     ip_task *tasks;
     int task_count;
     launches launches;
-    struct {
-        const void *host, *device;
-    } assets[REMEMBERED_ASSETS];
-    int asset_count;
 } batch;
 
 static bool measures(const ip_step *step) {
@@ -64,7 +61,7 @@ static plan_sizes sizes_of(const ip_plan *plan) {
         }
         sizes.scratch = ip_max_size(sizes.scratch, step->gpu_scratch_size);
         sizes.constants += ip_round_up(step->constants_size, CONSTANT_ALIGNMENT);
-        sizes.assets += ip_round_up(step->asset.size, CONSTANT_ALIGNMENT);
+        *(plan->assets_serial != 0 ? &sizes.lasting_assets : &sizes.constants) += ip_gpu_rounded(step->asset.size);
         sizes.measurements += step->operation->measurement_words * sizeof(uint64_t);
     }
     return sizes;
@@ -80,11 +77,11 @@ static size_t launch_bytes(size_t task_count) {
 
 static ip_gpu_need need_of(const ip_plan *plan, bool with_constants) {
     plan_sizes sizes = sizes_of(plan);
-    size_t constants = with_constants ? sizes.constants + sizes.assets : 0;
+    size_t constants = with_constants ? sizes.constants : 0, assets = with_constants ? sizes.lasting_assets : 0;
     size_t steps = (size_t)plan->step_count;
     size_t mirrored = ip_gpu_rounded(record_bytes(steps) + constants) + ip_gpu_rounded(sizes.measurements);
     size_t buffers = ip_gpu_rounded(sizes.images[0]) + ip_gpu_rounded(sizes.images[1]) + ip_gpu_rounded(sizes.scratch);
-    return (ip_gpu_need){mirrored + buffers, mirrored + ip_gpu_rounded(launch_bytes(steps))};
+    return (ip_gpu_need){mirrored + buffers + assets, mirrored + ip_gpu_rounded(launch_bytes(steps))};
 }
 
 ip_gpu_need ip_gpu_stages_need(const ip_plan *plan) {
@@ -103,17 +100,28 @@ static const void *upload_bytes(mirror *upload, const void *bytes, size_t size) 
     return upload->device + offset;
 }
 
-static const void *upload_asset(batch *state, ip_bytes asset) {
+static void make_room_for_assets(const batch *state, int count) {
+    ip_gpu_queue *queue = state->queue;
+    for (int i = 0; i < count; i++) {
+        const ip_plan *plan = state->runs[i].plan;
+        for (int k = 0; state->images[i].twin == i && k < plan->step_count; k++)
+            if (plan->steps[k]->asset.size)
+                ip_gpu_want_asset(&queue->assets, plan->steps[k]->asset, plan->assets_serial);
+    }
+    ip_gpu_make_room_for_assets(&queue->assets, queue->device_memory.capacity - queue->reserved_device_bytes);
+}
+
+static const void *upload_asset(batch *state, ip_bytes asset, double serial) {
     if (!asset.size)
         return NULL;
-    for (int i = 0; i < state->asset_count; i++)
-        if (state->assets[i].host == asset.data)
-            return state->assets[i].device;
-    const void *device = upload_bytes(&state->upload, asset.data, asset.size);
-    if (state->asset_count < REMEMBERED_ASSETS) {
-        state->assets[state->asset_count].host = asset.data;
-        state->assets[state->asset_count++].device = device;
-    }
+    if (serial == 0)
+        return upload_bytes(&state->upload, asset.data, asset.size);
+    ip_gpu_queue *queue = state->queue;
+    uint8_t *end = queue->device_memory.base + queue->device_memory.capacity / IP_GPU_ALIGNMENT * IP_GPU_ALIGNMENT;
+    bool is_new;
+    uint8_t *device = end - ip_gpu_place_asset(&queue->assets, asset, serial, ip_gpu_rounded(asset.size), &is_new);
+    if (is_new)
+        ip_gpu_copy_up(queue, device, asset.data, asset.size);
     return device;
 }
 
@@ -126,7 +134,7 @@ static void add_task(batch *state, int index, const ip_step *step) {
     *task = (ip_task){.source = run->target, .scratch = image->scratch};
     if (image->twin == index) {
         task->constants = upload_bytes(&state->upload, step->constants, step->constants_size);
-        task->asset = upload_asset(state, step->asset);
+        task->asset = upload_asset(state, step->asset, run->plan->assets_serial);
     } else {
         task->constants = state->images[image->twin].last_task->constants;
         task->asset = state->images[image->twin].last_task->asset;
@@ -182,7 +190,7 @@ static int take_memory(batch *state, ip_gpu_queue *queue, int count) {
         while (state->runs[image->twin].plan != plan)
             image->twin++;
         task_count += (size_t)plan->step_count;
-        constants += image->twin == i ? sizes.constants + sizes.assets : 0;
+        constants += image->twin == i ? sizes.constants : 0;
         measurements += sizes.measurements;
         rounds = ip_max(rounds, plan->step_count);
     }
@@ -199,12 +207,13 @@ static int take_memory(batch *state, ip_gpu_queue *queue, int count) {
 }
 
 void ip_gpu_run_stages(ip_gpu_queue *queue, ip_gpu_run *runs, int count, ip_gpu_timer *timer) {
-    batch state = {.runs = runs};
+    batch state = {.queue = queue, .runs = runs};
     for (int i = 0; i < count; i++)
         runs[i].target = runs[i].source;
     int rounds = take_memory(&state, queue, count);
     if (rounds == 0)
         return;
+    make_room_for_assets(&state, count);
     for (int round = 0; round < rounds; round++)
         add_round(&state, count, round);
 

@@ -1,7 +1,9 @@
 // The grammar: stages separated by white space, each `name` or `name:value,key=value,...`.
 #include "pipeline/pipeline.h"
 
+#include "core/clock.h"
 #include "core/suggest.h"
+#include "pipeline/plan.h"
 #include "pipeline/value.h"
 
 #include <ctype.h>
@@ -16,6 +18,7 @@ typedef struct parser {
     ip_pipeline *pipeline;
     const char *cursor;
     const char *mark; // what an error points at: from here to the cursor
+    int step_count;
     ip_error *error;
 } parser;
 
@@ -176,17 +179,26 @@ static bool fill_defaults(parser *state, ip_stage_use *use) {
     return true;
 }
 
+static bool may_follow(const ip_stage *stage, const ip_stage *earlier) {
+    for (const char *const *name = stage->may_follow; *name; name++)
+        if (strcmp(*name, earlier->name) == 0)
+            return true;
+    return earlier->reporter != NULL;
+}
+
 static bool check_placement(const parser *state, const ip_stage *stage) {
     const ip_pipeline *pipeline = state->pipeline;
     if (pipeline->use_count == 0)
         return true;
     const ip_stage *previous = pipeline->uses[pipeline->use_count - 1].stage;
-    if (stage->placement == IP_IN_DECODER)
-        return ip_fail(state->error, IP_ERROR_USAGE, "%s must be the first stage", stage->name);
     if (previous->placement == IP_SETS_LAYOUT ||
         (previous->placement == IP_SETS_SAMPLE && stage->placement != IP_SETS_LAYOUT))
         return ip_fail(state->error, IP_ERROR_USAGE, "%s cannot follow %s; put it earlier", stage->name,
                        previous->name);
+    for (int i = 0; stage->placement == IP_SETS_COLORS && i < pipeline->use_count; i++)
+        if (!may_follow(stage, pipeline->uses[i].stage))
+            return ip_fail(state->error, IP_ERROR_USAGE, "%s cannot follow %s, which changes colours; put %s first",
+                           stage->name, pipeline->uses[i].stage->name, stage->name);
     return true;
 }
 
@@ -247,6 +259,19 @@ static const ip_stage *read_stage_name(parser *state) {
     return NULL;
 }
 
+// Only repetition makes many steps, whatever the image, so they are counted on a small one. A stage that cannot take
+// it has few.
+static bool count_steps(parser *state, const ip_stage_use *use) {
+    ip_arena arena = {0};
+    ip_planner planner = {.arena = &arena, .source = {8, 8, 3}, .max_pixels = 256};
+    ip_error ignored;
+    ip_plan_stage(&planner, use, &ignored);
+    ip_arena_free(&arena);
+    state->step_count += planner.step_count;
+    return state->step_count <= IP_MAX_STEPS ||
+           ip_fail(state->error, IP_ERROR_USAGE, "the pipeline is over the limit of %d steps", IP_MAX_STEPS);
+}
+
 static bool read_stage(parser *state) {
     ip_pipeline *pipeline = state->pipeline;
     const char *start = state->mark = state->cursor;
@@ -264,10 +289,10 @@ static bool read_stage(parser *state) {
             return false;
     }
     state->mark = start;
-    pipeline->to_srgb |= stage->placement == IP_IN_DECODER;
+    pipeline->sets_colors |= stage->placement == IP_SETS_COLORS;
     pipeline->makes_floats |= stage->placement == IP_SETS_SAMPLE;
     return fill_defaults(state, use) && (!stage->reporter || add_report(state, use)) &&
-           (!stage->prepare || stage->prepare(use, &pipeline->arena, state->error));
+           (!stage->prepare || stage->prepare(use, &pipeline->arena, state->error)) && count_steps(state, use);
 }
 
 static bool read_pipeline(ip_pipeline *pipeline, const char *text, ip_error *error) {
@@ -276,7 +301,9 @@ static bool read_pipeline(ip_pipeline *pipeline, const char *text, ip_error *err
         return ip_fail(error, IP_ERROR_USAGE, "the pipeline is over the limit of %d bytes", IP_MAX_PIPELINE_TEXT);
     pipeline->text = ip_arena_copy(&pipeline->arena, text, length + 1);
     pipeline->uses = ip_arena_take(&pipeline->arena, ip_min_size(length, IP_MAX_STAGES) * sizeof *pipeline->uses);
-    if (!pipeline->text || !pipeline->uses)
+    pipeline->derived = ip_derived_store_new();
+    pipeline->serial = ip_now();
+    if (!pipeline->text || !pipeline->uses || !pipeline->derived)
         return ip_fail_memory(error);
 
     parser state = {.pipeline = pipeline, .cursor = pipeline->text, .error = error};
@@ -299,8 +326,10 @@ ip_pipeline *ip_pipeline_parse(const char *text, ip_error *error) {
 }
 
 void ip_pipeline_free(ip_pipeline *pipeline) {
-    if (pipeline)
-        ip_arena_free(&pipeline->arena);
+    if (!pipeline)
+        return;
+    ip_derived_store_free(pipeline->derived);
+    ip_arena_free(&pipeline->arena);
     free(pipeline);
 }
 

@@ -1,11 +1,11 @@
-// Pipeline text, parsed. A pipeline never changes afterwards, so any number of threads may share it.
+// Pipeline text, parsed. Any number of threads may share a pipeline: only `derived` changes, under its own lock.
 #pragma once
 
 #include "pipeline/stage.h"
 
 IP_BEGIN_C
 
-enum { IP_MAX_STAGES = 256, IP_MAX_REPORTS = 16, IP_MAX_PIPELINE_TEXT = 64 << 10 };
+enum { IP_MAX_STAGES = 256, IP_MAX_STEPS = 4096, IP_MAX_REPORTS = 16, IP_MAX_PIPELINE_TEXT = 64 << 10 };
 
 typedef struct ip_pipeline {
     const char *text;
@@ -13,9 +13,12 @@ typedef struct ip_pipeline {
     int use_count;
     const ip_stage_use *reports[IP_MAX_REPORTS]; // the measuring stages, by report slot
     int report_count;
-    bool to_srgb;
+    bool to_srgb; // never set: the plan converts
+    bool sets_colors;
     bool makes_floats;
     ip_arena arena;
+    ip_derived_store *derived; // optional
+    double serial;             // tells it from an earlier pipeline at the same address
 } ip_pipeline;
 
 // Empty text is the pipeline that only converts. A usage error's message has several lines, which point at the

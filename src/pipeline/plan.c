@@ -1,5 +1,6 @@
 #include "pipeline/plan.h"
 
+#include "pipeline/colors.h"
 #include "pipeline/shortcuts.h"
 
 #include <string.h>
@@ -9,7 +10,11 @@ ip_shape ip_planner_shape(const ip_planner *planner) {
 }
 
 ip_color ip_planner_background(const ip_planner *planner) {
-    return planner->background;
+    return planner->fitted_background;
+}
+
+bool ip_planner_background_was_given(const ip_planner *planner) {
+    return planner->background_was_given;
 }
 
 ip_arena *ip_planner_arena(ip_planner *planner) {
@@ -34,8 +39,6 @@ bool ip_planner_check_size(const ip_planner *planner, int64_t width, int64_t hei
 }
 
 static bool make_room_for_step(ip_planner *planner, ip_error *error) {
-    if (planner->step_count == IP_MAX_STEPS)
-        return ip_fail(error, IP_ERROR_INPUT, "the pipeline is over the limit of %d steps", IP_MAX_STEPS);
     if (planner->step_count < planner->capacity)
         return true;
     int capacity = ip_max(8, 2 * planner->capacity);
@@ -70,17 +73,29 @@ ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shap
     return step;
 }
 
-bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error) {
-    for (int i = 0; i < pipeline->use_count; i++) {
-        const ip_stage_use *use = &pipeline->uses[i];
-        planner->label = use->stage->name;
-        if (use->stage->plan && !use->stage->plan(use, ip_planner_shape(planner), planner, error)) {
-            ip_prefix_error(error, "%s: ", use->stage->name);
+bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error) {
+    ip_stage_use fitted;
+    planner->label = use->stage->name;
+    planner->fitted_background = planner->background;
+    if (planner->profile.size) {
+        fitted = *use;
+        use = &fitted;
+        if (!ip_fit_typed_colors(planner, &fitted, error))
             return false;
-        }
-        if (use->stage->reporter)
-            planner->steps[planner->step_count - 1]->report_slot = use->report_slot;
     }
+    if (use->stage->plan && !use->stage->plan(use, ip_planner_shape(planner), planner, error)) {
+        ip_prefix_error(error, "%s: ", use->stage->name);
+        return false;
+    }
+    if (use->stage->reporter)
+        planner->steps[planner->step_count - 1]->report_slot = use->report_slot;
+    return true;
+}
+
+bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error) {
+    for (int i = 0; i < pipeline->use_count; i++)
+        if (!ip_plan_stage(planner, &pipeline->uses[i], error))
+            return false;
     return true;
 }
 
@@ -90,7 +105,9 @@ ip_plan ip_plan_finish(ip_planner *planner) {
                     .steps = planner->steps,
                     .step_count = planner->step_count,
                     .geometry = geometry_so_far(planner),
-                    .notes = planner->notes};
+                    .notes = planner->notes,
+                    .in_srgb = planner->in_srgb,
+                    .assets_serial = planner->assets_serial};
     if (!planner->literal)
         ip_take_shortcuts(&plan, planner->arena);
     return plan;

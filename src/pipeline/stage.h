@@ -4,6 +4,7 @@
 
 #include "core/geometry.h"
 #include "core/notes.h"
+#include "pipeline/derived.h"
 #include "pipeline/operation.h"
 
 IP_BEGIN_C
@@ -16,7 +17,7 @@ typedef enum ip_parameter_type {
     IP_INTEGERS, // `numbers`, `count`: whole numbers separated by /
     IP_NUMBERS,  // `numbers`, `count`
     IP_SIZE,     // `width`, `height`: WxH, or N, which sets both and `count` to 1
-    IP_COLOR,    // `color`
+    IP_COLOR,    // `color`: typed in sRGB, and restated for the picture's profile before `plan` sees it
     IP_WORD,     // only one of `words`
     IP_TEXT,     // `text`, such as a file name
 } ip_parameter_type;
@@ -74,7 +75,7 @@ typedef struct ip_reporter {
 
 typedef enum ip_placement {
     IP_ANYWHERE,
-    IP_IN_DECODER,  // first; the decoder converts to sRGB
+    IP_SETS_COLORS, // converts from the file's profile, so it follows only `may_follow` and measuring stages
     IP_SETS_SAMPLE, // only a stage that sets the layout may follow
     IP_SETS_LAYOUT, // last
 } ip_placement;
@@ -90,6 +91,7 @@ typedef struct ip_stage {
     ip_parameter parameters[IP_MAX_PARAMETERS];
     const char *examples[IP_MAX_EXAMPLES]; // the first is pictured in the reference; tests and benchmarks run them all
     ip_placement placement;
+    const char *const *may_follow; // NULL-terminated names
     const ip_reporter *reporter;
 
     // Optional, once for a pipeline: checks values against each other and loads `asset`. Fails with IP_ERROR_USAGE.
@@ -120,6 +122,29 @@ bool ip_planner_check_size(const ip_planner *planner, int64_t width, int64_t hei
 // The shape after the steps so far, --background, and memory that lives as long as the plan.
 ip_shape ip_planner_shape(const ip_planner *planner);
 ip_color ip_planner_background(const ip_planner *planner);
+bool ip_planner_background_was_given(const ip_planner *planner);
 ip_arena *ip_planner_arena(ip_planner *planner);
+
+// The profile under which pixels of 1 or 3 colours belong to the picture so far. It has no bytes for sRGB, for what
+// is as good as sRGB, and for a profile that cannot be used.
+bool ip_planner_profile(ip_planner *planner, int colors, ip_bytes *profile, ip_error *error);
+
+// For a conversion: the file's own profile, which may be damaged, until it is forgotten; and whether the picture so far
+// is gray or RGB as the file is.
+ip_bytes ip_planner_file_profile(const ip_planner *planner);
+bool ip_planner_fits_file_profile(const ip_planner *planner);
+void ip_planner_forget_profile(ip_planner *planner);
+
+// The result lives at least as long as the plan, and may be a step's asset.
+bool ip_planner_derive(ip_planner *planner, const ip_derivation *derivation, ip_bytes *result, ip_error *error);
+
+typedef struct ip_picture {
+    ip_image image;
+    int orientation;      // as in EXIF
+    ip_bytes rgb_profile; // as ip_planner_profile gives it for 3 colours
+} ip_picture;
+
+// For `prepare`: reads and decodes a file.
+bool ip_load_picture(const char *path, ip_arena *arena, ip_picture *picture, ip_error *error);
 
 IP_END_C

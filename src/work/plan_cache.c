@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MOST_PLAN_BYTES = 4 << 20 };
-
 static ip_plan without_decoder_step(ip_plan plan) {
     if (plan.step_count == 0 || !plan.steps[0]->operation->decoders_can_do || plan.source.channels != 3)
         return plan;
@@ -13,15 +11,34 @@ static ip_plan without_decoder_step(ip_plan plan) {
     return plan;
 }
 
+static bool same_key(const ip_plan_key *a, const ip_plan_key *b) {
+    return ip_same_shape(a->shape, b->shape) && a->orientation == b->orientation && a->flatten == b->flatten &&
+           a->format == b->format && ip_same_profile(a->profile, b->profile);
+}
+
+// A header's profile lasts only for its batch.
+static bool hold_profile(ip_plan_cache *cache, ip_plan_key *key) {
+    key->profile_may_be_gone = false;
+    if (!key->profile.size)
+        return true;
+    if (!ip_same_profile(cache->last_profile, key->profile)) {
+        const uint8_t *copy = ip_arena_copy(&cache->arena, key->profile.data, key->profile.size);
+        if (!copy)
+            return false;
+        cache->last_profile = (ip_bytes){copy, key->profile.size};
+    }
+    key->profile = cache->last_profile;
+    return true;
+}
+
 const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, ip_error *error) {
-    ip_cached_plan **bucket =
-        &cache->buckets[((unsigned)key.shape.width * 31U + (unsigned)key.shape.height) % IP_PLAN_BUCKETS];
+    unsigned hash = (unsigned)key.shape.width * 31U + (unsigned)key.shape.height + ip_profile_hash(key.profile);
+    ip_cached_plan **bucket = &cache->buckets[hash % IP_PLAN_BUCKETS];
     for (ip_cached_plan *entry = *bucket; entry; entry = entry->next)
-        if (ip_same_shape(entry->key.shape, key.shape) && entry->key.orientation == key.orientation &&
-            entry->key.flatten == key.flatten)
+        if (same_key(&entry->key, &key))
             return entry;
 
-    ip_cached_plan *entry = ip_arena_take(&cache->arena, sizeof *entry);
+    ip_cached_plan *entry = hold_profile(cache, &key) ? ip_arena_take(&cache->arena, sizeof *entry) : NULL;
     if (!(entry ? ip_recipe_plan(cache->recipe, key, &cache->arena, &entry->plan, error) : ip_fail_memory(error)))
         return NULL;
     entry->key = key;
@@ -31,8 +48,9 @@ const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, i
 }
 
 void ip_plan_cache_trim(ip_plan_cache *cache) {
-    if (ip_arena_used(&cache->arena) < MOST_PLAN_BYTES)
+    if (ip_arena_used(&cache->arena) < IP_MOST_PLAN_BYTES)
         return;
     memset((void *)cache->buckets, 0, sizeof cache->buckets);
+    cache->last_profile = (ip_bytes){0};
     ip_arena_reset(&cache->arena);
 }

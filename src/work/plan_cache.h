@@ -5,7 +5,7 @@
 
 IP_BEGIN_C
 
-enum { IP_PLAN_BUCKETS = 256 };
+enum { IP_PLAN_BUCKETS = 256, IP_MOST_PLAN_BYTES = 4 << 20 };
 
 typedef struct ip_cached_plan {
     struct ip_cached_plan *next;
@@ -18,6 +18,7 @@ typedef struct ip_cached_plan {
 typedef struct ip_plan_cache {
     const ip_recipe *recipe;
     ip_cached_plan *buckets[IP_PLAN_BUCKETS];
+    ip_bytes last_profile; // in the arena, for all plans in a row that have it
     ip_arena arena;
 } ip_plan_cache;
 

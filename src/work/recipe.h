@@ -14,6 +14,7 @@ typedef struct ip_recipe {
     ip_metadata_policy metadata;
     bool keep_orientation;
     ip_color background;
+    bool background_was_given;
     uint64_t max_pixels;
     ip_isa isa;
     bool literal_plan; // no planner shortcuts, for tests
@@ -28,11 +29,18 @@ typedef struct ip_plan_key {
     ip_shape shape;
     int orientation;
     bool flatten; // the output format holds no alpha
+    // Arrays and IP_FORMAT_NONE keep stored colours, and so ignore the profile unless the pipeline converts. Any other
+    // format gets the plan's `profile`, or sRGB where it can hold none.
+    ip_format format;
+    ip_bytes profile; // of the source; a plan may point at it
+    // Set by ip_plan_key_of, since a header that was only peeked at points at nothing. ip_recipe_plan then ignores the
+    // profile. Clear it where the header's memory is alive, as ip_plan_cache_get does.
+    bool profile_may_be_gone;
 } ip_plan_key;
 
 ip_plan_key ip_plan_key_of(const ip_recipe *recipe, const ip_header *header, ip_format output_format);
 
-// Turns upright, runs the stages and flattens for the format.
+// Turns upright, runs the stages, and converts and flattens for the format.
 bool ip_recipe_plan(const ip_recipe *recipe, ip_plan_key key, ip_arena *arena, ip_plan *plan, ip_error *error);
 
 IP_END_C

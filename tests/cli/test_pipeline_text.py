@@ -57,7 +57,8 @@ def result_of(pipeline, **options):
         ("gray:1", "gray takes no value", "1"),
         ("planar gray", "gray cannot follow planar", "gray"),
         ("normalize blur", "blur cannot follow normalize", "blur"),
-        ("gray srgb", "srgb must be the first stage", "srgb"),
+        ("gray srgb", "srgb cannot follow gray, which changes colours", "srgb"),
+        ("gamma:2 crop:9 srgb", "srgb cannot follow gamma", "srgb"),
         ("histogram gray histogram", "as=NAME", "histogram"),
         ("histogram:as=width", "already has a field 'width'", "histogram:as=width"),
         ('histogram:as="open', "closing quote is missing", '"open'),
@@ -83,8 +84,9 @@ def test_a_mistake_is_explained_and_underlined(pipeline, words, underlined):
         ("gray " * 257, "256 stages"),
         (" ".join(f"histogram:as=h{i}" for i in range(17)), "16 measuring stages"),
         ("gray" + " " * 65536, "65536 bytes"),
+        ("convolve:1/2/1/2/4/2/1/2/1,repeat=100 " * 41, "4096 steps"),
     ],
-    ids=["stages", "measurements", "text"],
+    ids=["stages", "measurements", "text", "steps"],
 )
 def test_limits_are_named(pipeline, limit):
     assert f"limit of {limit}" in complaint_about(pipeline)[0]
