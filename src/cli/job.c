@@ -145,7 +145,9 @@ static int conclude(imgpipe_context *context, const cli_request *request, imgpip
     const imgpipe_progress *progress = summary->progress;
     bool began = progress->done + progress->failed + progress->resumed > 0;
     fflush(stdout);
-    if (!request->quiet && (status == IMGPIPE_OK || began))
+    if (request->quiet)
+        print_losses(request, summary);
+    else if (status == IMGPIPE_OK || began)
         print_summary(request, summary);
     if (request->job.timings)
         print_timings(summary);

@@ -72,7 +72,8 @@ const cli_option cli_options[] = {
 
     {"timings", 0, NULL, OPTION_FLAG, AT(job.timings), JOBS, .heading = "Messages",
      .help = "Show the time by phase and stage."},
-    {"quiet", 0, NULL, OPTION_FLAG, AT(quiet), READERS, .help = "Show no progress and no summary."},
+    {"quiet", 0, NULL, OPTION_FLAG, AT(quiet), READERS,
+     .help = "Show no progress and no summary, only failures and losses."},
     {"diff", 0, "PATH", OPTION_PATH, AT(diff), COMMAND_COMPARE,
      .help = "With compare: draw the differences into this picture, or for two folders into this folder."},
     {"json", 0, NULL, OPTION_FLAG, AT(json), COMMAND_HELP, .help = "With help: give all options and stages as JSON."},

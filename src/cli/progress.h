@@ -15,4 +15,6 @@ void draw_progress(progress_bar *bar, const imgpipe_progress *progress);
 void erase_progress(progress_bar *bar);
 
 void print_summary(const cli_request *request, const imgpipe_summary *summary);
+// What --quiet keeps of the summary: one line, if any note reports a loss.
+void print_losses(const cli_request *request, const imgpipe_summary *summary);
 void print_timings(const imgpipe_summary *summary);

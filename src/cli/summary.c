@@ -62,6 +62,19 @@ void print_summary(const cli_request *request, const imgpipe_summary *summary) {
     fputs(summary->measurements, stderr);
 }
 
+void print_losses(const cli_request *request, const imgpipe_summary *summary) {
+    bool any = false;
+    for (int bit = 0; bit < 32 && request->command == COMMAND_RUN; bit++) {
+        if (!summary->notes[bit] || !imgpipe_note_is_loss(1U << bit))
+            continue;
+        fprintf(stderr, "%s %s: %s.", any ? " On" : "Note on", count_of(summary->notes[bit], "image").text,
+                imgpipe_note_text(1U << bit));
+        any = true;
+    }
+    if (any)
+        fputc('\n', stderr);
+}
+
 void print_timings(const imgpipe_summary *summary) {
     double total = 0;
     for (size_t i = 0; i < summary->timing_count; i++)

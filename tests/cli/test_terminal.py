@@ -11,9 +11,11 @@ import signal
 import struct
 import subprocess
 import termios
+from pathlib import Path
 
 import pytest
 from command import PROGRAM, ROOT, imgpipe, parse_rows
+from PIL import Image
 
 SPHERES = ROOT / "assets/spheres.jpg"
 
@@ -65,8 +67,15 @@ def test_failures_and_the_summary_go_to_standard_error_escaped(folder):
     assert lines[3].startswith("Note on 1 image: ") and len(lines) == 4
 
 
-def test_quiet_leaves_only_the_failures(folder):
-    assert len(imgpipe("in", "-o", "out/", "--quiet", status=1).stderr.splitlines()) == 1
+def test_quiet_leaves_only_the_failures_and_one_line_of_losses(folder):
+    frames = [Image.new("L", (2, 2), level) for level in (0, 255)]
+    frames[0].save("in/moving.png", save_all=True, append_images=frames[1:])
+    failure, losses = imgpipe("in", "-o", "out/", "--quiet", status=1).stderr.splitlines()
+    assert b"truncated" in failure and b"16 bits" in losses and b"first frame" in losses
+    assert imgpipe("check", "in/deep.pgm", "--quiet").stderr == b""
+    Path("unended.jpg").write_bytes(SPHERES.read_bytes()[:-2])
+    harmless = imgpipe("unended.jpg", "-o", "a.png", "--quiet", "--report", "-")
+    assert parse_rows(harmless.stdout)[0]["notes"] and harmless.stderr == b""
     assert imgpipe("in/good.jpg", "-o", "b.png", "--quiet").stderr == b""
 
 
