@@ -1,5 +1,6 @@
 import zlib
 
+import png_seeds
 from handmade import exif, noise, saved, xmp
 from PIL import Image, PngImagePlugin
 
@@ -10,7 +11,7 @@ def seeds():
     for strategy in (zlib.Z_HUFFMAN_ONLY, zlib.Z_RLE, zlib.Z_FIXED):
         yield saved(noise("RGB", 2, 2).resize((40, 9)), "PNG", compress_type=strategy)
     yield saved(noise("L", 9, 4), "PNG", compress_level=0)
-    yield saved(noise("P", 5, 5), "PNG", transparency=bytes(range(9)))
+    yield from png_seeds.colored()
     # Longer than the inflater's output buffer, and than its input buffer.
     yield saved(noise("RGBA", 3, 3).resize((250, 250), Image.Resampling.NEAREST), "PNG")
     yield saved(noise("L", 150, 150).point(lambda value: value // 2), "PNG")

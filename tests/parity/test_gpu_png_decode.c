@@ -106,6 +106,22 @@ static void any_valid_stream(void **state) {
     assert_in_range(finish_trials(&self), accepted - accepted / 30, accepted);
 }
 
+// A damaged file stands among them in each round of the kinds.
+static void palettes_small_depths_and_transparent_colors(void **state) {
+    (void)state;
+    trials self = start_trials();
+    int rounds = test_rounds(2 * COLORED_PNG_KINDS * SCALE * SCALE);
+    for (int round = 0; round < rounds; round++) {
+        int width = random_between(&self.random, 1, round % 3 ? 900 : 9), height = random_between(&self.random, 1, 12);
+        png_parts parts = colored_png_parts(&self.random, round % COLORED_PNG_KINDS, width, height, &self.arena);
+        assert_true(add_trial(&self, png_of_parts(parts, &self.arena)));
+        parts.height++;
+        if (round % COLORED_PNG_KINDS == 0)
+            add_trial(&self, png_of_parts(parts, &self.arena));
+    }
+    assert_int_equal(finish_trials(&self), rounds);
+}
+
 static void damaged_streams_are_rejected(void **state) {
     (void)state;
     trials self = start_trials();
@@ -151,6 +167,7 @@ int main(void) {
         cmocka_unit_test(files_from_libpng_with_each_filter_and_level),
         cmocka_unit_test(images_of_many_rows_blocks_and_tiles),
         cmocka_unit_test(any_valid_stream),
+        cmocka_unit_test(palettes_small_depths_and_transparent_colors),
         cmocka_unit_test(damaged_streams_are_rejected),
         cmocka_unit_test(a_wrong_crc_is_rejected_alone),
         cmocka_unit_test(the_corpus),

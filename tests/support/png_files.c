@@ -3,6 +3,7 @@
 #include "codec/png/chunks.h"
 
 #include <libdeflate.h>
+#include <stdlib.h>
 
 enum { END_OF_BLOCK = 256, SYMBOLS = 286, DISTANCES = 30, LENGTH_SYMBOLS = 19, WINDOW = 32768, HEADER_ROOM = 400 };
 
@@ -16,7 +17,7 @@ ip_bytes png_of_parts(png_parts parts, ip_arena *arena) {
     ip_bytes stream = parts.zlib_stream;
     size_t chunks = ip_divide_up(stream.size, parts.chunk_bytes);
     uint8_t *start = ip_arena_take(arena, stream.size + chunks * IP_PNG_CHUNK_OVERHEAD + 2048);
-    uint8_t ihdr[IP_PNG_IHDR_BYTES] = {[8] = 8, (uint8_t)parts.color_type};
+    uint8_t ihdr[IP_PNG_IHDR_BYTES] = {[8] = (uint8_t)(parts.depth ? parts.depth : 8), (uint8_t)parts.color_type};
     ip_png_put_number(ihdr, (uint32_t)parts.width);
     ip_png_put_number(ihdr + 4, (uint32_t)parts.height);
     uint8_t *end = put_chunk(mempcpy(start, IP_PNG_SIGNATURE, IP_PNG_SIGNATURE_BYTES), "IHDR", ihdr, sizeof ihdr);
@@ -247,6 +248,38 @@ png_parts random_png_parts(test_random *random, int bytes, ip_arena *arena) {
     parts.height = random_between(random, 1, pixels / parts.width);
     parts.zlib_stream = random_zlib_stream(random, parts.width * channels, parts.height, arena);
     parts.chunk_bytes = ip_divide_up(parts.zlib_stream.size, (size_t)any_magnitude(random, 40));
+    return parts;
+}
+
+// That of the last pixel, as tRNS states it.
+static ip_bytes present_color(png_parts parts, ip_arena *arena) {
+    ip_image image;
+    if (!reference_png_decode(png_of_parts(parts, arena), arena, &image))
+        abort();
+    size_t channels = (size_t)image.shape.channels;
+    const uint8_t *pixel = ip_row(&image, parts.height - 1) + (size_t)(parts.width - 1) * channels;
+    uint8_t *key = ip_arena_take_zeroed(arena, 2 * channels);
+    for (size_t i = 0; i < channels; i++)
+        key[2 * i + 1] = (uint8_t)(pixel[i] >> (8 - parts.depth));
+    return (ip_bytes){key, 2 * channels};
+}
+
+png_parts colored_png_parts(test_random *random, int kind, int width, int height, ip_arena *arena) {
+    static const int color_types[] = {IP_PNG_PALETTE, IP_PNG_GRAY, IP_PNG_RGB};
+    png_parts parts = {width, height, color_types[kind / 8], .chunk_bytes = 8192, .depth = 8 >> kind / 2 % 4};
+    bool transparent = kind % 2 == 0;
+    int bits = parts.color_type == IP_PNG_RGB ? 24 : parts.depth;
+    parts.zlib_stream = random_zlib_stream(random, (width * bits + 7) / 8, height, arena);
+    if (parts.color_type == IP_PNG_PALETTE) {
+        // Some palettes are shorter than the indices reach, and some longer.
+        int levels = 1 << bits, colors = random_between(random, 1, ip_min(2 * levels, 256));
+        const uint8_t *noise = random_image(random, 1024, 1, 1, CONTENT_NOISE, arena).pixels;
+        parts.palette = (ip_bytes){noise, 3 * (size_t)colors};
+        if (transparent)
+            parts.alphas = (ip_bytes){noise + 768, (size_t)random_between(random, 1, ip_min(colors, levels))};
+    } else if (transparent) {
+        parts.alphas = present_color(parts, arena);
+    }
     return parts;
 }
 

@@ -9,6 +9,7 @@ typedef struct png_parts {
     ip_bytes palette, alphas; // each becomes a chunk unless it is empty
     ip_bytes zlib_stream;
     size_t chunk_bytes; // of each IDAT
+    int depth;          // 0 for 8
 } png_parts;
 
 ip_bytes png_of_parts(png_parts parts, ip_arena *arena);
@@ -19,6 +20,11 @@ ip_bytes random_zlib_stream(test_random *random, int row_bytes, int rows, ip_are
 
 // 8 bits a sample, without a palette, and about `bytes` of pixels at most.
 png_parts random_png_parts(test_random *random, int bytes, ip_arena *arena);
+
+// `kind` counts through palettes of each depth with and without alphas, gray of each depth with and without a
+// transparent level, and RGB with a transparent colour. Some pixels have that colour.
+enum { COLORED_PNG_KINDS = 17 };
+png_parts colored_png_parts(test_random *random, int kind, int width, int height, ip_arena *arena);
 
 // The parts with one fault in the stream or the size. A few such faults are harmless.
 png_parts damaged_png_parts(test_random *random, png_parts parts, ip_arena *arena);

@@ -56,19 +56,43 @@ static void any_valid_stream(void **state) {
     }
 }
 
-static void palettes_of_any_size_with_and_without_alpha(void **state) {
+static void palettes_small_depths_and_transparent_colors(void **state) {
     (void)state;
     test_random random = random_start();
     ip_arena arena = {0};
-    for (int round = test_rounds(60); round > 0; round--) {
-        const uint8_t *noise = random_image(&random, 1024, 1, 1, CONTENT_NOISE, &arena).pixels;
-        int colors = random_between(&random, 1, 256), alphas = round % 2 * random_between(&random, 1, colors);
-        png_parts parts = {random_between(&random, 1, 200), random_between(&random, 1, 100), IP_PNG_PALETTE,
-                           {noise, 3 * (size_t)colors},     {noise + 768, (size_t)alphas},   .chunk_bytes = 8192};
-        parts.zlib_stream = random_zlib_stream(&random, parts.width, parts.height, &arena);
+    for (int round = test_rounds(12 * COLORED_PNG_KINDS); round > 0; round--) {
+        int width = random_between(&random, 1, round % 3 ? 200 : 9), height = random_between(&random, 1, 100);
+        png_parts parts = colored_png_parts(&random, round % COLORED_PNG_KINDS, width, height, &arena);
         assert_true(check_fast(png_of_parts(parts, &arena), &arena));
         ip_arena_free(&arena);
     }
+}
+
+static void irregular_transparency_is_left_to_libpng(void **state) {
+    (void)state;
+    static const uint8_t bytes[] = {0, 4, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0};
+    static const png_parts cases[] = {
+        {.color_type = IP_PNG_GRAY, .depth = 2, .alphas = {bytes, 2}}, // a level beyond the depth
+        {.color_type = IP_PNG_GRAY, .depth = 8, .alphas = {bytes, 1}},
+        {.color_type = IP_PNG_RGB, .depth = 8, .alphas = {bytes, 6}},
+        {.color_type = IP_PNG_RGB, .depth = 8, .alphas = {bytes, 2}},
+        {.color_type = IP_PNG_GRAY_ALPHA, .depth = 8, .alphas = {bytes, 4}},
+        {.color_type = IP_PNG_PALETTE, .depth = 1, .palette = {bytes, 12}, .alphas = {bytes, 3}},
+        {.color_type = IP_PNG_PALETTE, .depth = 8, .palette = {bytes, 6}, .alphas = {bytes, 3}},
+    };
+    test_random random = random_start();
+    ip_arena arena = {0};
+    for (size_t i = 0; i < IP_COUNT_OF(cases); i++) {
+        png_parts parts = cases[i];
+        int row_bytes = parts.color_type == IP_PNG_RGB ? 3 : parts.color_type == IP_PNG_GRAY_ALPHA ? 2 : 1;
+        parts.width = parts.height = 1;
+        parts.zlib_stream = random_zlib_stream(&random, row_bytes, 1, &arena);
+        parts.chunk_bytes = parts.zlib_stream.size;
+        assert_false(check_fast(png_of_parts(parts, &arena), &arena));
+        parts.alphas.size = 0;
+        assert_true(check_fast(png_of_parts(parts, &arena), &arena));
+    }
+    ip_arena_free(&arena);
 }
 
 static void damaged_streams_are_left_to_libpng(void **state) {
@@ -154,7 +178,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_from_libpng_with_each_filter_and_level),
         cmocka_unit_test(any_valid_stream),
-        cmocka_unit_test(palettes_of_any_size_with_and_without_alpha),
+        cmocka_unit_test(palettes_small_depths_and_transparent_colors),
+        cmocka_unit_test(irregular_transparency_is_left_to_libpng),
         cmocka_unit_test(damaged_streams_are_left_to_libpng),
         cmocka_unit_test(every_changed_byte_and_every_cut_fails),
         cmocka_unit_test(a_wrong_adler_fails_in_any_chunk),

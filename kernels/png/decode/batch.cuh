@@ -1,6 +1,7 @@
 // What the PNG decoder's kernels share. Each may reject an image, and the CPU then decides about it.
 #pragma once
 
+#include "codec/png/colors.h"
 #include "codec/png/deflate.h"
 #include "common/launch.cuh"
 #include "gpu/codecs.h"
@@ -22,6 +23,8 @@ using ChunkStart = uint32_t;
 
 struct Image {
     ip_image target;
+    ip_image stored;             // the unfiltered rows; the target, unless they need `colors`
+    const ip_png_colors *colors; // or null
     ip_gpu_outcome *outcome;
     const uint8_t *chunks;          // the first IDAT chunk
     const ChunkStart *chunk_starts; // with one more for the end
@@ -44,5 +47,6 @@ inline size_t token_bytes(uint32_t packed_bytes) {
 void enqueue_gather(const Image *images, const TileMap &chunks, void *stream);
 void enqueue_inflate(const Image *images, int count, void *stream);
 void enqueue_unfilter(const Image *images, int count, void *stream);
+void enqueue_color(const Image *images, const Image *staged, int count, void *stream); // `staged` is the host's copy
 
 } // namespace png::decode

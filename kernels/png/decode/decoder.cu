@@ -7,8 +7,8 @@ namespace png::decode {
 namespace {
 
 struct Parsed {
-    ip_bytes chunks;
-    size_t chunks_offset, chunk_count;
+    ip_png_layout layout;
+    size_t chunks_offset;
     uint32_t packed_bytes, filtered_bytes;
 };
 
@@ -19,66 +19,86 @@ bool suits_the_gpu(ip_shape shape, const ip_png_layout &layout) {
            steps <= 4096 + filtered_bytes / 256 && layout.image_chunk_count <= 64 + layout.image_chunks.size / 1024;
 }
 
-size_t chunk_start_bytes(const Parsed &parsed) {
-    return (parsed.chunk_count + 1) * sizeof(ChunkStart);
+// What goes up beside an image's record: its colours, if it needs them, and its list of chunks.
+size_t color_bytes(const ip_png_layout &layout) {
+    return ip_png_needs_colors(&layout) ? sizeof(ip_png_colors) : 0;
 }
 
-const void *accepts(ip_bytes file, const ip_header *header, ip_arena *arena, ip_gpu_need *need) {
+size_t table_bytes(const ip_png_layout &layout) {
+    return color_bytes(layout) + (layout.image_chunk_count + 1) * sizeof(ChunkStart);
+}
+
+const void *accepts(ip_bytes file, const ip_header *, ip_arena *arena, ip_gpu_need *need) {
     ip_png_layout layout;
-    if (!ip_png_find_layout(file, &layout) || layout.palette.size || !suits_the_gpu(header->shape, layout))
+    if (!ip_png_find_layout(file, &layout))
         return nullptr;
-    Parsed parsed = {layout.image_chunks, static_cast<size_t>(layout.image_chunks.data - file.data),
-                     layout.image_chunk_count,
+    ip_shape stored = ip_png_stored_shape(&layout);
+    Parsed parsed = {layout, static_cast<size_t>(layout.image_chunks.data - file.data),
                      static_cast<uint32_t>(layout.image_chunks.size - layout.image_chunk_count * IP_PNG_CHUNK_OVERHEAD),
-                     static_cast<uint32_t>(ip_png_stream_bytes(header->shape))};
-    if (parsed.packed_bytes < LEAST_PACKED_BYTES)
+                     static_cast<uint32_t>(ip_png_stream_bytes(stored))};
+    if (!suits_the_gpu(stored, layout) || parsed.packed_bytes < LEAST_PACKED_BYTES)
         return nullptr;
-    size_t mirrored = ip_gpu_rounded(sizeof(Image) + chunk_start_bytes(parsed));
+    size_t mirrored = ip_gpu_rounded(sizeof(Image) + table_bytes(layout));
+    size_t stored_bytes = color_bytes(layout) ? ip_image_bytes(stored) : 0;
     *need = {mirrored + ip_gpu_rounded(parsed.packed_bytes) + ip_gpu_rounded(parsed.filtered_bytes) +
-                 token_bytes(parsed.packed_bytes),
+                 ip_gpu_rounded(stored_bytes) + token_bytes(parsed.packed_bytes),
              mirrored};
     return ip_arena_copy(arena, &parsed, sizeof parsed);
 }
 
-ChunkStart *list_chunks(ip_bytes chunks, ChunkStart *starts) {
+void write_tables(const ip_png_layout &layout, uint8_t *tables) {
+    if (color_bytes(layout))
+        ip_png_make_colors(&layout, reinterpret_cast<ip_png_colors *>(tables));
+    auto *starts = reinterpret_cast<ChunkStart *>(tables + color_bytes(layout));
     ip_png_chunk chunk;
     *starts = 0;
-    for (size_t offset = 0; ip_png_next_chunk(chunks, &offset, &chunk); starts++)
+    for (size_t offset = 0; ip_png_next_chunk(layout.image_chunks, &offset, &chunk); starts++)
         starts[1] = starts[0] + static_cast<uint32_t>(chunk.content.size);
-    return starts + 1;
 }
 
-// The images' records and their lists of chunks go up in one copy.
-void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *decodings, int count) {
-    auto parsed_of = [&](int i) -> const Parsed & { return *static_cast<const Parsed *>(decodings[i].parsed); };
+// Takes the image's working memory from the queue. `tables` is where those will be on the device.
+Image make_record(ip_gpu_queue *queue, const ip_gpu_decoding &decoding, const uint8_t *tables) {
+    const Parsed &parsed = *static_cast<const Parsed *>(decoding.parsed);
     auto take = [&](size_t size) { return static_cast<uint8_t *>(ip_gpu_take(queue, size)); };
-    size_t record_bytes = count * sizeof(Image);
+    ip_shape stored = ip_png_stored_shape(&parsed.layout);
+    size_t colors = color_bytes(parsed.layout);
+    return {decoding.target,
+            colors ? ip_image_at(take(ip_image_bytes(stored)), stored) : decoding.target,
+            colors ? reinterpret_cast<const ip_png_colors *>(tables) : nullptr,
+            decoding.outcome,
+            decoding.device_file + parsed.chunks_offset,
+            reinterpret_cast<const ChunkStart *>(tables + colors),
+            take(parsed.packed_bytes),
+            take(parsed.filtered_bytes),
+            parsed.packed_bytes,
+            parsed.filtered_bytes,
+            reinterpret_cast<uint32_t *>(take(token_bytes(parsed.packed_bytes)))};
+}
+
+// The images' records and their tables go up in one copy.
+void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *decodings, int count) {
+    auto layout_of = [&](int i) -> const ip_png_layout & {
+        return static_cast<const Parsed *>(decodings[i].parsed)->layout;
+    };
+    size_t bytes = count * sizeof(Image);
     for (int i = 0; i < count; i++)
-        record_bytes += chunk_start_bytes(parsed_of(i));
-    auto *staged = static_cast<Image *>(ip_gpu_take_pinned(queue, record_bytes));
-    auto *images = reinterpret_cast<Image *>(take(record_bytes));
+        bytes += table_bytes(layout_of(i));
+    auto *staged = static_cast<Image *>(ip_gpu_take_pinned(queue, bytes));
+    auto *images = static_cast<Image *>(ip_gpu_take(queue, bytes));
     if (queue->first_failure)
         return;
-    auto *staged_starts = reinterpret_cast<ChunkStart *>(staged + count), *next_starts = staged_starts;
-    for (int i = 0; i < count; i++) {
-        const Parsed &parsed = parsed_of(i);
-        staged[i] = {decodings[i].target,
-                     decodings[i].outcome,
-                     decodings[i].device_file + parsed.chunks_offset,
-                     reinterpret_cast<ChunkStart *>(images + count) + (next_starts - staged_starts),
-                     take(parsed.packed_bytes),
-                     take(parsed.filtered_bytes),
-                     parsed.packed_bytes,
-                     parsed.filtered_bytes,
-                     reinterpret_cast<uint32_t *>(take(token_bytes(parsed.packed_bytes)))};
-        next_starts = list_chunks(parsed.chunks, next_starts);
+    size_t offset = count * sizeof(Image);
+    for (int i = 0; i < count; offset += table_bytes(layout_of(i++))) {
+        write_tables(layout_of(i), reinterpret_cast<uint8_t *>(staged) + offset);
+        staged[i] = make_record(queue, decodings[i], reinterpret_cast<uint8_t *>(images) + offset);
     }
     if (queue->first_failure)
         return;
-    ip_gpu_send(queue, images, staged, record_bytes);
-    enqueue_gather(images, map_tiles(count, [&](int i) { return parsed_of(i).chunk_count; }), queue->stream);
+    ip_gpu_send(queue, images, staged, bytes);
+    enqueue_gather(images, map_tiles(count, [&](int i) { return layout_of(i).image_chunk_count; }), queue->stream);
     enqueue_inflate(images, count, queue->stream);
     enqueue_unfilter(images, count, queue->stream);
+    enqueue_color(images, staged, count, queue->stream);
 }
 
 } // namespace

@@ -76,7 +76,7 @@ struct Adler {
 // False for an unknown filter.
 template <int Channels>
 __device__ __forceinline__ bool unfilter_rows(const Image &image, uint4 (&finished)[2][THREADS], Adler &adler) {
-    const ip_image target = image.target;
+    const ip_image target = image.stored;
     const uint8_t *filtered = image.filtered;
     uint32_t filtered_bytes = image.filtered_bytes;
     int row_bytes = ip_row_bytes(target.shape), vectors = (row_bytes + VECTOR - 1) / VECTOR;
@@ -129,7 +129,7 @@ __global__ void __launch_bounds__(THREADS) png_unfilter(const Image *images) {
     if (image.outcome->decoder_rejected)
         return;
     Adler adler;
-    int channels = image.target.shape.channels;
+    int channels = image.stored.shape.channels;
     bool valid = channels == 1   ? unfilter_rows<1>(image, finished, adler)
                  : channels == 2 ? unfilter_rows<2>(image, finished, adler)
                  : channels == 3 ? unfilter_rows<3>(image, finished, adler)

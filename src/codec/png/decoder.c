@@ -72,37 +72,42 @@ static bool read_samples(stream *source, ip_isa isa, const ip_image *image) {
     return true;
 }
 
-// Like libpng, it shows an index beyond the palette as black.
-static void make_colors(const ip_png_layout *found, uint8_t (*colors)[4]) {
-    for (size_t index = 0; index < IP_PNG_PALETTE_COLORS; index++) {
-        for (size_t channel = 0; channel < 3; channel++)
-            colors[index][channel] = 3 * index < found->palette.size ? found->palette.data[3 * index + channel] : 0;
-        colors[index][3] = index < found->alphas.size ? found->alphas.data[index] : 255;
-    }
+// Where the row has room, a pixel is written as four bytes, and the next overwrites the surplus.
+static inline void color_pixels(const ip_png_colors *colors, int bits, const uint8_t *stored, ip_shape shape,
+                                uint8_t *row) {
+    size_t channels = (size_t)shape.channels;
+    uint32_t width = (uint32_t)shape.width, x = 0;
+    for (; (width - x) * channels >= sizeof(uint32_t); x++, row += channels)
+        memcpy(row, &(uint32_t){ip_png_pixel_at(colors, bits, stored, x)}, sizeof(uint32_t));
+    for (; x < width; x++, row += channels)
+        memcpy(row, &(uint32_t){ip_png_pixel_at(colors, bits, stored, x)}, channels);
 }
 
-static bool read_indices(stream *source, const ip_png_layout *found, ip_isa isa, ip_arena *arena,
-                         const ip_image *image) {
-    size_t width = (size_t)image->shape.width, channels = (size_t)image->shape.channels;
-    int height = image->shape.height;
-    uint8_t *above = ip_arena_take(arena, width * (size_t)(1 + ip_min(height, IP_PNG_BAND_ROWS)));
+static void color_row(const ip_png_colors *colors, const uint8_t *stored, ip_shape shape, uint8_t *row) {
+    if (colors->bits == 8) // by far the most common, and faster as a constant
+        color_pixels(colors, 8, stored, shape, row);
+    else
+        color_pixels(colors, colors->bits, stored, shape, row);
+}
+
+static bool read_through_colors(stream *source, const ip_png_layout *found, ip_isa isa, ip_arena *arena,
+                                const ip_image *image) {
+    ip_shape stored = ip_png_stored_shape(found);
+    size_t stride = (size_t)ip_row_bytes(stored);
+    uint8_t *above = ip_arena_take(arena, stride * (size_t)(1 + ip_min(stored.height, IP_PNG_BAND_ROWS)));
     if (!above)
         return false;
-    uint8_t colors[IP_PNG_PALETTE_COLORS][4];
-    make_colors(found, colors);
-    ip_png_band band = {.row_bytes = (int)width, .pixel_bytes = 1, .target = above + width, .stride = width};
-    for (int y = 0; y < height; y += IP_PNG_BAND_ROWS) {
-        band.rows = ip_min(IP_PNG_BAND_ROWS, height - y);
+    ip_png_colors colors;
+    ip_png_make_colors(found, &colors);
+    ip_png_band band = {
+        .row_bytes = (int)stride, .pixel_bytes = stored.channels, .target = above + stride, .stride = stride};
+    for (int y = 0; y < stored.height; y += IP_PNG_BAND_ROWS) {
+        band.rows = ip_min(IP_PNG_BAND_ROWS, stored.height - y);
         if (!take_band(source, isa, &band))
             return false;
-        const uint8_t *index = band.target;
-        for (int row = 0; row < band.rows; row++) {
-            uint8_t *pixel = ip_row(image, y + row);
-            for (size_t x = 1; x < width; x++, pixel += channels)
-                memcpy(pixel, colors[*index++], 4);
-            memcpy(pixel, colors[*index++], channels);
-        }
-        band.above = memcpy(above, index - width, width);
+        for (int row = 0; row < band.rows; row++)
+            color_row(&colors, band.target + (size_t)row * stride, image->shape, ip_row(image, y + row));
+        band.above = memcpy(above, band.target + (size_t)(band.rows - 1) * stride, stride);
     }
     return true;
 }
@@ -111,15 +116,15 @@ bool ip_png_decode_fast(ip_bytes file, ip_isa isa, ip_arena *arena, const ip_ima
     ip_png_layout found;
     if (!ip_png_find_layout(file, &found))
         return false;
-    size_t capacity = buffer_capacity((size_t)found.ihdr.width * (size_t)found.ihdr.samples, image->shape.height);
+    size_t capacity = buffer_capacity((size_t)ip_row_bytes(ip_png_stored_shape(&found)), image->shape.height);
     ip_inflater *inflater = ip_arena_take(arena, sizeof *inflater);
     uint8_t *buffer = ip_arena_take(arena, capacity + IP_INFLATE_OVERRUN);
     if (!inflater || !buffer)
         return false;
     ip_inflate_start(inflater, found.image_chunks, isa);
     stream source = {inflater, buffer, buffer, buffer, capacity, 1};
-    bool read =
-        found.palette.size ? read_indices(&source, &found, isa, arena, image) : read_samples(&source, isa, image);
+    bool read = ip_png_needs_colors(&found) ? read_through_colors(&source, &found, isa, arena, image)
+                                            : read_samples(&source, isa, image);
     return read && ends_here(&source);
 }
 

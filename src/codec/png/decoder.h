@@ -1,4 +1,4 @@
-// The fast reader, for 8-bit files that are not interlaced.
+// The fast reader, for files of up to 8 bits a sample that are not interlaced.
 #pragma once
 
 #include "codec/codec.h"
