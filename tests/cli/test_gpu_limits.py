@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from command import imgpipe, run_folder
+from command import imgpipe, parse_rows
+from PIL import Image
 
 
 @pytest.mark.parametrize("architecture", ["75", "86", "90"])
@@ -12,9 +13,11 @@ def test_a_png_is_decoded_and_filtered_within_the_limits(gpu, tmp_path, monkeypa
     if "Emulated" not in devices:
         pytest.skip("needs a build with cuda=emulated")
     assert ".".join(architecture) in devices
-    pictures = [np.random.default_rng(7).integers(0, 256, (40, 700, 4), np.uint8)]
-    pipeline = "blur:20 gaussian:6 resize:150x16 histogram"
-    on_gpu, rows = run_folder(pictures, pipeline, gpu, tmp_path / "gpu")
-    on_cpu, _ = run_folder(pictures, pipeline, "cpu", tmp_path / "cpu")
-    assert rows[0]["ran"]["decode"] == "gpu"
-    assert np.array_equal(on_gpu[0], on_cpu[0])
+    # Compressed, because stored blocks do not reach the inflater's static shared memory.
+    source = tmp_path / "in.png"
+    Image.fromarray(np.random.default_rng(7).integers(0, 16, (40, 700, 4), np.uint8)).save(source)
+    options = ["-p", "blur:20 gaussian:6 resize:150x16 histogram", "--report", "-"]
+    (row,) = parse_rows(imgpipe(source, "-o", tmp_path / "gpu.npy", "-d", gpu, *options).stdout)
+    imgpipe(source, "-o", tmp_path / "cpu.npy", "-d", "cpu", *options)
+    assert (row["ran"]["decode"], row["ran"]["stages"]) == ("gpu", "gpu")
+    assert (tmp_path / "gpu.npy").read_bytes() == (tmp_path / "cpu.npy").read_bytes()

@@ -55,12 +55,12 @@ void require_room(const Kernel &kernel) {
 } // namespace
 
 void launch(const Launch &launch, void (*body)(const void *), const void *closure) {
-    bool largest_yet = false;
+    bool watched = false;
     auto check = [&](Kernel &kernel) {
         require(launch.shared_bytes, kernel.allowed_bytes(), "bytes of dynamic shared memory");
-        largest_yet = launch.shared_bytes > kernel.most_dynamic_bytes;
-        if (largest_yet)
-            kernel.most_dynamic_bytes = launch.shared_bytes;
+        // Looking for static shared memory takes time, and nvcc holds that alone to its limit.
+        watched = kernel.asked_bytes || launch.shared_bytes > kernel.most_dynamic_bytes;
+        kernel.most_dynamic_bytes = std::max(kernel.most_dynamic_bytes, launch.shared_bytes);
     };
     if (with_kernel(launch.kernel, check) != cudaSuccess)
         return;
@@ -69,11 +69,10 @@ void launch(const Launch &launch, void (*body)(const void *), const void *closur
     require(launch.threads.z, MOST_DEPTH, "threads along z");
     require(launch.parameter_bytes, MOST_PARAMETER_BYTES, "bytes of parameters");
 
-    // Static shared memory alone is held to its limit by nvcc.
-    if (largest_yet)
+    if (watched)
         mark_static_shared();
     run_blocks(launch.blocks, launch.threads, launch.shared_bytes, body, closure);
-    if (largest_yet) {
+    if (watched) {
         size_t written = written_static_shared();
         with_kernel(launch.kernel, [&](Kernel &kernel) {
             kernel.static_bytes = std::max(kernel.static_bytes, written);
