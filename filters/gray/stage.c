@@ -1,19 +1,18 @@
 #include "pipeline/stage.h"
 #include "gray/gray.h"
 
-static const ip_operation operation = {
+const ip_operation ip_gray_operation = {
     .name = "gray",
     .kind = IP_KIND_POINT,
     .cpu = IP_VARIANTS(ip_gray_rows),
     .gpu = IP_GPU(ip_gray_launch),
-    .decoders_can_do = true,
 };
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     (void)use;
     ip_shape target = source;
     target.channels -= 2;
-    return source.channels < 3 || ip_add_step(planner, &operation, target, 0, error);
+    return source.channels < 3 || ip_add_step(planner, &ip_gray_operation, target, 0, error);
 }
 
 const ip_stage ip_stage_gray = {

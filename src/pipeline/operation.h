@@ -65,12 +65,17 @@ typedef struct ip_step {
     int report_slot;         // which of the pipeline's measurements it makes, or -1
 } ip_step;
 
+// A rectangle of an image, mirrored along the image's own axes and then transposed.
+typedef struct ip_view {
+    ip_rect part;
+    bool mirror_x, mirror_y, transposed;
+} ip_view;
+
 typedef struct ip_operation {
     const char *name;
     ip_kind kind;
     ip_cpu_rows *cpu[IP_ISA_COUNT];
     ip_gpu_launcher *gpu;
-    bool decoders_can_do; // RGB to one channel, exactly as a GPU decoder does it when asked for one
 
     // The rectangle of the source, within its bounds, that a rectangle of the target needs. NULL: the same one.
     ip_rect (*reads)(const ip_step *step, ip_rect target);
@@ -86,7 +91,20 @@ typedef struct ip_operation {
     bool (*trim_target)(ip_step *step, ip_rect kept, ip_arena *arena); // make only this part of the target
     void (*trim_source)(ip_step *step, ip_rect kept); // the source will be only this part, which covers `reads`
     bool (*changes_nothing)(const ip_step *step);
+
+    // With these, turns move to where the image is smallest, and a crop before a resize costs nothing.
+    bool (*get_view)(const ip_step *step, ip_view *view); // false unless the target is just a view of the source
+    void (*set_view)(ip_step *step, ip_view view);
+    // The step's source was this view. It will read the image behind it, and make its own target as that lies.
+    void (*look_behind)(ip_step *step, ip_view view);
+
+    // Optional: fills in constants that are dear, once the shortcuts have settled which are needed.
+    void (*complete)(ip_step *step);
 } ip_operation;
+
+static inline ip_rect ip_step_reads(const ip_step *step, ip_rect target) {
+    return step->operation->reads ? step->operation->reads(step, target) : target;
+}
 
 // What `reads` returns for a window that reaches this far each way, with reflected or repeated borders.
 ip_rect ip_window_reads(const ip_step *step, ip_rect target, int reach_x, int reach_y);

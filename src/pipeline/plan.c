@@ -109,7 +109,10 @@ ip_plan ip_plan_finish(ip_planner *planner) {
                     .in_srgb = planner->in_srgb,
                     .assets_serial = planner->assets_serial};
     if (!planner->literal)
-        ip_take_shortcuts(&plan, planner->arena);
+        plan.step_count = ip_take_shortcuts(plan.steps, plan.step_count, planner->arena);
+    for (int i = 0; i < plan.step_count; i++)
+        if (plan.steps[i]->operation->complete)
+            plan.steps[i]->operation->complete(plan.steps[i]);
     return plan;
 }
 
@@ -117,10 +120,6 @@ ip_rect ip_window_reads(const ip_step *step, ip_rect target, int reach_x, int re
     int left = ip_max(target.x - reach_x, 0), right = ip_min(target.x + target.width + reach_x, step->source.width);
     int top = ip_max(target.y - reach_y, 0), bottom = ip_min(target.y + target.height + reach_y, step->source.height);
     return (ip_rect){left, top, right - left, bottom - top};
-}
-
-ip_rect ip_step_reads(const ip_step *step, ip_rect target) {
-    return step->operation->reads ? step->operation->reads(step, target) : target;
 }
 
 void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const uint64_t *part) {

@@ -46,7 +46,6 @@ bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *
 // Applies the shortcuts. The plan lives in the planner's arena.
 ip_plan ip_plan_finish(ip_planner *planner);
 
-ip_rect ip_step_reads(const ip_step *step, ip_rect target);
 void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const uint64_t *part);
 
 // A line for each step.

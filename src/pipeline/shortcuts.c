@@ -26,15 +26,15 @@ static bool changes_nothing(const ip_step *step) {
            step->operation->changes_nothing(step);
 }
 
-static void join_neighbours(ip_plan *plan, ip_arena *arena) {
+static int join_neighbours(ip_step **steps, int count, ip_arena *arena) {
     int kept = 0;
-    for (int i = 0; i < plan->step_count; i++) {
-        if (kept == 0 || !join(plan->steps[kept - 1], plan->steps[i], arena))
-            plan->steps[kept++] = plan->steps[i];
-        if (changes_nothing(plan->steps[kept - 1]))
+    for (int i = 0; i < count; i++) {
+        if (kept == 0 || !join(steps[kept - 1], steps[i], arena))
+            steps[kept++] = steps[i];
+        if (changes_nothing(steps[kept - 1]))
             kept--;
     }
-    plan->step_count = kept;
+    return kept;
 }
 
 static void resize_shape(ip_shape *shape, ip_rect rect) {
@@ -44,8 +44,8 @@ static void resize_shape(ip_shape *shape, ip_rect rect) {
 
 // When a step reads only a part of its source, the step that makes this source need make no more. Point steps between
 // the two do not care where their pixels stand.
-static void trim_before(ip_plan *plan, int reader_index, ip_arena *arena) {
-    ip_step *reader = plan->steps[reader_index];
+static void trim_before(ip_step **steps, int reader_index, ip_arena *arena) {
+    ip_step *reader = steps[reader_index];
     if (!reader->operation->trim_source)
         return;
     ip_rect kept = ip_step_reads(reader, (ip_rect){0, 0, reader->target.width, reader->target.height});
@@ -54,23 +54,23 @@ static void trim_before(ip_plan *plan, int reader_index, ip_arena *arena) {
         return;
 
     int maker_index = reader_index - 1;
-    while (maker_index >= 0 && plan->steps[maker_index]->operation->kind == IP_KIND_POINT)
+    while (maker_index >= 0 && steps[maker_index]->operation->kind == IP_KIND_POINT)
         maker_index--;
     if (maker_index < 0)
         return;
-    ip_step *maker = plan->steps[maker_index];
+    ip_step *maker = steps[maker_index];
     if (!maker->operation->trim_target || !maker->operation->trim_target(maker, kept, arena))
         return;
     reader->operation->trim_source(reader, kept);
     for (int i = maker_index; i < reader_index; i++) {
-        resize_shape(&plan->steps[i]->target, kept);
-        resize_shape(&plan->steps[i + 1]->source, kept);
+        resize_shape(&steps[i]->target, kept);
+        resize_shape(&steps[i + 1]->source, kept);
     }
 }
 
-void ip_take_shortcuts(ip_plan *plan, ip_arena *arena) {
-    join_neighbours(plan, arena);
-    for (int i = plan->step_count - 1; i > 0; i--)
-        trim_before(plan, i, arena);
-    join_neighbours(plan, arena);
+int ip_take_shortcuts(ip_step **steps, int count, ip_arena *arena) {
+    count = join_neighbours(steps, count, arena);
+    for (int i = count - 1; i > 0; i--)
+        trim_before(steps, i, arena);
+    return join_neighbours(steps, count, arena);
 }

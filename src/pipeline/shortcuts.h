@@ -1,7 +1,7 @@
 // Makes a plan do less work for the same bytes, through the hooks of its operations.
 #pragma once
 
-#include "pipeline/plan.h"
+#include "pipeline/operation.h"
 
-// When the arena runs out, the plan merely stays longer.
-void ip_take_shortcuts(ip_plan *plan, ip_arena *arena);
+// Returns how many steps are left. When the arena runs out, the plan merely stays longer.
+int ip_take_shortcuts(ip_step **steps, int count, ip_arena *arena);

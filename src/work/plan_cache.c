@@ -1,9 +1,11 @@
 #include "work/plan_cache.h"
 
+#include "gray/gray.h"
+
 #include <string.h>
 
 static ip_plan without_decoder_step(ip_plan plan) {
-    if (plan.step_count == 0 || !plan.steps[0]->operation->decoders_can_do || plan.source.channels != 3)
+    if (plan.step_count == 0 || plan.steps[0]->operation != &ip_gray_operation || plan.source.channels != 3)
         return plan;
     plan.source = plan.steps[0]->target;
     plan.steps++;
