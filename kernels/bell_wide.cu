@@ -77,7 +77,7 @@ struct Segment {
         uint32_t differences = 0;
         for (int at = ip_max(-margin, -left) + 4 * thread; at < ip_min(row_end, SEGMENT + reach); at += 4 * THREADS)
             differences |= filter_down<Which>(at, alpha * 0x01010101U);
-        bool varies = __syncthreads_or((differences & alpha_bits(channels)) != 0);
+        bool varies = __syncthreads_or((differences & ip_alpha_bits(channels)) != 0);
         fill_border(-reach, -left);
         fill_border(row_end, ip_min(row_end, SEGMENT) + reach);
         __syncthreads();

@@ -95,7 +95,7 @@ IP_SPECIALISED void filter_row(const ip_task *task, int y, int alpha_channels) {
         for (int i = 0; i < 4; i++)
             samples[i] = ip_finish_sums(sums[i]);
         ip_vector pixels = ip_pack_bytes(samples);
-        if (alpha_channels && ip_any_bit(changes & (alpha_channels == 2 ? ~0x00FF00FF : ~0x00FFFFFF)))
+        if (alpha_channels && ip_any_bit(changes & (int32_t)ip_alpha_bits(alpha_channels)))
             pixels = weigh_by_alpha(under, pixels, changes, alpha_channels);
         ip_store_within(target + at, pixels, size - at);
     }

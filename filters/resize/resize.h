@@ -46,10 +46,6 @@ static inline size_t ip_pixels_under(const ip_resize_pass *pass, int targets) {
     return (size_t)((targets - 1) * 1.000001 * pass->scale) + 1 + (size_t)pass->most_taps;
 }
 
-IP_SHARED int ip_group_count(const ip_taps *taps) {
-    return (int)((unsigned)(taps->lead + taps->count + IP_GROUP_TAPS - 1) / IP_GROUP_TAPS);
-}
-
 IP_SHARED const ip_weight_pair *ip_weight_pairs(const ip_taps *taps) {
     return (const ip_weight_pair *)(taps + 1);
 }

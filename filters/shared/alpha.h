@@ -3,6 +3,11 @@
 
 #include "core/portable.h"
 
+// The bits of a 32-bit word of samples that belong to alpha.
+IP_SHARED uint32_t ip_alpha_bits(int channels) {
+    return channels == 2 ? 0xFF00FF00U : channels == 4 ? 0xFF000000U : 0;
+}
+
 // Σ w·a·c / Σ w·a for a positive divisor, halves rounded up; exact once it is clipped to 0 to 255. A 64-bit division is
 // slow on both devices. The ceiling of the float quotient is the result or one above it, and the remainder that tells
 // which is small enough for 32 bits.

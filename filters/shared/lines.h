@@ -1,6 +1,7 @@
 // Rows and lines for the CPU stencils. Only for files that are compiled once for each instruction set.
 #pragma once
 
+#include "shared/alpha.h"
 #include "shared/window.h"
 
 #include <string.h>
@@ -45,14 +46,6 @@ IP_SPECIALISED void ip_slide_lines(const ip_task *task, const uint8_t **lines, i
     for (int row = 0; row < 2 * radius; row++)
         lines[row] = y == first ? ip_load_line(task, y - radius + row, border) : lines[row + 1];
     lines[radius + radius] = ip_load_line(task, y + radius, border);
-}
-
-// The bits of a 32-bit word of samples that belong to alpha.
-static inline uint32_t ip_alpha_bits(int channels) {
-    const uint8_t bytes[4] = {0, channels == 2 ? 255 : 0, 0, ip_has_alpha(channels) ? 255 : 0};
-    uint32_t bits;
-    memcpy(&bits, bytes, sizeof bits);
-    return bits;
 }
 
 // Whether alpha differs among the pixels that target rows [first, end) read. If not, weighing by it changes nothing.

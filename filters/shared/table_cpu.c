@@ -1,3 +1,4 @@
+#include "shared/alpha.h"
 #include "shared/table.h"
 #include "shared/vector.h"
 
@@ -9,7 +10,7 @@ typedef ip_vector byte_function(ip_vector bytes, const ip_vector *settings, int 
 IP_SPECIALISED void map_colors(const ip_task *task, int first, int end, byte_function *function,
                                const ip_vector *settings) {
     int size = ip_row_bytes(task->source.shape), channels = task->source.shape.channels;
-    ip_vector colors = ip_splat(channels == 2 ? 0x00FF00FF : channels == 4 ? 0x00FFFFFF : -1);
+    ip_vector colors = ip_splat((int32_t)~ip_alpha_bits(channels));
     for (int y = first; y < end; y++) {
         const uint8_t *source = ip_row(&task->source, y);
         uint8_t *target = ip_row(&task->target, y);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/launch.cuh"
+#include "shared/alpha.h"
 
 __device__ __forceinline__ int byte_of(uint32_t word, int byte) {
     return static_cast<int>(__byte_perm(word, 0, 0x4440 + byte));
@@ -29,12 +30,8 @@ __device__ __forceinline__ uint32_t pack_bytes(uint32_t first, uint32_t second, 
     return __byte_perm(__byte_perm(first, second, BOTH), __byte_perm(third, fourth, BOTH), 0x5410);
 }
 
-__device__ __forceinline__ uint32_t alpha_bits(int channels) {
-    return channels == 2 ? 0xFF00FF00U : channels == 4 ? 0xFF000000U : 0;
-}
-
 __device__ __forceinline__ uint32_t keep_alpha(uint32_t result, uint32_t source, int channels) {
-    return (result & ~alpha_bits(channels)) | (source & alpha_bits(channels));
+    return (result & ~ip_alpha_bits(channels)) | (source & ip_alpha_bits(channels));
 }
 
 // Of each half of three pairs.

@@ -19,7 +19,7 @@ __device__ __forceinline__ bool alpha_varies(SourceTile<Radius> &tile, const Til
     for (int byte = first + 4 * static_cast<int>(threadIdx.x); byte < end; byte += 4 * TILE_THREADS)
         for (int row = -Radius; row < place.rows + Radius; row++)
             differences |= *reinterpret_cast<const uint32_t *>(tile.at(row, byte)) ^ alpha;
-    return __syncthreads_or((differences & alpha_bits(Channels)) != 0);
+    return __syncthreads_or((differences & ip_alpha_bits(Channels)) != 0);
 }
 
 template <int Channels>
