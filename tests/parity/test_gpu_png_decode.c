@@ -122,6 +122,26 @@ static void palettes_small_depths_and_transparent_colors(void **state) {
     assert_int_equal(finish_trials(&self), rounds);
 }
 
+// Each block takes a pass. The pixels earn 2,816 of them, and the indices alone would earn 2,080.
+static void patience_goes_by_the_pixels(void **state) {
+    (void)state;
+    enum { ZLIB_HEAD = 2, ONE_BIT_PALETTE = 7 };
+    static const uint8_t empty_block[] = {0, 0, 0, 0xFF, 0xFF};
+    for (size_t blocks = 2100; blocks <= 2900; blocks += 800) {
+        trials self = start_trials();
+        png_parts parts = colored_png_parts(&self.random, ONE_BIT_PALETTE, 4096, 64, &self.arena);
+        ip_bytes plain = parts.zlib_stream;
+        size_t size = plain.size + blocks * sizeof empty_block;
+        uint8_t *stream = ip_arena_take(&self.arena, size), *end = mempcpy(stream, plain.data, ZLIB_HEAD);
+        for (size_t i = 0; i < blocks; i++)
+            end = mempcpy(end, empty_block, sizeof empty_block);
+        memcpy(end, plain.data + ZLIB_HEAD, plain.size - ZLIB_HEAD);
+        parts.zlib_stream = (ip_bytes){stream, size};
+        assert_true(add_trial(&self, png_of_parts(parts, &self.arena)));
+        assert_int_equal(finish_trials(&self), blocks == 2100);
+    }
+}
+
 static void damaged_streams_are_rejected(void **state) {
     (void)state;
     trials self = start_trials();
@@ -168,6 +188,7 @@ int main(void) {
         cmocka_unit_test(images_of_many_rows_blocks_and_tiles),
         cmocka_unit_test(any_valid_stream),
         cmocka_unit_test(palettes_small_depths_and_transparent_colors),
+        cmocka_unit_test(patience_goes_by_the_pixels),
         cmocka_unit_test(damaged_streams_are_rejected),
         cmocka_unit_test(a_wrong_crc_is_rejected_alone),
         cmocka_unit_test(the_corpus),

@@ -7,8 +7,13 @@
 namespace png::decode {
 namespace {
 
-// A pass takes about as long as the CPU needs for this many bytes.
+// A pass takes about as long as the CPU needs for this many bytes of pixels.
 constexpr uint32_t BYTES_A_PASS = 1024, LEAST_PATIENCE = 2048;
+
+// By the pixels, not the stream: pngquant's deflate blocks are so small that 1 KiB of indices takes two passes.
+__device__ __forceinline__ int patience_for(ip_shape shape) {
+    return static_cast<int>(LEAST_PATIENCE + static_cast<size_t>(ip_row_bytes(shape)) * shape.height / BYTES_A_PASS);
+}
 
 // `lengths` are the block's size and its complement, and the position is after them.
 __device__ __forceinline__ bool copy_stored(Stream &stream, uint32_t lengths) {
@@ -76,7 +81,7 @@ __global__ void __launch_bounds__(INFLATE_THREADS, 1) png_inflate(const Image *i
                      image.filtered_bytes,
                      ip_inflate_window(image.packed[0], image.packed[1]),
                      image.tokens,
-                     static_cast<int>(LEAST_PATIENCE + image.filtered_bytes / BYTES_A_PASS)};
+                     patience_for(image.target.shape)};
     bool inflated =
         stream.window && inflate_blocks(*dynamic_shared<Shared>(), stream, most_piece_words(image.packed_bytes));
     if (!inflated && threadIdx.x == 0)
