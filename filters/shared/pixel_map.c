@@ -1,0 +1,21 @@
+#include "shared/pixel_map.h"
+
+#include <string.h>
+
+bool ip_add_pixel_map(ip_planner *planner, const ip_pixel_map *map, const void *constants, ip_error *error) {
+    ip_shape target = ip_planner_shape(planner);
+    target.channels = IP_MAPPED_CHANNELS(map->channels, target.channels);
+    if (target.channels == 0)
+        return true;
+    ip_step *step = ip_add_step(planner, &map->operation, target, map->constants_size, error);
+    if (step)
+        memcpy(step->constants, constants, map->constants_size);
+    return step;
+}
+
+bool ip_add_measured_pixel_map(ip_planner *planner, const ip_operation *measure, const ip_pixel_map *map,
+                               const void *constants, ip_error *error) {
+    ip_shape source = ip_planner_shape(planner);
+    return IP_MAPPED_CHANNELS(map->channels, source.channels) == 0 ||
+           (ip_add_step(planner, measure, source, 0, error) && ip_add_pixel_map(planner, map, constants, error));
+}
