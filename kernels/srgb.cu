@@ -4,15 +4,6 @@
 
 namespace {
 
-template <int Channels, typename Convert>
-__device__ __forceinline__ Packed<Channels> convert_group(const Packed<Channels> &group, Convert convert) {
-    Packed<4> pixels = as_rgba(group);
-#pragma unroll
-    for (uint32_t &pixel : pixels.words)
-        pixel = convert(pixel);
-    return from_rgba<Channels>(pixels);
-}
-
 // The grid is too large for shared memory, and a picture uses a small part of it, which stays in the cache.
 template <int Channels>
 struct ByGrid : PixelMap<Channels, Channels> {
@@ -22,7 +13,11 @@ struct ByGrid : PixelMap<Channels, Channels> {
     __device__ explicit ByGrid(const ip_task &task) : grid(static_cast<const ip_grid_conversion *>(task.asset)) {}
 
     __device__ __forceinline__ Packed<Channels> operator()(const Packed<Channels> &group, GroupPlace) const {
-        return convert_group(group, [&](uint32_t pixel) { return ip_convert_by_grid(grid, pixel); });
+        Packed<4> pixels = as_rgba(group);
+#pragma unroll
+        for (uint32_t &pixel : pixels.words)
+            pixel = ip_convert_by_grid(grid, pixel);
+        return from_rgba<Channels>(pixels);
     }
 };
 
@@ -55,8 +50,12 @@ __global__ void __launch_bounds__(MAP_THREADS)
         bool wraps = place.column + advance.column >= columns;
         GroupPlace next_place = {place.y + advance.y + wraps, place.column + advance.column - (wraps ? columns : 0)};
         Packed<Channels> next = left > 1 ? load(next_place) : group;
-        auto convert = [&](uint32_t pixel) { return ip_convert_by_matrix(rows, matrix.light, matrix.levels, pixel); };
-        store_group<Map>(task.target, place, convert_group(group, convert));
+        store_group<Map>(task.target, place, pack_each<Channels>([&](int i) -> uint32_t {
+                             int c = i % Channels;
+                             auto light = [&](int of) { return matrix.light[of][group.byte(i - c + of)]; };
+                             return c == 3 ? group.byte(i)
+                                           : matrix.levels[ip_mixed_light(rows[c], light(0), light(1), light(2))];
+                         }));
         place = next_place;
         group = next;
     }

@@ -1,5 +1,6 @@
 #include "color/profile.h"
 #include "shared/table.h"
+#include "srgb/byte_tables.h"
 #include "srgb/srgb.h"
 
 static const ip_operation by_matrix = {
@@ -17,7 +18,17 @@ static const ip_operation by_grid = {
 };
 
 static bool make_conversion(const ip_derivation *derivation, ip_arena *arena, ip_bytes *result, ip_error *error) {
-    return ip_make_conversion(derivation->profile, (int)derivation->number, arena, result, error);
+    if (!ip_make_conversion(derivation->profile, (int)derivation->number, arena, result, error))
+        return false;
+    if (((const ip_conversion *)result->data)->form != IP_CONVERT_BY_MATRIX)
+        return true;
+    ip_matrix_asset *asset = ip_arena_take_zeroed(arena, sizeof *asset);
+    if (!asset)
+        return ip_fail_memory(error);
+    asset->matrix = *(const ip_matrix_conversion *)result->data;
+    ip_fill_byte_tables(&asset->matrix, &asset->bytes);
+    *result = (ip_bytes){(const uint8_t *)asset, sizeof *asset};
+    return true;
 }
 
 bool ip_add_srgb(ip_planner *planner, ip_error *error) {

@@ -7,8 +7,6 @@
 #include "color/transform.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 // A link must have curves on both sides of a grid. Unless they are added, Little CMS samples the grid anew.
 // NOLINTNEXTLINE(readability-non-const-parameter)
@@ -41,29 +39,6 @@ static void make_curve(const ip_transform *transform, int colors, ip_arena *aren
     ip_curve_conversion *curve = take_conversion(IP_CONVERT_BY_CURVE, sizeof *curve, arena, conversion);
     if (curve)
         ip_transform_grays(transform, colors, curve->levels);
-}
-
-// A curve for each channel is a matrix that only passes on, between tables that do all the work.
-static void make_curves(const ip_transform *transform, ip_arena *arena, ip_bytes *conversion) {
-    uint32_t grays[IP_CURVE_LEVELS];
-    for (uint32_t level = 0; level < IP_CURVE_LEVELS; level++)
-        grays[level] = level * 0x010101;
-    cmsDoTransform(transform->handle, grays, grays, IP_CURVE_LEVELS);
-    bool alike = true;
-    for (int level = 0; level < IP_CURVE_LEVELS; level++)
-        alike &= grays[level] == (grays[level] & 255) * 0x010101;
-    if (alike) {
-        make_curve(transform, 3, arena, conversion);
-        return;
-    }
-    ip_matrix_conversion *matrix = take_conversion(IP_CONVERT_BY_MATRIX, sizeof *matrix, arena, conversion);
-    for (int level = 0; matrix && level < IP_CURVE_LEVELS; level++) {
-        matrix->levels[level] = (uint8_t)level;
-        for (int c = 0; c < 3; c++) {
-            matrix->rows[c][c] = IP_FULL_LIGHT;
-            matrix->light[c][level] = (int32_t)(grays[level] >> 8 * c & 255);
-        }
-    }
 }
 
 // Written so that NaN is bounded too.
@@ -115,24 +90,11 @@ static uint64_t node_of(uint64_t red, uint64_t green, uint64_t blue) {
     return red | green << 16 | blue << 32;
 }
 
-// A transform that does nothing becomes such a grid in a link.
-static bool is_identity(const uint16_t *values, uint32_t side) {
-    for (uint32_t node = 0; node < side * side * side; node++)
-        for (uint32_t c = 0, stride = side * side; c < 3; c++, stride /= side)
-            if (abs(*values++ - (int)(node / stride % side * 65535 / (side - 1))) > 2)
-                return false;
-    return true;
-}
-
-static void make_grid(const ip_transform *transform, cmsStage *const *stages, ip_arena *arena, ip_bytes *conversion) {
+static void make_grid(cmsStage *const *stages, ip_arena *arena, ip_bytes *conversion) {
     const _cmsStageCLutData *table = cmsStageData(stages[1]);
     uint32_t side = table->Params->nSamples[0];
     if (table->HasFloatValues || side < 2 || side >= IP_CURVE_LEVELS || table->nEntries != 3 * side * side * side)
         return;
-    if (is_identity(table->Tab.T, side)) {
-        make_curves(transform, arena, conversion);
-        return;
-    }
     ip_grid_conversion *grid = take_grid(side, arena, conversion);
     if (!grid)
         return;
@@ -172,26 +134,19 @@ static void read_link(const ip_transform *transform, ip_arena *arena, ip_bytes *
         return;
     const cmsPipeline *all = cmsReadTag(link, cmsSigAToB0Tag);
     cmsStage *stages[3];
-    if (all && cmsPipelineCheckAndRetreiveStages(all, 1, CURVES, stages))
-        make_curves(transform, arena, conversion);
-    else if (all && cmsPipelineCheckAndRetreiveStages(all, 3, CURVES, cmsSigMatrixElemType, CURVES, stages, stages + 1,
-                                                      stages + 2))
+    if (all &&
+        cmsPipelineCheckAndRetreiveStages(all, 3, CURVES, cmsSigMatrixElemType, CURVES, stages, stages + 1, stages + 2))
         make_matrix(stages, arena, conversion);
     else if (all && cmsPipelineCheckAndRetreiveStages(all, 3, CURVES, cmsSigCLutElemType, CURVES, stages, stages + 1,
                                                       stages + 2))
-        make_grid(transform, stages, arena, conversion);
+        make_grid(stages, arena, conversion);
     cmsCloseProfile(link);
 }
 
 static uint32_t convert(const ip_conversion *conversion, uint32_t pixel) {
     if (conversion->form == IP_CONVERT_BY_GRID)
         return ip_convert_by_grid((const ip_grid_conversion *)conversion, pixel);
-    if (conversion->form == IP_CONVERT_BY_MATRIX) {
-        const ip_matrix_conversion *matrix = (const ip_matrix_conversion *)conversion;
-        return ip_convert_by_matrix(matrix->rows, matrix->light, matrix->levels, pixel);
-    }
-    const uint8_t *levels = ((const ip_curve_conversion *)conversion)->levels;
-    return (uint32_t)(levels[pixel & 255] | levels[pixel >> 8 & 255] << 8 | levels[pixel >> 16] << 16);
+    return ip_convert_by_matrix((const ip_matrix_conversion *)conversion, pixel);
 }
 
 static bool agrees(const ip_transform *transform, ip_bytes conversion) {
@@ -206,6 +161,35 @@ static bool agrees(const ip_transform *transform, ip_bytes conversion) {
     return true;
 }
 
+// Whether each level has one result, whatever its channel and the pixel's other two, as in profiles of sRGB's
+// primaries. The result rises or falls with the others' light, so their darkest and brightest tell.
+static bool is_one_curve(const ip_matrix_conversion *matrix) {
+    for (uint32_t level = 0; level < IP_CURVE_LEVELS; level++) {
+        uint32_t of_gray = convert(&matrix->head, level * 0x010101) & 255;
+        for (int c = 0; c < 3; c++) {
+            if (level > 0 && matrix->light[c][level] < matrix->light[c][level - 1])
+                return false;
+            for (uint32_t corner = 0; corner < 8; corner++) {
+                uint32_t pixel = (ip_sample_color(corner) & ~(255U << 8 * c)) | level << 8 * c;
+                if ((convert(&matrix->head, pixel) >> 8 * c & 255) != of_gray)
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void make_for_rgb(const ip_transform *transform, ip_arena *arena, ip_bytes *conversion) {
+    read_link(transform, arena, conversion);
+    const ip_conversion *made = (const ip_conversion *)conversion->data;
+    if (!made || !agrees(transform, *conversion)) {
+        *conversion = (ip_bytes){0};
+        make_whole_table(transform, arena, conversion);
+    } else if (made->form == IP_CONVERT_BY_MATRIX && is_one_curve((const ip_matrix_conversion *)made)) {
+        make_curve(transform, 3, arena, conversion);
+    }
+}
+
 bool ip_make_conversion(ip_bytes profile, int colors, ip_arena *arena, ip_bytes *conversion, ip_error *error) {
     cmsPluginOptimization plugin = {{cmsPluginMagicNumber, 2000, cmsPluginOptimizationSig, NULL}, frame_grid};
     // Little CMS would shorten a gray curve to 33 points, which is ten levels off in the shadows.
@@ -214,15 +198,10 @@ bool ip_make_conversion(ip_bytes profile, int colors, ip_arena *arena, ip_bytes 
     if (!ip_transform_open(&transform, profile, (ip_bytes){0}, colors, flags, &plugin, error))
         return false;
     *conversion = (ip_bytes){0};
-    if (colors == 1) {
+    if (colors == 1)
         make_curve(&transform, colors, arena, conversion);
-    } else {
-        read_link(&transform, arena, conversion);
-        if (!conversion->size || !agrees(&transform, *conversion)) {
-            *conversion = (ip_bytes){0};
-            make_whole_table(&transform, arena, conversion);
-        }
-    }
+    else
+        make_for_rgb(&transform, arena, conversion);
     ip_transform_close(&transform);
     return conversion->size || ip_fail_memory(error);
 }

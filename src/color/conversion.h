@@ -33,18 +33,26 @@ typedef struct ip_matrix_conversion {
     ip_conversion head;
     int32_t rows[3][4]; // the fourth is added, and includes the half that rounds
     int32_t light[3][IP_CURVE_LEVELS];
-    uint8_t levels[IP_FULL_LIGHT + 16]; // for a light from 0 to IP_FULL_LIGHT; the rest is for wide loads
+    uint8_t levels[IP_FULL_LIGHT + 16]; // for a light from 0 to IP_FULL_LIGHT; the rest fills a vector
 } ip_matrix_conversion;
 
-IP_SHARED uint32_t ip_convert_by_matrix(const int32_t (*rows)[4], const int32_t (*light)[IP_CURVE_LEVELS],
-                                        const uint8_t *levels, uint32_t pixel) {
-    uint32_t red = (uint32_t)light[0][pixel & 255], green = (uint32_t)light[1][pixel >> 8 & 255],
-             blue = (uint32_t)light[2][pixel >> 16 & 255], result = pixel & 0xFF000000;
-    for (int c = 0; c < 3; c++) {
-        const int32_t *row = rows[c];
-        uint32_t sum = (uint32_t)row[0] * red + (uint32_t)row[1] * green + (uint32_t)row[2] * blue + (uint32_t)row[3];
-        result += (uint32_t)levels[ip_clamp((int32_t)sum >> IP_LIGHT_BITS, 0, IP_FULL_LIGHT)] << 8 * c;
-    }
+// The index into `levels` that a row makes of a pixel's three lights.
+IP_SHARED int ip_mixed_light(const int32_t *row, int32_t red, int32_t green, int32_t blue) {
+    uint32_t sum = (uint32_t)row[3] + (uint32_t)row[0] * (uint32_t)red + (uint32_t)row[1] * (uint32_t)green +
+                   (uint32_t)row[2] * (uint32_t)blue;
+#ifdef __CUDA_ARCH__
+    return __vimin_s32_relu((int32_t)sum >> IP_LIGHT_BITS, IP_FULL_LIGHT);
+#else
+    return ip_clamp((int32_t)sum >> IP_LIGHT_BITS, 0, IP_FULL_LIGHT);
+#endif
+}
+
+IP_SHARED uint32_t ip_convert_by_matrix(const ip_matrix_conversion *matrix, uint32_t pixel) {
+    int32_t red = matrix->light[0][pixel & 255], green = matrix->light[1][pixel >> 8 & 255],
+            blue = matrix->light[2][pixel >> 16 & 255];
+    uint32_t result = pixel & 0xFF000000;
+    for (int c = 0; c < 3; c++)
+        result |= (uint32_t)matrix->levels[ip_mixed_light(matrix->rows[c], red, green, blue)] << 8 * c;
     return result;
 }
 
@@ -93,6 +101,12 @@ IP_SHARED ip_tetrahedron ip_tetrahedron_of(const ip_grid_conversion *grid, uint3
     return around;
 }
 
+enum { IP_GRID_ROUNDING = 0x8001 };
+
+// (first + rest / 65535) / 257, for numbers or vectors. `rest_high` is the signed upper half of `rest`.
+#define IP_GRID_LEVEL(first, rest, rest_high)                                                                          \
+    (((((first) + (((rest) + (rest_high)) >> 16)) & 0xFFFF) * 65281 + (1U << 23)) >> 24)
+
 IP_SHARED uint32_t ip_convert_by_grid(const ip_grid_conversion *grid, uint32_t pixel) {
     ip_tetrahedron around = ip_tetrahedron_of(grid, pixel);
     uint64_t nodes[4];
@@ -100,14 +114,12 @@ IP_SHARED uint32_t ip_convert_by_grid(const ip_grid_conversion *grid, uint32_t p
         nodes[i] = ip_grid_nodes(grid)[around.corners[i]];
     uint32_t result = pixel & 0xFF000000;
     for (int c = 0; c < 3; c++) {
-        uint32_t values[4], rest = 0x8001;
+        uint32_t values[4], rest = IP_GRID_ROUNDING;
         for (int i = 0; i < 4; i++)
             values[i] = (uint16_t)(nodes[i] >> 16 * c);
         for (int i = 0; i < 3; i++)
             rest += (values[i + 1] - values[i]) * around.weights[i];
-        // The first division is by 65535, and the second by 257.
-        uint32_t value = (uint16_t)(values[0] + ((rest + (uint32_t)((int32_t)rest >> 16)) >> 16));
-        result |= (value * 65281 + (1U << 23)) >> 24 << 8 * c;
+        result |= IP_GRID_LEVEL(values[0], rest, (uint32_t)((int32_t)rest >> 16)) << 8 * c;
     }
     return result;
 }
