@@ -6,6 +6,11 @@
 #include "srgb/by_bytes.h"
 #endif
 
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 typedef uint32_t sums __attribute__((vector_size(16)));
 typedef int32_t signed_sums __attribute__((vector_size(16)));
 
@@ -21,24 +26,38 @@ static void fill_products(const ip_matrix_conversion *matrix, sums (*products)[I
     }
 }
 
-// The passes stay apart, so that the second is vectorised across pixels.
+// Each pixel's three clipped lights, in 16 bits each.
+static inline void store_lights(uint64_t *pair, const signed_sums *totals) {
+#ifdef __SSE2__
+    __m128i lights = _mm_packs_epi32((__m128i)(totals[0] >> IP_LIGHT_BITS), (__m128i)(totals[1] >> IP_LIGHT_BITS));
+    lights = _mm_min_epi16(_mm_max_epi16(lights, _mm_setzero_si128()), _mm_set1_epi16(IP_FULL_LIGHT));
+    memcpy(pair, &lights, sizeof lights);
+#else
+    uint16_t lights[8];
+    for (int i = 0; i < 8; i++)
+        lights[i] = (uint16_t)ip_clamp(totals[i / 4][i % 4] >> IP_LIGHT_BITS, 0, IP_FULL_LIGHT);
+    memcpy(pair, lights, sizeof lights);
+#endif
+}
+
+// Stores `stored` bytes for each pixel: a whole word is cheaper, where the next pixel will overwrite the rest.
 IP_SPECIALISED void convert_run(const sums (*products)[IP_CURVE_LEVELS], const uint8_t *levels, const uint8_t *source,
-                                uint8_t *target, int count, int channels) {
-    uint16_t lights[RUN * 4];
-    signed_sums totals[RUN];
-#pragma GCC unroll 4
-    for (int x = 0; x < count; x++) {
-        const uint8_t *pixel = source + x * channels;
-        totals[x] = (signed_sums)(products[0][pixel[0]] + products[1][pixel[1]] + products[2][pixel[2]]);
-    }
-    for (int i = 0; i < count * 4; i++)
-        lights[i] = (uint16_t)ip_clamp(((const int32_t *)totals)[i] >> IP_LIGHT_BITS, 0, IP_FULL_LIGHT);
-#pragma GCC unroll 4
-    for (int x = 0; x < count; x++) {
-        for (int c = 0; c < channels; c++) {
-            target[x * channels + c] = c < 3 ? levels[lights[4 * x + c]] : source[x * channels + c];
-            __asm__("" ::: "memory"); // single stores cost less than gathering the bytes into a vector
+                                uint8_t *target, int count, size_t stored, int channels) {
+    uint64_t lights[RUN];
+    for (int x = 0; x < count; x += 2) {
+        signed_sums totals[2];
+        for (int i = 0; i < 2; i++) {
+            const uint8_t *pixel = source + (x + i) * channels;
+            totals[i] = (signed_sums)(products[0][pixel[0]] + products[1][pixel[1]] + products[2][pixel[2]]);
         }
+        store_lights(lights + x, totals);
+    }
+#pragma GCC unroll 4
+    for (int x = 0; x < count; x++) {
+        uint32_t pixel = levels[(uint16_t)lights[x]] | (uint32_t)levels[(uint32_t)lights[x] >> 16] << 8 |
+                         (uint32_t)levels[lights[x] >> 32] << 16 |
+                         (channels == 4 ? (uint32_t)source[4 * x + 3] << 24 : 0);
+        memcpy(target + x * channels, &pixel, stored);
     }
 }
 
@@ -51,9 +70,10 @@ IP_SPECIALISED void convert_by_products(const ip_task *task, int first, int end,
         const uint8_t *source = ip_row(&task->source, y);
         uint8_t *target = ip_row(&task->target, y);
         int x = 0;
-        for (; x + RUN <= width; x += RUN)
-            convert_run(products, matrix->levels, source + x * channels, target + x * channels, RUN, channels);
-        convert_run(products, matrix->levels, source + x * channels, target + x * channels, width - x, channels);
+        for (; x + RUN < width; x += RUN)
+            convert_run(products, matrix->levels, source + x * channels, target + x * channels, RUN, 4, channels);
+        convert_run(products, matrix->levels, source + x * channels, target + x * channels, width - x, (size_t)channels,
+                    channels);
     }
 }
 

@@ -82,13 +82,14 @@ static void the_whole_table_stands_in_for_tables_that_disagree(void **state) {
     (void)state;
     ip_arena arena = {0};
     ip_error error;
-    ip_bytes profile = profile_of(&P3, 0, &arena), conversion;
+    ip_bytes profile = profile_of(&P3, 0, &arena), conversion = {0};
     ip_transform transform;
     assert_succeeds(ip_make_conversion(profile, 3, &arena, &conversion, &error), error);
     assert_succeeds(ip_transform_open(&transform, profile, (ip_bytes){0}, 3, 0, NULL, &error), error);
     assert_true(agrees(&transform, conversion));
-    ((ip_matrix_conversion *)conversion.data)->rows[1][2]++;
-    assert_false(agrees(&transform, conversion));
+    ip_matrix_conversion *wrong = ip_arena_copy(&arena, conversion.data, conversion.size);
+    wrong->rows[1][2]++;
+    assert_false(agrees(&transform, (ip_bytes){(const uint8_t *)wrong, sizeof *wrong}));
     make_whole_table(&transform, &arena, &conversion);
     assert_true(agrees(&transform, conversion));
     ip_transform_close(&transform);

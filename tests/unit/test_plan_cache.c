@@ -121,7 +121,8 @@ static bool make_bytes(const ip_derivation *derivation, ip_arena *arena, ip_byte
 // How many of `count` results of this size are right and kept.
 static int derive_many(ip_derived_store *store, int count, uint32_t size) {
     int kept_count = 0;
-    for (uint8_t name = 0; name < count; name++) {
+    for (int i = 0; i < count; i++) {
+        uint8_t name = (uint8_t)i;
         ip_arena arena = {0};
         ip_bytes result;
         ip_error error;
