@@ -49,6 +49,7 @@ def configure(env: Any) -> None:
     for package in REQUIRED:
         if not use(env, package):
             Exit(f"{package} was not found; scripts/setup installs what the build needs")
+    env.AppendUnique(LIBS=["gif"])  # giflib comes without a file for pkg-config
     left_out = set(filter(None, env["without"].split(",")))
     if not left_out <= OPTIONAL.keys():
         Exit(f"`without` takes some of {', '.join(OPTIONAL)}")

@@ -2,62 +2,65 @@
 #include "api/image.h"
 #include "api/options.h"
 #include "cpu/executor.h"
+#include "work/work.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct imgpipe_picture {
-    ip_arena arena;
+    ip_arena arena; // the pixels, and the file, which the metadata points into
     imgpipe_image image;
     ip_header header;
-    bool turned_upright;
+    ip_changes changes;
 };
 
-// Runs a recipe without stages, which only turns and flattens. The result is `image` again or lies in `arena`.
-static bool adjust(const ip_api_settings *settings, ip_plan_key key, ip_arena *arena, ip_image *image,
-                   ip_error *error) {
-    ip_plan plan;
-    ip_measurement unused[IP_MAX_REPORTS];
-    ip_image source = *image;
-    ip_cpu_options cpu = {.isa = settings->recipe.isa, .threads = ip_api_threads_for(settings, source.shape)};
-    return ip_recipe_plan(&settings->recipe, key, arena, &plan, error) &&
-           ip_cpu_run(&plan, &source, &cpu, arena, image, unused, error);
+// A workshop for one call, with the context's arena as its scratch memory.
+static ip_workshop open_workshop(imgpipe_context *context, const ip_recipe *recipe) {
+    return (ip_workshop){.recipe = recipe, .plans = {.recipe = recipe}, .scratch = context->arena};
 }
 
-static bool keep_metadata(imgpipe_picture *picture, ip_error *error) {
-    ip_metadata *metadata = &picture->header.metadata;
-    ip_bytes *parts[] = {&metadata->icc, &metadata->exif, &metadata->xmp, &metadata->remarks};
-    for (size_t i = 0; i < IP_COUNT_OF(parts); i++) {
-        if (parts[i]->size == 0)
-            continue;
-        parts[i]->data = ip_arena_copy(&picture->arena, parts[i]->data, parts[i]->size);
-        if (!parts[i]->data)
-            return ip_fail_memory(error);
-    }
-    return true;
+static bool close_workshop(imgpipe_context *context, ip_workshop *shop, const ip_work *work, bool succeeded) {
+    context->arena = shop->scratch;
+    ip_arena_free(&shop->plans.arena);
+    if (!succeeded)
+        context->error = work->error;
+    return succeeded;
+}
+
+// Runs the plan, which only turns, converts and flattens. The result is `image` again or lies in `arena`.
+static bool adjust(const ip_api_settings *settings, ip_workshop *shop, ip_work *work, ip_arena *arena,
+                   ip_image *image) {
+    ip_measurement unused[IP_MAX_REPORTS];
+    ip_image source = *image;
+    shop->threads = ip_api_threads_for(settings, source.shape);
+    ip_cpu_options cpu = {.isa = settings->recipe.isa, .threads = shop->threads};
+    const ip_cached_plan *cached = ip_work_plan(shop, work);
+    return cached && ip_cpu_run(&cached->plan, &source, &cpu, arena, image, unused, &work->error);
 }
 
 static bool decode_into(imgpipe_context *context, ip_bytes file, const char *name, const ip_api_settings *settings,
                         imgpipe_picture *picture) {
-    const ip_recipe *recipe = &settings->recipe;
-    ip_decode_options options = {.max_pixels = recipe->max_pixels,
-                                 .named_format = name ? ip_format_of_path(name) : IP_FORMAT_NONE,
-                                 .to_srgb = settings->to_srgb,
-                                 .isa = recipe->isa};
-    ip_error *error = &context->error;
-    ip_header *header = &picture->header;
+    ip_recipe recipe = settings->recipe;
+    recipe.metadata = IP_METADATA_ALL; // which imgpipe_encode may ask for
+    ip_pipeline *srgb = settings->to_srgb ? ip_pipeline_parse("srgb", &context->error) : NULL;
+    if (settings->to_srgb && !srgb)
+        return false;
+    recipe.pipeline = srgb ? srgb : recipe.pipeline;
+    ip_workshop shop = open_workshop(context, &recipe);
+    shop.inputs = picture->arena;
+    ip_work work = {.input = file, .named_format = name ? ip_format_of_path(name) : IP_FORMAT_NONE};
     ip_image image;
-    if (!ip_read_header(file, &options, &context->arena, header, error) ||
-        !ip_image_allocate(&image, header->shape, &picture->arena, error) ||
-        !ip_decode(file, &options, &context->arena, header, &image, error))
-        return false;
-    picture->turned_upright = !recipe->keep_orientation;
-    ip_plan_key key = {image.shape, picture->turned_upright ? header->metadata.orientation : 1, false};
-    if (!adjust(settings, key, &picture->arena, &image, error))
-        return false;
-    picture->image = ip_api_describe(&image);
-    picture->image.padded = true;
-    return keep_metadata(picture, error);
+    bool decoded =
+        ip_work_read_header(&shop, &work) && ip_image_allocate(&image, work.header.shape, &shop.inputs, &work.error) &&
+        ip_work_decode(&shop, &work, &shop.scratch, &image) && adjust(settings, &shop, &work, &shop.inputs, &image);
+    *picture = (imgpipe_picture){.arena = shop.inputs, .header = work.header, .changes = work.changes};
+    if (decoded) {
+        picture->image = ip_api_describe(&image);
+        picture->image.padded = true;
+    }
+    close_workshop(context, &shop, &work, decoded);
+    ip_pipeline_free(srgb);
+    return decoded;
 }
 
 static bool decode(imgpipe_context *context, const void *file, size_t size, const char *name,
@@ -67,9 +70,9 @@ static bool decode(imgpipe_context *context, const void *file, size_t size, cons
         !ip_api_read_options(options, NULL, &settings, &context->error))
         return false;
     // The decoders may read IP_READ_SLACK bytes past a file, which the caller's memory need not allow.
-    ip_bytes bytes = {ip_arena_copy(&context->arena, file, size), size};
-    imgpipe_picture *made = bytes.data ? calloc(1, sizeof *made) : NULL;
-    if (made ? decode_into(context, bytes, name, &settings, made) : ip_fail_memory(&context->error))
+    imgpipe_picture *made = calloc(1, sizeof *made);
+    ip_bytes bytes = {made ? ip_arena_copy(&made->arena, file, size) : NULL, size};
+    if (bytes.data ? decode_into(context, bytes, name, &settings, made) : ip_fail_memory(&context->error))
         *picture = made;
     else
         imgpipe_picture_free(made);
@@ -106,19 +109,6 @@ const char *imgpipe_format_of_name(const char *name) {
     return format == IP_FORMAT_NONE ? NULL : ip_format_name(format);
 }
 
-static bool fit_to_format(imgpipe_context *context, const ip_api_settings *settings, ip_image *image) {
-    ip_format format = settings->recipe.encode.format;
-    ip_shape shape = image->shape;
-    if (format == IP_FORMAT_NPY)
-        return true;
-    if (shape.sample != IP_U8)
-        return ip_fail(&context->error, IP_ERROR_USAGE, "only the format npy holds floats");
-    if (shape.layout == IP_PLANAR)
-        image->shape = (ip_shape){shape.width, ip_row_count(shape), 1, IP_U8, IP_INTERLEAVED};
-    ip_plan_key key = {image->shape, 1, !ip_format_holds_alpha(format)};
-    return adjust(settings, key, &context->arena, image, &context->error);
-}
-
 static bool join(const ip_encoded *parts, void **file, size_t *size, ip_error *error) {
     const ip_bytes in_order[] = {parts->head, parts->body, parts->tail};
     uint8_t *joined = malloc(parts->head.size + parts->body.size + parts->tail.size);
@@ -133,29 +123,43 @@ static bool join(const ip_encoded *parts, void **file, size_t *size, ip_error *e
     return true;
 }
 
+// Any other image than the picture's own may have moved.
+static void add_changes_of_decoding(const imgpipe_picture *original, const imgpipe_image *given, ip_changes *changes) {
+    const imgpipe_image *own = &original->image;
+    changes->turned_upright = original->changes.turned_upright;
+    changes->moved = original->changes.moved || given->pixels != own->pixels || given->width != own->width ||
+                     given->height != own->height;
+    changes->swapped_axes = original->changes.swapped_axes;
+    changes->in_srgb |= original->changes.in_srgb;
+}
+
 static bool encode(imgpipe_context *context, const imgpipe_image *given, const imgpipe_picture *original,
                    const imgpipe_options *options, ip_encoded *parts) {
-    static const imgpipe_picture bare = {.header.metadata.orientation = 1, .turned_upright = true};
-    ip_error *error = &context->error;
+    static const imgpipe_picture bare = {.header.metadata.orientation = 1, .changes.turned_upright = true};
     ip_api_settings settings;
-    if (!ip_api_read_options(options, NULL, &settings, error))
-        return false;
-    ip_encode_options encoding = settings.recipe.encode;
-    if (encoding.format == IP_FORMAT_NONE)
-        return ip_fail(error, IP_ERROR_USAGE, "encoding needs a format in the options");
     ip_image image;
-    if (!ip_api_borrow(context, given, &image) || !fit_to_format(context, &settings, &image))
+    if (!ip_api_read_options(options, NULL, &settings, &context->error))
         return false;
+    ip_format format = settings.recipe.encode.format;
+    if (format == IP_FORMAT_NONE)
+        return ip_fail(&context->error, IP_ERROR_USAGE, "encoding needs a format in the options");
+    if (!ip_api_borrow(context, given, &image))
+        return false;
+    if (format != IP_FORMAT_NPY && image.shape.sample != IP_U8)
+        return ip_fail(&context->error, IP_ERROR_USAGE, "only the format npy holds floats");
 
     original = original ? original : &bare;
-    encoding.lossless |= original->header.lossless_webp && !encoding.quality;
-    encoding.quality = encoding.quality ? encoding.quality : IP_DEFAULT_QUALITY;
-    encoding.threads = ip_api_threads_for(&settings, image.shape);
-    ip_metadata_policy policy = settings.recipe.metadata ? settings.recipe.metadata : IP_METADATA_COLOR;
-    ip_metadata metadata;
-    return ip_metadata_for_output(&original->header.metadata, policy, original->turned_upright, image.shape,
-                                  &context->arena, &metadata, error) &&
-           ip_encode(&image, &metadata, &encoding, &context->arena, parts, error);
+    settings.recipe.keep_orientation = true; // decoding has turned it, or was told not to
+    ip_workshop shop = open_workshop(context, &settings.recipe);
+    ip_work work = {.output_format = format, .header = original->header};
+    work.header.shape = image.shape;
+    if (original->changes.in_srgb)
+        work.header.metadata.icc = (ip_bytes){0};
+    bool adjusted = adjust(&settings, &shop, &work, &shop.scratch, &image);
+    add_changes_of_decoding(original, given, &work.changes);
+    bool encoded = adjusted && ip_work_encode(&shop, &work, &image);
+    *parts = work.output;
+    return close_workshop(context, &shop, &work, encoded);
 }
 
 imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_image *image, const imgpipe_picture *original,

@@ -1,5 +1,6 @@
 // Windows and OS/2 bitmaps: colour tables, run lengths and bit fields.
 #include "codec/formats.h"
+#include "codec/metadata/color_space.h"
 #include "codec/palette.h"
 
 enum { FILE_HEADER_SIZE = 14, CORE_SIZE = 12, OS2_SHORT_SIZE = 16, INFO_SIZE = 40, V3_SIZE = 56, V5_SIZE = 124 };
@@ -116,16 +117,46 @@ static void read_metadata(ip_bytes bytes, const bmp *file, ip_metadata *metadata
         metadata->icc = (ip_bytes){bytes.data + profile_at, profile_size};
 }
 
+// From version 4 on, a header may give X, Y and Z of each primary, and a power for each.
+static bool read_calibration(const bmp *file, ip_arena *arena, ip_header *header, ip_error *error) {
+    enum { SPACE_AT = 56, CALIBRATED = 0, PRIMARIES_AT = 60, POWERS_AT = 96, V4_SIZE = 108 };
+    const double coordinate_one = 1 << 30, power_one = 1 << 16;
+    if (file->info_size < V4_SIZE || ip_get_le32(file->info + SPACE_AT) != CALIBRATED)
+        return true;
+    ip_color_space space;
+    ip_color_space_srgb(&space);
+    double white[3] = {0};
+    bool are_chromaticities = true;
+    for (size_t c = 0; c < 3; c++) {
+        double xyz[3], sum = 0;
+        for (size_t i = 0; i < 3; i++) {
+            xyz[i] = (int32_t)ip_get_le32(file->info + PRIMARIES_AT + 12 * c + 4 * i) / coordinate_one;
+            white[i] += xyz[i];
+            sum += xyz[i];
+        }
+        are_chromaticities &= sum <= 0 || (sum > 0.99 && sum < 1.01);
+        for (size_t i = 0; i < 2 && sum > 0; i++)
+            space.points[c][i] = xyz[i] / sum;
+        space.powers[c] = ip_get_le32(file->info + POWERS_AT + 4 * c) / power_one;
+    }
+    // Most writers give x, y and z instead, which leaves white unsaid.
+    for (size_t i = 0; i < 2 && !are_chromaticities; i++)
+        space.points[IP_WHITE][i] = white[i] / (white[0] + white[1] + white[2]);
+    space.curve = space.powers[0] > 0 ? IP_CURVE_POWER : IP_CURVE_SRGB;
+    return ip_header_set_colors(header, &space, arena, error);
+}
+
 bool ip_bmp_read_header(ip_bytes bytes, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                         ip_error *error) {
-    (void)arena;
     bmp file;
     if (!parse(bytes, &file, error))
         return false;
     int channels = file.bits <= 8 ? ip_palette_channels(&file.palette) : file.masks[3] ? 4 : 3;
-    if (!ip_header_set_shape(header, file.width, file.height, channels, options, error))
+    if (!ip_header_set_shape(header, file.width, file.height, channels, options, error) ||
+        !read_calibration(&file, arena, header, error))
         return false;
     read_metadata(bytes, &file, &header->metadata);
+    header->storage.has_palette = file.bits <= 8 && channels == 3;
     for (int c = 0; c < 4; c++)
         if (__builtin_popcount(file.masks[c]) > 8)
             header->notes |= IP_NOTE_REDUCED_DEPTH;

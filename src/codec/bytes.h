@@ -30,6 +30,10 @@ static inline uint8_t *ip_put_be16(uint8_t *at, uint32_t value) {
     return at + 2;
 }
 
+static inline uint8_t *ip_put_be32(uint8_t *at, uint32_t value) {
+    return ip_put_be16(ip_put_be16(at, value >> 16), value);
+}
+
 static inline uint8_t *ip_put_le16(uint8_t *at, uint32_t value) {
     at[0] = (uint8_t)value;
     at[1] = (uint8_t)(value >> 8);
@@ -54,6 +58,22 @@ static inline bool ip_bytes_hold(ip_bytes bytes, uint64_t offset, uint64_t size)
 static inline bool ip_bytes_match(ip_bytes bytes, size_t offset, ip_bytes expected) {
     return ip_bytes_hold(bytes, offset, expected.size) &&
            memcmp(bytes.data + offset, expected.data, expected.size) == 0;
+}
+
+static inline bool ip_bytes_equal(ip_bytes a, ip_bytes b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+// Where `wanted` next stands at or after `offset`, which is at most the size; the size when it does not.
+static inline size_t ip_bytes_find(ip_bytes bytes, size_t offset, ip_bytes wanted) {
+    const void *found =
+        offset < bytes.size ? memmem(bytes.data + offset, bytes.size - offset, wanted.data, wanted.size) : NULL;
+    return found ? (size_t)((const uint8_t *)found - bytes.data) : bytes.size;
+}
+
+static inline ip_bytes ip_bytes_of(const char *text) {
+    ip_bytes bytes = {(const uint8_t *)text, strlen(text)};
+    return bytes;
 }
 
 static inline bool ip_bytes_contain(ip_bytes bytes, ip_bytes wanted) {

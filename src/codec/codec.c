@@ -1,7 +1,9 @@
 // Hands a file to its format's codec, and does what all formats share.
 #include "codec/formats.h"
 #include "codec/metadata/color.h"
+#include "codec/metadata/color_space.h"
 #include "codec/metadata/exif.h"
+#include "codec/metadata/xmp.h"
 
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
                          const ip_decode_options *options, ip_error *error) {
@@ -11,44 +13,88 @@ bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int c
     return true;
 }
 
+void ip_take_block(ip_metadata *metadata, ip_bytes *block, ip_bytes found) {
+    if (!block->size)
+        *block = found;
+    else if (found.size && !ip_bytes_equal(*block, found))
+        metadata->uncarried = "a second block of EXIF, XMP or ICC data";
+}
+
+bool ip_is_padding(ip_bytes bytes) {
+    enum { END_OF_TEXT_FILE = 0x1a };
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = bytes.data[i];
+        if (byte != 0 && byte != UINT8_MAX && byte != ' ' && byte != END_OF_TEXT_FILE && (byte < '\t' || byte > '\r'))
+            return false;
+    }
+    return true;
+}
+
+void ip_take_trailer(ip_metadata *metadata, ip_bytes rest) {
+    if (!ip_is_padding(rest))
+        metadata->trailer = rest;
+}
+
 static bool check_metadata_size(const char *kind, ip_bytes block, ip_error *error) {
     return block.size <= IP_MAX_METADATA ||
            ip_fail_input(error, "the %s is over the limit of %d MiB for metadata", kind, IP_MAX_METADATA >> 20);
 }
 
+// XMP counts only where nothing else states an orientation, as in Pillow.
+static int stated_orientation(const ip_header *header, const ip_exif_summary *exif) {
+    // HEIF turns its pixels by its own boxes, and readers must ignore any other word.
+    if (header->format == IP_FORMAT_HEIC || header->format == IP_FORMAT_AVIF)
+        return 1;
+    if (header->metadata.orientation > 1)
+        return header->metadata.orientation;
+    return exif->has_orientation ? exif->orientation : ip_xmp_orientation(header->metadata.xmp);
+}
+
 static void interpret_exif(ip_header *header) {
     ip_metadata *metadata = &header->metadata;
-    ip_bytes prefix = IP_LITERAL("Exif\0\0"); // JPEG's, which some writers carry into other formats
-    if (ip_bytes_match(metadata->exif, 0, prefix))
-        metadata->exif = ip_bytes_from(metadata->exif, prefix.size);
+    metadata->exif = ip_exif_without_prefix(metadata->exif);
     ip_exif_summary summary = ip_exif_summarise(metadata->exif);
     if (summary.damaged)
         header->notes |= IP_NOTE_DAMAGED_EXIF;
+    if (!summary.readable && !ip_is_padding(metadata->exif))
+        metadata->uncarried = "EXIF data that cannot be read";
     if (!summary.readable)
         metadata->exif = (ip_bytes){0};
-    // HEIF turns its pixels by its own boxes, and readers must ignore EXIF's word.
-    if (header->format == IP_FORMAT_HEIC || header->format == IP_FORMAT_AVIF)
-        metadata->orientation = 1;
-    else if (metadata->orientation <= 1)
-        metadata->orientation = summary.orientation;
+    metadata->orientation = stated_orientation(header, &summary);
     if (metadata->dpi_x == 0) {
         metadata->dpi_x = summary.dpi_x;
         metadata->dpi_y = summary.dpi_y;
     }
 }
 
-static bool finish_metadata(ip_header *header, ip_error *error) {
+static bool settle_colors(ip_header *header, ip_arena *arena, ip_error *error) {
+    ip_metadata *metadata = &header->metadata;
+    if (header->storage.is_cmyk_or_lab) { // decoding gives sRGB
+        header->ink_profile = metadata->icc;
+        metadata->icc = (ip_bytes){0};
+        return true;
+    }
+    if (metadata->icc.size && !ip_profile_channels(metadata->icc))
+        metadata->uncarried = "an ICC profile that cannot be read";
+    ip_directory first;
+    ip_color_space space;
+    return metadata->icc.size || header->states_colors || !ip_directory_first(metadata->exif, &first) ||
+           !ip_exif_color_space(&first, &space) || ip_header_set_colors(header, &space, arena, error);
+}
+
+static bool finish_metadata(ip_header *header, ip_arena *arena, ip_error *error) {
     ip_metadata *metadata = &header->metadata;
     if (!check_metadata_size("ICC profile", metadata->icc, error) ||
         !check_metadata_size("EXIF data", metadata->exif, error) ||
         !check_metadata_size("XMP data", metadata->xmp, error))
         return false;
+    metadata->remarks_format = header->format;
     interpret_exif(header);
-    // Written so that NaN fails too.
-    if (!(metadata->dpi_x >= 1 && metadata->dpi_x <= IP_MAX_DPI && metadata->dpi_y >= 1 &&
-          metadata->dpi_y <= IP_MAX_DPI))
+    if (!ip_is_usual_dpi(metadata->dpi_x, metadata->dpi_y))
         metadata->dpi_x = metadata->dpi_y = 0;
-    return true;
+    if (metadata->dpi_x > 0 || metadata->aspect_x == metadata->aspect_y || !metadata->aspect_x || !metadata->aspect_y)
+        metadata->aspect_x = metadata->aspect_y = 0;
+    return settle_colors(header, arena, error);
 }
 
 bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
@@ -59,24 +105,29 @@ bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *a
     const ip_codec *codec = ip_codec_of(header->format);
     if (!codec->read_header)
         return ip_fail_input(error, "reading %s " IP_MISSING_LIBRARY, codec->title, codec->missing_library);
-    return codec->read_header(file, options, arena, header, error) && finish_metadata(header, error);
+    return codec->read_header(file, options, arena, header, error) && finish_metadata(header, arena, error);
 }
 
 bool ip_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,
                ip_error *error) {
-    if (!ip_codec_of(header->format)->decode(file, options, arena, header, image, error) ||
-        !finish_metadata(header, error))
-        return false;
-    if (!options->to_srgb)
+    return ip_codec_of(header->format)->decode(file, options, arena, header, image, error);
+}
+
+static bool append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_error *error) {
+    if (!trailer.size)
         return true;
-    ip_bytes profile = header->metadata.icc;
-    header->metadata.icc = (ip_bytes){0};
-    return ip_convert_to_srgb(image, profile, error);
+    uint8_t *tail = ip_arena_take(arena, file->tail.size + trailer.size);
+    if (!tail)
+        return ip_fail_memory(error);
+    ip_put_bytes(ip_put_bytes(tail, file->tail), trailer);
+    file->tail = (ip_bytes){tail, file->tail.size + trailer.size};
+    return true;
 }
 
 bool ip_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
                ip_encoded *file, ip_error *error) {
     *file = (ip_encoded){0};
     return ip_format_check_writable(options->format, error) &&
-           ip_codec_of(options->format)->encode(image, metadata, options, arena, file, error);
+           ip_codec_of(options->format)->encode(image, metadata, options, arena, file, error) &&
+           append_trailer(file, metadata->trailer, arena, error);
 }

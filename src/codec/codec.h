@@ -33,6 +33,7 @@ ip_format ip_format_named(const char *name);
 const char *ip_format_name(ip_format format);   // "jpeg"
 const char *ip_format_suffix(ip_format format); // "jpg"
 bool ip_format_holds_alpha(ip_format format);
+bool ip_format_is_array(ip_format format);
 // Fails with IP_ERROR_USAGE when imgpipe, or this build of it, cannot write the format.
 bool ip_format_check_writable(ip_format format, ip_error *error);
 
@@ -44,28 +45,51 @@ enum {
 
 // The byte ranges point into the file or the arena.
 typedef struct ip_metadata {
-    ip_bytes icc, exif, xmp; // `exif` starts at its TIFF header
-    double dpi_x, dpi_y;     // 0 when unknown
-    int orientation;         // as in EXIF, 1 to 8
-    // What only a file of the same format can take over: PNG's texts, or JPEG's comments, IPTC and extended XMP. This
-    // is the input from the first such chunk or segment to the last; a writer picks them out.
+    // `icc` describes the decoded pixels however the file states their colours, and is empty for plain sRGB. `exif`
+    // starts at its TIFF header.
+    ip_bytes icc, exif, xmp;
+    double dpi_x, dpi_y;              // 0 when unknown
+    int orientation;                  // as in EXIF, 1 to 8
+    uint32_t aspect_x, aspect_y;      // densities without a unit, for pixels that are not square; else 0
+    bool icc_is_derived;              // from such another statement
+    uint8_t hdr_primaries, hdr_curve; // for PQ and HLG, the numbers of ITU-T H.273 that `icc` stands for; else 0
+
+    // What only a file of the same format can take over, such as PNG's texts, JPEG's comments or TIFF's private tags.
+    // This is the part of the input that holds them; a writer picks them out.
     ip_bytes remarks;
     ip_format remarks_format;
+    bool has_remarks;   // some that would be missed
+    bool has_placement; // some that hold only while the pixels stay where they are, such as map coordinates
+    ip_bytes trailer;   // whatever follows the picture's end
+    bool trailer_is_remark;
+    const char *uncarried; // names a piece of metadata that no output can take over, as in "a second EXIF block"
 } ip_metadata;
+
+// How the file stores its pixels, as far as a replacement may fall short of that.
+typedef struct ip_storage {
+    bool has_palette;
+    bool is_cmyk_or_lab;
+    bool is_lossy;
+    int webp_quantiser;    // of a lossy WebP, from 0 to 127
+    int quantiser_sum;     // of a JPEG's luma table
+    int pixels_per_chroma; // of a JPEG in colour
+} ip_storage;
 
 typedef struct ip_header {
     ip_format format;
     ip_shape shape; // as stored: the pipeline turns it upright
     ip_metadata metadata;
     uint32_t notes;
-    bool lossless_webp;
+    ip_storage storage;
+    bool states_colors;   // in the format's own way, which EXIF does not overrule
+    ip_bytes ink_profile; // through which a CMYK file is decoded
     size_t decoder_bytes; // about how much memory decoding takes beside the file and the pixels
 } ip_header;
 
 typedef struct ip_decode_options {
     uint64_t max_pixels;
     ip_format named_format; // what the file's name says, for formats without a signature
-    bool to_srgb;
+    bool thorough;          // pass over a JPEG's scans even where nothing hints at more behind them
     ip_isa isa;
 } ip_decode_options;
 
@@ -90,10 +114,26 @@ typedef enum ip_metadata_policy {
     IP_METADATA_ALL,
 } ip_metadata_policy;
 
-// What an output of `shape` carries of its input's metadata. A profile for another colour space is dropped. When the
-// pixels were turned upright the orientation is reset, in EXIF and XMP too; otherwise it is kept under every policy.
-bool ip_metadata_for_output(const ip_metadata *input, ip_metadata_policy policy, bool turned_upright, ip_shape shape,
-                            ip_arena *arena, ip_metadata *output, ip_error *error);
+// What has happened to a picture since its file, as far as metadata cares.
+typedef struct ip_changes {
+    bool turned_upright;
+    bool moved, swapped_axes; // from the source as it is stored; a new size counts as moving
+    bool in_srgb;             // the colours were converted, or declared to be sRGB
+    ip_bytes profile;         // that describes the pixels now
+} ip_changes;
+
+typedef struct ip_destination {
+    ip_format format;
+    ip_metadata_policy policy; // the default is IP_METADATA_COLOR, but for a note on what is no ordinary metadata
+    ip_shape shape;
+    ip_changes changes;
+} ip_destination;
+
+// What the output carries of its input's metadata, rewritten so that it is true there. What it should carry and cannot
+// is added to `notes`, and named in the output's `uncarried`. An orientation that was not applied is kept under every
+// policy.
+bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
+                            ip_metadata *output, uint32_t *notes, ip_error *error);
 
 typedef enum ip_subsampling { IP_SUBSAMPLING_420, IP_SUBSAMPLING_422, IP_SUBSAMPLING_444 } ip_subsampling;
 
@@ -108,7 +148,14 @@ typedef struct ip_encode_options {
     int png_level; // IP_PNG_FAST, or 1 to 9 through libpng
     ip_isa isa;
     int threads; // for an encoder that can split one image; the bytes never depend on it
+    bool bitmap; // PNM's P4, for an image that is black and white
 } ip_encode_options;
+
+bool ip_is_black_and_white(const ip_image *image);
+
+// Whether these options keep less detail than the original has: in lossy coding, or in a JPEG's chroma.
+bool ip_quantises_more(const ip_storage *original, const ip_encode_options *options);
+bool ip_subsamples_more(const ip_storage *original, ip_shape shape, const ip_encode_options *options);
 
 // A file is these three in a row, any of which may be empty. So a body can be written from where a GPU left it.
 typedef struct ip_encoded {

@@ -91,6 +91,10 @@ bool ip_format_holds_alpha(ip_format format) {
     return ip_codec_of(format)->holds_alpha;
 }
 
+bool ip_format_is_array(ip_format format) {
+    return format == IP_FORMAT_NPY || format == IP_FORMAT_SAMPLES;
+}
+
 bool ip_format_check_writable(ip_format format, ip_error *error) {
     const ip_codec *codec = ip_codec_of(format);
     if (!is_ever_written(format))

@@ -42,11 +42,27 @@ bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int c
                          const ip_decode_options *options, ip_error *error);
 
 // Extends the metadata's remarks over a later part of the same file.
-static inline void ip_add_remark(ip_metadata *metadata, ip_format format, const uint8_t *start, const uint8_t *end) {
+static inline void ip_add_remark(ip_metadata *metadata, const uint8_t *start, const uint8_t *end) {
     start = metadata->remarks.size ? metadata->remarks.data : start;
     metadata->remarks = (ip_bytes){start, (size_t)(end - start)};
-    metadata->remarks_format = format;
+    metadata->has_remarks = true;
 }
+
+// False for NaN too.
+static inline bool ip_is_usual_dpi(double x, double y) {
+    return x >= 1 && x <= IP_MAX_DPI && y >= 1 && y <= IP_MAX_DPI;
+}
+
+// Takes a block of which a file should have one. A second that differs cannot be carried.
+void ip_take_block(ip_metadata *metadata, ip_bytes *block, ip_bytes found);
+
+// Takes what follows the picture's end, unless it is only padding.
+void ip_take_trailer(ip_metadata *metadata, ip_bytes rest);
+bool ip_is_padding(ip_bytes bytes);
+
+// Sets the output's remarks to the chunks that it takes over from a PNG, or needs for what it has no other chunk for.
+bool ip_png_remarks_for_output(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
+                               ip_metadata *output, ip_error *error);
 
 // The rows without their padding: the image's own memory when it has none.
 bool ip_pack_rows(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_error *error);

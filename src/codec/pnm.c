@@ -77,6 +77,8 @@ bool ip_pnm_read_header(ip_bytes bytes, const ip_decode_options *options, ip_are
         return false;
     if (file.maximum > UINT8_MAX)
         header->notes |= IP_NOTE_REDUCED_DEPTH;
+    if (memchr(bytes.data, '#', (size_t)(file.at - bytes.data)))
+        ip_add_remark(&header->metadata, bytes.data, file.at);
     if (file.is_text)
         return true;
     size_t rows_present = (size_t)(file.end - file.at) / binary_row_bytes(&file);
@@ -131,6 +133,7 @@ bool ip_pnm_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *a
     for (uint32_t value = 0; value <= file.maximum; value++)
         levels[value] = ip_scale_to_byte(value, file.maximum);
 
+    const uint8_t *samples_start = file.at;
     int samples = ip_row_bytes(image->shape);
     for (int y = 0; y < image->shape.height; y++) {
         if (!file.is_text)
@@ -139,21 +142,66 @@ bool ip_pnm_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *a
             return file.at == file.end ? ip_fail_truncated_at(error, "PNM", y, file.height)
                                        : ip_fail_damaged(error, "PNM", "its samples hold something other than numbers");
     }
+    ip_bytes rest = {file.at, (size_t)(file.end - file.at)};
     if (another_image_follows(&file))
         header->notes |= IP_NOTE_FIRST_FRAME;
+    else
+        ip_take_trailer(&header->metadata, rest);
+    if (file.is_text && memchr(samples_start, '#', (size_t)(rest.data - samples_start)))
+        header->metadata.uncarried = "comments between its samples";
     return true;
+}
+
+bool ip_is_black_and_white(const ip_image *image) {
+    int channels = image->shape.channels;
+    for (int y = 0; y < image->shape.height; y++) {
+        const uint8_t *pixel = ip_row(image, y);
+        for (int x = 0; x < image->shape.width; x++, pixel += channels)
+            if ((pixel[0] != 0 && pixel[0] != UINT8_MAX) || pixel[channels / 2] != pixel[0] ||
+                pixel[channels - 1] != pixel[0])
+                return false;
+    }
+    return true;
+}
+
+static bool pack_bits(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_error *error) {
+    ip_shape shape = image->shape;
+    size_t row_bytes = ip_divide_up((size_t)shape.width, 8), size = row_bytes * (size_t)shape.height;
+    uint8_t *bits = ip_arena_take_zeroed(arena, size);
+    if (!bits)
+        return ip_fail_memory(error);
+    *packed = (ip_bytes){bits, size};
+    for (int y = 0; y < shape.height; y++, bits += row_bytes) {
+        const uint8_t *row = ip_row(image, y);
+        for (int x = 0; x < shape.width; x++)
+            bits[x / 8] |= (uint8_t)(~row[x * shape.channels] & 0x80 >> x % 8);
+    }
+    return true;
+}
+
+// Each comment of an input's header gets a line, and there it had a line's end too.
+static uint8_t *put_comments(uint8_t *at, ip_bytes header) {
+    for (pnm file = {.at = header.data, .end = header.data + header.size}; file.at < file.end; file.at++) {
+        const uint8_t *start = file.at;
+        skip_comment(&file);
+        if (file.at > start)
+            at = ip_put_bytes(ip_put_bytes(at, (ip_bytes){start, (size_t)(file.at - start)}), IP_LITERAL("\n"));
+    }
+    return at;
 }
 
 bool ip_pnm_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
                    ip_arena *arena, ip_encoded *file, ip_error *error) {
-    (void)metadata, (void)options;
-    enum { HEADER_ROOM = 32 };
-    char *header = ip_arena_take(arena, HEADER_ROOM);
-    if (!header)
+    enum { NUMBERS_ROOM = 32, KIND_SIZE = 3 };
+    ip_bytes remarks = metadata->remarks_format == IP_FORMAT_PNM ? metadata->remarks : (ip_bytes){0};
+    uint8_t *start = ip_arena_take(arena, KIND_SIZE + remarks.size + NUMBERS_ROOM);
+    if (!start)
         return ip_fail_memory(error);
     ip_shape shape = image->shape;
-    int length =
-        snprintf(header, HEADER_ROOM, "P%d\n%d %d\n255\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height);
-    file->head = (ip_bytes){(const uint8_t *)header, (size_t)length};
-    return ip_pack_rows(image, arena, &file->body, error);
+    uint8_t *at = ip_put_bytes(start, ip_bytes_of(options->bitmap ? "P4\n" : shape.channels == 1 ? "P5\n" : "P6\n"));
+    at = remarks.size ? put_comments(at, remarks) : at;
+    at += snprintf((char *)at, NUMBERS_ROOM, "%d %d\n%s", shape.width, shape.height, options->bitmap ? "" : "255\n");
+    file->head = (ip_bytes){start, (size_t)(at - start)};
+    return options->bitmap ? pack_bits(image, arena, &file->body, error)
+                           : ip_pack_rows(image, arena, &file->body, error);
 }

@@ -10,7 +10,7 @@ typedef struct psd {
     ip_bytes resources, rows;
     size_t width, height, planes, sample_bytes;
     int colors;
-    bool has_runs, has_alpha;
+    bool has_runs, has_alpha, has_layers;
 } psd;
 
 // Takes a section with its length in front off `rest`.
@@ -45,6 +45,8 @@ static bool parse(ip_bytes bytes, psd *file, ip_error *error) {
     // A negative count of layers says that the plane after the colours is transparency; a positive one, that it is not.
     int layer_count = take_section(&layers, &rest) && rest.size >= 2 ? (int16_t)ip_get_be16(rest.data) : 0;
     file->has_alpha = file->planes > mode && layer_count <= 0;
+    // A lone layer is the picture. Those of 16 bits stand in a block of their own.
+    file->has_layers = layer_count > 1 || layer_count < -1 || ip_bytes_contain(layers, IP_LITERAL("8BIMLr16"));
     return true;
 }
 
@@ -91,7 +93,11 @@ bool ip_psd_read_header(ip_bytes bytes, const ip_decode_options *options, ip_are
         return false;
     read_resources(file.resources, &header->metadata);
     header->notes = file.sample_bytes > 1 ? IP_NOTE_REDUCED_DEPTH : 0;
-    header->decoder_bytes = file.colors == INKS ? (INKS + 1) * file.width * file.height : 0;
+    header->notes |= file.has_layers ? IP_NOTE_FIRST_FRAME : 0;
+    header->notes |= file.planes > (size_t)file.colors + file.has_alpha ? IP_NOTE_EXTRA_CHANNELS : 0;
+    header->storage.is_cmyk_or_lab = file.colors == INKS;
+    size_t samples = (INKS + 1) * file.width * file.height;
+    header->decoder_bytes = (file.colors == INKS ? samples : 0) + (file.has_alpha ? samples * sizeof(uint16_t) : 0);
     return holds_all_rows(&file) || ip_fail_truncated(error, "PSD", "inside the flattened picture");
 }
 
@@ -116,7 +122,9 @@ static bool unpack_runs(ip_bytes packed, uint8_t *row, size_t size) {
     return true;
 }
 
-static bool read_planes(const psd *file, uint8_t *pixels, size_t stride, ip_arena *arena, ip_error *error) {
+// Fills `wide` with 16-bit samples, in rows without padding, or else `pixels` with bytes.
+static bool read_planes(const psd *file, uint8_t *pixels, size_t stride, uint16_t *wide, ip_arena *arena,
+                        ip_error *error) {
     size_t planes = (size_t)file->colors + file->has_alpha;
     size_t row_bytes = file->width * file->sample_bytes;
     uint8_t *unpacked = ip_arena_take(arena, row_bytes);
@@ -129,38 +137,50 @@ static bool read_planes(const psd *file, uint8_t *pixels, size_t stride, ip_aren
         if (file->has_runs && !unpack_runs(stored, unpacked, row_bytes))
             return ip_fail_damaged(error, "PSD", "its runs do not fill their row");
         const uint8_t *source = file->has_runs ? unpacked : stored.data;
-        uint8_t *target = pixels + row % file->height * stride + row / file->height;
-        for (size_t x = 0; x < file->width; x++)
-            target[x * planes] =
-                file->sample_bytes == 1 ? source[x] : ip_scale_to_byte(ip_get_be16(source + 2 * x), UINT16_MAX);
+        size_t first = row % file->height * (wide ? planes * file->width : stride) + row / file->height;
+        for (size_t x = 0; x < file->width; x++) {
+            uint32_t value = file->sample_bytes == 1 ? source[x] * 257U : ip_get_be16(source + 2 * x);
+            if (wide)
+                wide[first + x * planes] = (uint16_t)value;
+            else
+                pixels[first + x * planes] = file->sample_bytes == 1 ? source[x] : ip_scale_to_byte(value, UINT16_MAX);
+        }
     }
     return true;
 }
 
 // Photoshop lays translucent pixels on white. Other writers do not, which shows in pixels too dark for that.
-static bool lies_on_white(const ip_image *image) {
-    enum { ROUNDING = 2 };
-    int channels = image->shape.channels;
-    for (int y = 0; y < image->shape.height; y++) {
-        const uint8_t *pixel = ip_row(image, y);
-        for (int x = 0; x < image->shape.width; x++, pixel += channels)
-            for (int c = 0; c < channels - 1; c++)
-                if (pixel[c] + pixel[channels - 1] + ROUNDING < UINT8_MAX)
-                    return false;
-    }
+static bool lies_on_white(const uint16_t *samples, size_t count, size_t planes) {
+    enum { ROUNDING = 2 * 257 };
+    for (size_t at = 0; at < count; at += planes)
+        for (size_t c = 0; c < planes - 1; c++)
+            if (samples[at + c] + samples[at + planes - 1] + ROUNDING < UINT16_MAX)
+                return false;
     return true;
 }
 
-static void take_out_white(const ip_image *image) {
-    int channels = image->shape.channels;
-    for (int y = 0; y < image->shape.height; y++) {
-        uint8_t *pixel = ip_row(image, y);
-        for (int x = 0; x < image->shape.width; x++, pixel += channels) {
-            int alpha = pixel[channels - 1];
-            for (int c = 0; c < channels - 1 && alpha > 0; c++)
-                pixel[c] = ip_scale_to_byte((uint32_t)ip_max(pixel[c] + alpha - UINT8_MAX, 0), (uint32_t)alpha);
+// The white is taken out before the low bits go, since at a low alpha those are all that a colour has.
+static bool read_samples(const psd *file, uint8_t *pixels, size_t stride, ip_arena *arena, ip_error *error) {
+    if (!file->has_alpha)
+        return read_planes(file, pixels, stride, NULL, arena, error);
+    size_t planes = (size_t)file->colors + 1, row_samples = planes * file->width;
+    uint16_t *wide = ip_arena_take(arena, row_samples * file->height * sizeof *wide);
+    if (!wide)
+        return ip_fail_memory(error);
+    if (!read_planes(file, pixels, stride, wide, arena, error))
+        return false;
+    bool on_white = lies_on_white(wide, row_samples * file->height, planes);
+    for (size_t y = 0; y < file->height; y++, wide += row_samples, pixels += stride) {
+        for (size_t at = 0; at < row_samples; at += planes) {
+            int alpha = wide[at + planes - 1];
+            for (size_t c = 0; c < planes; c++)
+                pixels[at + c] =
+                    on_white && alpha > 0 && c < planes - 1
+                        ? ip_scale_to_byte((uint32_t)ip_max(wide[at + c] + alpha - UINT16_MAX, 0), (uint32_t)alpha)
+                        : ip_scale_to_byte(wide[at + c], UINT16_MAX);
         }
     }
+    return true;
 }
 
 bool ip_psd_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *arena, ip_header *header,
@@ -169,16 +189,10 @@ bool ip_psd_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *a
     psd file;
     if (!parse(bytes, &file, error))
         return false;
-    if (file.colors == INKS) {
-        size_t pixel_bytes = INKS + file.has_alpha;
-        uint8_t *inks = ip_arena_take(arena, pixel_bytes * file.width * file.height);
-        if (!read_planes(&file, inks, pixel_bytes * file.width, arena, error) ||
-            !ip_convert_inks((ip_inks){inks, (int)pixel_bytes, true}, header->metadata.icc, image, error))
-            return false;
-    } else if (!read_planes(&file, image->pixels, image->stride, arena, error)) {
-        return false;
-    }
-    if (file.has_alpha && lies_on_white(image))
-        take_out_white(image);
-    return true;
+    if (file.colors != INKS)
+        return read_samples(&file, image->pixels, image->stride, arena, error);
+    size_t pixel_bytes = INKS + file.has_alpha;
+    uint8_t *inks = ip_arena_take(arena, pixel_bytes * file.width * file.height);
+    return read_samples(&file, inks, pixel_bytes * file.width, arena, error) &&
+           ip_convert_inks((ip_inks){inks, (int)pixel_bytes, true}, header->ink_profile, image, error);
 }

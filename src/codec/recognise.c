@@ -73,7 +73,7 @@ static ip_format format_by_brands(ip_bytes file) {
     for (size_t at = FIRST_BRAND; at + BRAND_SIZE <= end; at += BRAND_SIZE) {
         if (ip_bytes_match(file, at, IP_LITERAL("avi")))
             return IP_FORMAT_AVIF;
-        if (ip_bytes_match(file, at, IP_LITERAL("hei")) || ip_bytes_match(file, at, IP_LITERAL("mif1")))
+        if (ip_bytes_match(file, at, IP_LITERAL("hei")) || ip_bytes_match(file, at, IP_LITERAL("mif")))
             format = IP_FORMAT_HEIC;
     }
     return format;

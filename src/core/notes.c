@@ -12,10 +12,31 @@ const char *ip_note_text(ip_note note) {
         return "the end marker is missing";
     case IP_NOTE_BLACK_PADDING:
         return "an image without alpha was padded with black; give pad a colour, as in pad:512,color=white";
+    case IP_NOTE_EXTRA_CHANNELS:
+        return "bands or channels beyond colour and alpha were left out";
+    case IP_NOTE_GAIN_MAP:
+        return "a gain map for high dynamic range was left out";
+    case IP_NOTE_DATA_LEFT_OUT:
+        return "data beside the picture that the output cannot carry was left out";
+    case IP_NOTE_PLACEMENT_LEFT_OUT:
+        return "map coordinates or a calibration were left out";
+    case IP_NOTE_PALETTE_EXPANDED:
+        return "a palette's indices were replaced by their colours";
+    case IP_NOTE_BECAME_RGB:
+        return "CMYK or Lab was replaced by RGB";
+    case IP_NOTE_LOWER_QUALITY:
+        return "the replacement has a lower quality or coarser chroma than the original; see -q and --subsampling";
+    case IP_NOTE_HIGH_DYNAMIC_RANGE:
+        return "high dynamic range (HDR) was not tone-mapped; the stage srgb does that";
+    case IP_NOTE_OTHER_KIND_OF_PNM:
+        return "the picture does not fit .pbm or .pgm and was written as another kind of PNM; gray or threshold makes "
+               "it fit";
     }
     return NULL;
 }
 
 bool ip_note_is_loss(ip_note note) {
-    return note & (IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME);
+    return note & (IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_GAIN_MAP |
+                   IP_NOTE_DATA_LEFT_OUT | IP_NOTE_PLACEMENT_LEFT_OUT | IP_NOTE_PALETTE_EXPANDED | IP_NOTE_BECAME_RGB |
+                   IP_NOTE_LOWER_QUALITY);
 }

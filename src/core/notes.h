@@ -12,6 +12,15 @@ typedef enum ip_note {
     IP_NOTE_DAMAGED_EXIF = 1 << 2,
     IP_NOTE_NO_END_MARKER = 1 << 3,
     IP_NOTE_BLACK_PADDING = 1 << 4,
+    IP_NOTE_EXTRA_CHANNELS = 1 << 5,
+    IP_NOTE_GAIN_MAP = 1 << 6,
+    IP_NOTE_DATA_LEFT_OUT = 1 << 7,
+    IP_NOTE_PLACEMENT_LEFT_OUT = 1 << 8,
+    IP_NOTE_PALETTE_EXPANDED = 1 << 9,
+    IP_NOTE_BECAME_RGB = 1 << 10,
+    IP_NOTE_LOWER_QUALITY = 1 << 11,
+    IP_NOTE_HIGH_DYNAMIC_RANGE = 1 << 12,
+    IP_NOTE_OTHER_KIND_OF_PNM = 1 << 13,
 } ip_note;
 
 // NULL for a bit that is no note.

@@ -1,41 +1,47 @@
 #include "work/work.h"
 
 #include "core/clock.h"
+#include "work/losses.h"
+
+#include <strings.h>
+
+static ip_metadata_policy policy_of(const ip_recipe *recipe, const ip_work *work) {
+    return recipe->metadata == IP_METADATA_DEFAULT && work->replaces_input ? IP_METADATA_ALL : recipe->metadata;
+}
 
 static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *work) {
     return (ip_decode_options){.max_pixels = recipe->max_pixels,
                                .named_format = work->named_format,
-                               .to_srgb = recipe->pipeline->to_srgb,
+                               .thorough = work->replaces_input || recipe->metadata == IP_METADATA_ALL,
                                .isa = recipe->isa};
-}
-
-static bool check_nothing_is_lost(const ip_recipe *recipe, ip_work *work) {
-    if (!work->replaces_input)
-        return true;
-    if (recipe->encode.format == IP_FORMAT_NONE && ip_has_alpha(work->header.shape.channels) &&
-        !ip_format_holds_alpha(work->output_format))
-        return ip_fail(&work->error, IP_ERROR_INPUT,
-                       "it has alpha, which the format of its suffix would lose, so it stays as it is; rename it, or "
-                       "ask for that format with -f");
-    if (recipe->encode.lossless && work->output_format == IP_FORMAT_JPEG)
-        return ip_fail(&work->error, IP_ERROR_INPUT,
-                       "a JPEG cannot be replaced --lossless, so it stays as it is; write it with -f png or -f webp");
-    const char *lost = work->header.notes & IP_NOTE_FIRST_FRAME     ? "its other pages or frames"
-                       : work->header.notes & IP_NOTE_REDUCED_DEPTH ? "its bit depth"
-                                                                    : NULL;
-    return !lost || ip_fail(&work->error, IP_ERROR_INPUT,
-                            "replacing this file would lose %s, so it stays as it is; write to another folder", lost);
 }
 
 bool ip_work_read_header(ip_workshop *shop, ip_work *work) {
     ip_decode_options options = decode_options(shop->recipe, work);
     return ip_read_header(work->input, &options, &shop->inputs, &work->header, &work->error) &&
-           check_nothing_is_lost(shop->recipe, work);
+           ip_check_nothing_is_lost(shop->recipe, work, NULL);
+}
+
+static ip_changes changes_by(const ip_plan *plan, const ip_recipe *recipe, const ip_header *header) {
+    bool resized = plan->target.width != plan->source.width || plan->target.height != plan->source.height;
+    return (ip_changes){.turned_upright = !recipe->keep_orientation,
+                        .moved = resized || ip_geometry_moves(plan->geometry) || plan->target.layout == IP_PLANAR,
+                        .swapped_axes = ip_geometry_swaps_axes(plan->geometry),
+                        .in_srgb = plan->in_srgb || header->storage.is_cmyk_or_lab,
+                        .profile = plan->profile};
 }
 
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work) {
-    return ip_plan_cache_get(&shop->plans, ip_plan_key_of(shop->recipe, &work->header, work->output_format),
-                             &work->error);
+    ip_plan_key key = ip_plan_key_of(shop->recipe, &work->header, work->output_format);
+    const ip_cached_plan *cached = ip_plan_cache_get(&shop->plans, key, &work->error);
+    if (!cached)
+        return NULL;
+    work->is_planned = true;
+    work->changes = changes_by(&cached->plan, shop->recipe, &work->header);
+    work->header.notes |= cached->plan.notes;
+    if (work->header.metadata.hdr_curve && !cached->plan.in_srgb)
+        work->header.notes |= IP_NOTE_HIGH_DYNAMIC_RANGE;
+    return cached;
 }
 
 bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image *image) {
@@ -44,31 +50,54 @@ bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image 
     bool decoded = ip_decode(work->input, &options, arena, &work->header, image, &work->error);
     ip_timings_add(&shop->timings, "decode", false, ip_now() - start);
     work->ran.decode = IP_RAN_ON_CPU;
-    return decoded && check_nothing_is_lost(shop->recipe, work);
+    return decoded && ip_check_nothing_is_lost(shop->recipe, work, NULL);
 }
 
 ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result) {
-    if (result.layout != IP_PLANAR || work->output_format == IP_FORMAT_NPY || work->output_format == IP_FORMAT_SAMPLES)
+    if (result.layout != IP_PLANAR || ip_format_is_array(work->output_format))
         return result;
     return (ip_shape){.width = result.width, .height = ip_row_count(result), .channels = 1, .sample = result.sample};
 }
 
-ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work) {
+static ip_encode_options encode_options(const ip_workshop *shop, const ip_work *work) {
     ip_encode_options options = shop->recipe->encode;
     options.format = work->output_format;
-    options.lossless |= work->header.lossless_webp && options.quality == 0;
+    options.lossless |= work->header.format == IP_FORMAT_WEBP && !work->header.storage.is_lossy && options.quality == 0;
     options.quality = options.quality ? options.quality : IP_DEFAULT_QUALITY;
     options.isa = shop->recipe->isa;
     options.threads = shop->threads;
     return options;
 }
 
+ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work) {
+    ip_encode_options options = encode_options(shop, work);
+    // A GPU's encoder cannot append a trailer, and leaves a progressive JPEG to ip_work_encode.
+    options.progressive |= work->header.metadata.trailer.size && policy_of(shop->recipe, work) == IP_METADATA_ALL;
+    return options;
+}
+
 bool ip_work_output_metadata(ip_workshop *shop, ip_work *work, ip_shape picture, ip_metadata *metadata) {
-    ip_metadata_policy policy = shop->recipe->metadata;
-    if (policy == IP_METADATA_DEFAULT)
-        policy = work->replaces_input ? IP_METADATA_ALL : IP_METADATA_COLOR;
-    return ip_metadata_for_output(&work->header.metadata, policy, !shop->recipe->keep_orientation, picture,
-                                  &shop->scratch, metadata, &work->error);
+    if (!work->is_planned && !ip_work_plan(shop, work))
+        return false;
+    ip_header *header = &work->header;
+    ip_destination destination = {work->output_format, policy_of(shop->recipe, work), picture, work->changes};
+    if (!ip_metadata_for_output(&header->metadata, &destination, &shop->scratch, metadata, &header->notes,
+                                &work->error) ||
+        !ip_check_nothing_is_lost(shop->recipe, work, metadata->uncarried))
+        return false;
+    ip_encode_options options = encode_options(shop, work);
+    header->notes |= work->replaces_input ? ip_notes_on_replacing(shop->recipe, work, &options, picture) : 0;
+    return true;
+}
+
+static bool has_suffix(const ip_work *work, const char *suffix) {
+    return work->output_format == IP_FORMAT_PNM && work->output_suffix && strcasecmp(work->output_suffix, suffix) == 0;
+}
+
+static void fit_to_suffix(ip_work *work, const ip_image *picture, ip_encode_options *options) {
+    options->bitmap = has_suffix(work, "pbm") && ip_is_black_and_white(picture);
+    if ((has_suffix(work, "pbm") && !options->bitmap) || (has_suffix(work, "pgm") && picture->shape.channels > 1))
+        work->header.notes |= IP_NOTE_OTHER_KIND_OF_PNM;
 }
 
 bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
@@ -76,7 +105,8 @@ bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
         return true;
     ip_image picture = *result;
     picture.shape = ip_work_picture_shape(work, result->shape);
-    ip_encode_options options = ip_work_encode_options(shop, work);
+    ip_encode_options options = encode_options(shop, work);
+    fit_to_suffix(work, &picture, &options);
     ip_metadata metadata;
     double start = ip_now();
     bool encoded = ip_work_output_metadata(shop, work, picture.shape, &metadata) &&

@@ -19,11 +19,13 @@ typedef struct ip_work {
     ip_format named_format;    // by the input's suffix
     ip_format output_format;   // IP_FORMAT_NONE: decode and measure only
     const char *output_suffix; // of the output's name, without the dot, in any letter case; may be NULL
-    bool replaces_input;       // keeps all metadata by default, and fails rather than lose frames or bit depth
+    bool replaces_input;       // keeps all metadata by default, and fails rather than lose what it cannot carry
 
     // The result. What it points at lasts until the executor's next image or batch.
     ip_error error; // IP_ERROR_NONE when all went well
     ip_header header;
+    bool is_planned;
+    ip_changes changes; // by the plan
     ip_shape shape;
     ip_ran ran;
     ip_measurement measurements[IP_MAX_REPORTS]; // by report slot

@@ -128,8 +128,20 @@ def cmyk_profile():
     return _icc(b"prtr", b"CMYK", b"Lab ", {b"wtpt": _xyz(0.9642, 1, 0.8249), b"A2B0": table})
 
 
+def _tiff_value(values, order):
+    """The type, count and bytes: of text, of bytes, or of a list of integers, floats or (numerator, denominator)."""
+    if isinstance(values, str):
+        return 2, len(values) + 1, values.encode() + b"\0"
+    if isinstance(values, bytes):
+        return 7, len(values), values
+    if isinstance(values[0], tuple):
+        return 5, len(values), struct.pack(f"{order}{2 * len(values)}I", *itertools.chain(*values))
+    kind, code = (12, "d") if isinstance(values[0], float) else (4, "I")
+    return kind, len(values), struct.pack(f"{order}{len(values)}{code}", *values)
+
+
 def tiff(array, order="<", tile=None, planes=False, tags=None):
-    """An uncompressed (H, W, C) array, in one strip a plane or in square tiles. `tags` maps to lists of integers."""
+    """An uncompressed (H, W, C) array, in one strip a plane or in square tiles."""
     height, width, channels = array.shape
     across, down = (tile, tile) if tile else (width, height)
     padded = np.pad(array, ((0, -height % down), (0, -width % across), (0, 0))).astype(array.dtype.newbyteorder(order))
@@ -145,9 +157,60 @@ def tiff(array, order="<", tile=None, planes=False, tags=None):
     fields |= {322: [tile], 323: [tile], 324: offsets, 325: sizes} if tile else {273: offsets, 279: sizes}
     body, entries = b"".join(blocks), b""
     for tag, values in sorted((fields | (tags or {})).items()):
-        value = struct.pack(f"{order}{len(values)}I", *values)
-        entries += struct.pack(order + "HHI", tag, 4, len(values))
-        entries += value if len(values) == 1 else struct.pack(order + "I", 8 + len(body))
-        body += b"" if len(values) == 1 else value
+        kind, count, value = _tiff_value(values, order)
+        entries += struct.pack(order + "HHI", tag, kind, count)
+        entries += value.ljust(4, b"\0") if len(value) <= 4 else struct.pack(order + "I", 8 + len(body))
+        body += b"" if len(value) <= 4 else value
     head = (b"II*\0" if order == "<" else b"MM\0*") + struct.pack(order + "I", 8 + len(body))
     return head + body + struct.pack(order + "H", len(entries) // 12) + entries + bytes(4)
+
+
+def with_riff_chunks(webp, *chunks):
+    """Appends pairs of a name and a content."""
+    body = webp[8:] + b"".join(
+        name + struct.pack("<I", len(data)) + data + bytes(len(data) % 2) for name, data in chunks
+    )
+    return b"RIFF" + struct.pack("<I", len(body)) + body
+
+
+def with_pictures(jpeg, *pictures):
+    """Appends pairs of a class and a JPEG, and lists them in a multi-picture index."""
+    count, index_at = len(pictures) + 1, 10
+    offset = len(jpeg) + 8 + 26 + 16 * count - index_at
+    records = struct.pack(">III4x", 0x030000, offset + index_at, 0)
+    for kind, picture in pictures:
+        records += struct.pack(">III4x", kind << 16, len(picture), offset)
+        offset += len(picture)
+    index = b"MPF\0MM\0*" + struct.pack(">IHHHII4x", 8, 1, 45058, 7, len(records), 26) + records
+    return with_segments(jpeg, segment(0xE2, index)) + b"".join(picture for _, picture in pictures)
+
+
+def hex_chunk(name, block, packed=False):
+    """A block of metadata as ImageMagick writes it into a PNG."""
+    text = f"\n{name}\n{len(block):8}\n{block.hex(chr(10), -36)}\n".encode()
+    keyword = f"Raw profile type {name}\0".encode()
+    return png_chunk(b"zTXt", keyword + b"\0" + zlib.compress(text)) if packed else png_chunk(b"tEXt", keyword + text)
+
+
+def box(kind, content):
+    return struct.pack(">I", 8 + len(content)) + kind + content
+
+
+def boxes(data):
+    """Pairs of a kind and a content."""
+    while data:
+        size = int.from_bytes(data[:4])
+        yield data[4:8], data[8:size]
+        data = data[size:]
+
+
+def with_meta(heif, **edits):
+    """Passes the contents of boxes within `meta` through functions. The result stands last, so offsets stay right."""
+
+    def edited(kind, content):
+        if kind in (b"meta", b"iprp"):
+            version = 4 * (kind == b"meta")
+            content = content[:version] + b"".join(edited(*child) for child in boxes(content[version:]))
+        return box(kind, edits.get(kind.decode(), bytes)(content))
+
+    return heif.replace(b"meta", b"free", 1) + edited(b"meta", dict(boxes(heif))[b"meta"])

@@ -117,12 +117,18 @@ def test_no_orient_leaves_the_turn_to_the_viewer(to, policy, tmp_path):
 
 
 @pytest.mark.parametrize("to", WRITTEN)
-def test_a_profile_stays_only_with_its_own_colour_space(to, device, tmp_path):
+def test_a_profile_fits_the_channels_of_its_output(to, device, tmp_path):
     gray = linear_gray_profile()
     files = {"p3.jpg": saved(noise(), "JPEG", icc_profile=P3), "gray.png": saved(noise("L"), "PNG", icc_profile=gray)}
-    for stage, expected in ("gray", [None if to == "webp" else gray, None]), ("rgb", [None, P3]):
-        results = convert(tmp_path, files, "-p", stage, to=to, device=device)
-        assert [results[name].image.info.get("icc_profile") for name in sorted(files)] == expected
+    grays, colors = (
+        {
+            name: r.image.info.get("icc_profile")
+            for name, r in convert(tmp_path, files, "-p", stage, to=to, device=device).items()
+        }
+        for stage in ("gray", "rgb")
+    )
+    assert grays == {"gray.png": None if to == "webp" else gray, "p3.jpg": None}
+    assert (colors["p3.jpg"], colors["gray.png"][16:20]) == (P3, b"RGB ")
 
 
 def test_a_profile_of_many_segments_and_too_much_xmp_for_a_jpeg(tmp_path):

@@ -127,10 +127,10 @@ def test_an_animation_gives_its_first_frame_with_a_note(tmp_path):
     assert len(row["notes"]) == 1 and "first" in row["notes"][0]
 
 
-def test_gamma_changes_no_pixel_and_none_is_added(tmp_path):
+def test_gamma_changes_no_pixel_and_is_carried_over(tmp_path):
     _, output = convert(tmp_path, png(2, 1, zlib.compress(b"\0\x40\x80"), before=chunk(b"gAMA", b"\0\1\x86\xa0")))
     assert np.array(output).tolist() == [[64, 128]]
-    assert output.info == {}
+    assert output.info == {"gamma": 1.0}
 
 
 def zeros(mebibytes):

@@ -1,8 +1,6 @@
 #include "fuzz/fuzz.h"
 
 #include "codec/formats.h"
-#include "codec/jpeg/write.h"
-#include "codec/png/png.h"
 
 static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_image *image) {
     ip_header header;
@@ -20,18 +18,18 @@ static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *opti
     require(ip_same_shape(header.shape, image->shape));
     require(header.metadata.orientation >= 1 && header.metadata.orientation <= 8);
     ip_metadata carried;
-    require(ip_metadata_for_output(&header.metadata, IP_METADATA_ALL, true, header.shape, arena, &carried, &error));
-    ip_encoded frame;
-    if (header.format == IP_FORMAT_JPEG)
-        ip_jpeg_write_metadata(header.shape, &carried, arena, &frame.head, &error);
-    if (header.format == IP_FORMAT_PNG)
-        ip_png_frame(header.shape, &carried, arena, &frame, &error);
+    ip_image dot = ip_image_at(ip_arena_take_zeroed(arena, IP_ROW_ALIGNMENT), (ip_shape){1, 1, 3});
+    ip_changes changes = {.turned_upright = true, .swapped_axes = filler, .profile = header.metadata.icc};
+    ip_destination destination = {header.format, IP_METADATA_ALL, dot.shape, changes};
+    require(ip_metadata_for_output(&header.metadata, &destination, arena, &carried, &header.notes, &error));
+    ip_encoded written;
+    ip_encode(&dot, &carried, &(ip_encode_options){.format = header.format, .quality = 1}, arena, &written, &error);
     ip_arena_copy(arena, header.metadata.icc.data, header.metadata.icc.size); // shows a range that leaves the file
     return true;
 }
 
 void fuzz_decoding(ip_bytes file, ip_format format) {
-    ip_decode_options options = {.max_pixels = 1 << 14, .named_format = format};
+    ip_decode_options options = {.max_pixels = 1 << 14, .named_format = format, .thorough = true};
     ip_format found = IP_FORMAT_NONE;
     ip_error error;
     if (!ip_recognise(file, format, &found, &error) || found != format)

@@ -1,4 +1,4 @@
-// The checks in front of stb_image, and stb_image behind them.
+// The checks in front of giflib and stb_image, and those libraries behind them.
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -47,11 +47,12 @@ static void only_webp_cannot_be_written(void **state) {
 static void only_a_profile_needs_little_cms(void **state) {
     (void)state;
     uint8_t pixel[IP_ROW_ALIGNMENT] = {0};
-    uint8_t profile[128] = {[16] = 'R', 'G', 'B', ' ', [36] = 'a', 'c', 's', 'p'};
+    uint8_t profile[128] = {[16] = 'C', 'M', 'Y', 'K', [36] = 'a', 'c', 's', 'p'};
     ip_image image = ip_image_at(pixel, (ip_shape){1, 1, 3});
     ip_error error = {0};
-    assert_true(ip_convert_to_srgb(&image, (ip_bytes){0}, &error));
-    assert_false(ip_convert_to_srgb(&image, (ip_bytes){profile, sizeof profile}, &error));
+    ip_inks inks = {(const uint8_t[4]){0}, 4, false};
+    assert_true(ip_convert_inks(inks, (ip_bytes){0}, &image, &error));
+    assert_false(ip_convert_inks(inks, (ip_bytes){profile, sizeof profile}, &image, &error));
     assert_names(&error, IP_ERROR_INPUT, "lcms2");
 }
 

@@ -1,5 +1,6 @@
 // A JPEG's shape and metadata. This runs for every file, on the GPU path too, so it starts no libjpeg instance.
 #include "codec/formats.h"
+#include "codec/jpeg/attachments.h"
 #include "codec/jpeg/segments.h"
 
 typedef struct walk {
@@ -7,13 +8,34 @@ typedef struct walk {
     ip_header *header;
     int components; // 0 before the frame header
     bool progressive;
-    bool has_index;
+    int luma_table, quantiser_sums[4];
+    ip_bytes index; // of further pictures
     int icc_count, icc_found;
     ip_bytes icc_pieces[IP_JPEG_MAX_ICC_PIECES]; // the first `icc_count` are set
 } walk;
 
-static bool is_frame_header(int marker) {
-    return (marker & 0xf0) == IP_MARKER_SOF0 && (marker == IP_MARKER_SOF0 || (marker & 3) != 0);
+// Each component has a number, its blocks across and down, and its table.
+static void read_components(walk *state, const uint8_t *fields) {
+    ip_storage *storage = &state->header->storage;
+    state->luma_table = fields[2] & 3;
+    storage->is_lossy = true;
+    storage->is_cmyk_or_lab = state->components == 4;
+    if (state->components > 1)
+        storage->pixels_per_chroma =
+            (fields[1] >> 4) * (fields[1] & 15) / ip_max((fields[4] >> 4) * (fields[4] & 15), 1);
+}
+
+static void read_quantisers(walk *state, ip_bytes tables) {
+    while (tables.size) {
+        size_t width = tables.data[0] >> 4 ? 2 : 1, size = 1 + 64 * width;
+        if (size > tables.size)
+            return;
+        int sum = 0;
+        for (size_t at = 1; at < size; at += width)
+            sum += width == 2 ? (int)ip_get_be16(tables.data + at) : tables.data[at];
+        state->quantiser_sums[tables.data[0] & 3] = sum;
+        tables = ip_bytes_from(tables, size);
+    }
 }
 
 static bool read_frame_header(walk *state, ip_segment segment, const ip_decode_options *options, ip_error *error) {
@@ -35,17 +57,25 @@ static bool read_frame_header(walk *state, ip_segment segment, const ip_decode_o
         return ip_fail_input(error, "a JPEG that leaves its height to a DNL marker is not supported");
     if (state->components != 1 && state->components != 3 && state->components != 4)
         return ip_fail_input(error, "a JPEG of %d components is not supported", state->components);
+    read_components(state, fields + FIXED_SIZE);
     return ip_header_set_shape(state->header, width, height, state->components == 1 ? 1 : 3, options, error);
 }
 
 static void read_density(ip_bytes jfif, ip_metadata *metadata) {
     enum { UNIT_AT = 7, X_AT = 8, Y_AT = 10, SIZE = 12, INCH = 1, CENTIMETRE = 2 };
-    if (jfif.size < SIZE || (jfif.data[UNIT_AT] != INCH && jfif.data[UNIT_AT] != CENTIMETRE))
+    if (jfif.size < SIZE)
         return;
+    if (jfif.data[UNIT_AT] != INCH && jfif.data[UNIT_AT] != CENTIMETRE) {
+        metadata->aspect_x = ip_get_be16(jfif.data + X_AT);
+        metadata->aspect_y = ip_get_be16(jfif.data + Y_AT);
+        return;
+    }
     double scale = jfif.data[UNIT_AT] == INCH ? 1 : 2.54;
     metadata->dpi_x = scale * ip_get_be16(jfif.data + X_AT);
     metadata->dpi_y = scale * ip_get_be16(jfif.data + Y_AT);
 }
+
+static const char PIECEMEAL_PROFILE[] = "an ICC profile whose pieces do not add up";
 
 static void collect_icc_piece(walk *state, ip_bytes piece) {
     if (piece.size < 2)
@@ -55,14 +85,19 @@ static void collect_icc_piece(walk *state, ip_bytes piece) {
         memset(state->icc_pieces, 0, (size_t)state->icc_count * sizeof(ip_bytes));
     }
     int number = piece.data[0];
-    if (number >= 1 && number <= state->icc_count && !state->icc_pieces[number - 1].data) {
-        state->icc_pieces[number - 1] = ip_bytes_from(piece, 2);
-        state->icc_found++;
+    ip_metadata *metadata = &state->header->metadata;
+    if (number < 1 || number > state->icc_count) {
+        metadata->uncarried = PIECEMEAL_PROFILE;
+        return;
     }
+    ip_bytes *known = &state->icc_pieces[number - 1];
+    state->icc_found += !known->data;
+    ip_take_block(metadata, known, ip_bytes_from(piece, 2));
 }
 
-// A profile that lacks a piece is left out.
 static bool join_icc_pieces(const walk *state, ip_arena *arena, ip_error *error) {
+    if (state->icc_found != state->icc_count)
+        state->header->metadata.uncarried = PIECEMEAL_PROFILE;
     if (state->icc_count == 0 || state->icc_found != state->icc_count)
         return true;
     ip_bytes *profile = &state->header->metadata.icc;
@@ -80,47 +115,71 @@ static bool join_icc_pieces(const walk *state, ip_arena *arena, ip_error *error)
     return true;
 }
 
-static void read_application_segment(walk *state, ip_segment segment) {
+static ip_bytes after_prefix(ip_bytes payload, ip_bytes prefix) {
+    return ip_bytes_from(payload, ip_min_size(prefix.size, payload.size));
+}
+
+static void read_application_segment(walk *state, ip_segment segment, ip_segment_kind kind) {
     ip_metadata *metadata = &state->header->metadata;
     ip_bytes payload = segment.payload;
-    if (ip_jpeg_is_remark(segment)) {
-        ip_add_remark(metadata, IP_FORMAT_JPEG, payload.data - 4, payload.data + payload.size);
-    } else if (segment.marker == IP_MARKER_APP0 && ip_bytes_match(payload, 0, IP_JFIF_PREFIX)) {
+    switch (kind) {
+    case IP_SEGMENT_STORES:
+        break;
+    case IP_SEGMENT_JFIF:
         read_density(payload, metadata);
-    } else if (segment.marker == IP_MARKER_APP1) {
-        if (!metadata->exif.size && ip_bytes_match(payload, 0, IP_EXIF_PREFIX))
-            metadata->exif = ip_bytes_from(payload, IP_EXIF_PREFIX.size);
-        else if (!metadata->xmp.size && ip_bytes_match(payload, 0, IP_XMP_PREFIX))
-            metadata->xmp = ip_bytes_from(payload, IP_XMP_PREFIX.size);
-    } else if (segment.marker == IP_MARKER_APP2) {
-        if (ip_bytes_match(payload, 0, IP_ICC_PREFIX)) {
-            collect_icc_piece(state, ip_bytes_from(payload, IP_ICC_PREFIX.size));
-        } else if (!state->has_index && ip_bytes_match(payload, 0, IP_LITERAL("MPF"))) {
-            state->has_index = true;
-            if (ip_jpeg_lists_more_pictures(state->file, payload))
-                state->header->notes |= IP_NOTE_FIRST_FRAME;
-        }
+        break;
+    case IP_SEGMENT_EXIF:
+        ip_take_block(metadata, &metadata->exif, after_prefix(payload, IP_EXIF_PREFIX));
+        break;
+    case IP_SEGMENT_XMP:
+        ip_take_block(metadata, &metadata->xmp, after_prefix(payload, IP_XMP_PREFIX));
+        break;
+    case IP_SEGMENT_ICC:
+        collect_icc_piece(state, after_prefix(payload, IP_ICC_PREFIX));
+        break;
+    case IP_SEGMENT_INDEX:
+        state->index = state->index.size ? state->index : payload;
+        break;
+    case IP_SEGMENT_FLASHPIX:
+        if (ip_bytes_contain(payload, IP_LITERAL("WAVEfmt")))
+            metadata->uncarried = "a sound recording";
+        break;
+    case IP_SEGMENT_BOXES:
+        metadata->uncarried = "content credentials or further layers";
+        break;
+    case IP_SEGMENT_REMARK:
+        ip_add_remark(metadata, payload.data - 4, payload.data + payload.size);
+        break;
     }
 }
 
-// A phone's motion photo has a video behind its end. Google's say so in their XMP, and Samsung's in a list at the end.
-static bool has_video(ip_bytes file, ip_bytes xmp) {
-    return ip_bytes_contain(xmp, IP_LITERAL(":MotionPhoto=\"1\"")) ||
-           ip_bytes_contain(xmp, IP_LITERAL(":MicroVideo=\"1\"")) ||
-           (ip_bytes_match(file, file.size - 4, IP_LITERAL("SEFT")) &&
-            ip_bytes_contain(file, IP_LITERAL("MotionPhoto_Data")));
-}
-
-// Every scan may pass over the whole image, so a small file of very many would take minutes.
-static bool check_scan_count(ip_bytes rest, ip_error *error) {
+// Leaves `rest` behind the end marker, or empty. Returns the number of scans.
+static int pass_over_scans(walk *state) {
     int scans = 1;
-    for (ip_segment segment; ip_jpeg_next_segment(&rest, &segment) && segment.marker != IP_MARKER_EOI;)
-        if (segment.marker == IP_MARKER_SOS && ++scans > IP_MAX_JPEG_SCANS)
-            return ip_fail_input(error, "the JPEG is over the limit of %d scans", IP_MAX_JPEG_SCANS);
-    return true;
+    for (ip_segment segment; ip_jpeg_next_segment(&state->rest, &segment);) {
+        if (segment.marker == IP_MARKER_SOI) // the next picture stands where the end marker belongs
+            state->rest = (ip_bytes){state->rest.data - 2, state->rest.size + 2};
+        if (segment.marker == IP_MARKER_SOI || segment.marker == IP_MARKER_EOI)
+            return scans;
+        scans += segment.marker == IP_MARKER_SOS;
+        ip_segment_kind kind = ip_jpeg_kind_of(segment);
+        if (kind == IP_SEGMENT_REMARK)
+            read_application_segment(state, segment, kind);
+        else if (kind != IP_SEGMENT_STORES) // which no viewer heeds here, so it must not change the picture
+            state->header->metadata.uncarried = "metadata that stands behind the pixels";
+    }
+    state->rest.size = 0;
+    return scans;
 }
 
-static bool finish_at_first_scan(const walk *state, ip_bytes scan_header, ip_arena *arena, ip_error *error) {
+// Most files end with their only scan, and a pass over it would cost more than all the rest of the header.
+static bool hints_at_attachments(const walk *state) {
+    ip_bytes xmp = state->header->metadata.xmp;
+    return state->index.size || !ip_bytes_match(state->file, state->file.size - 2, IP_LITERAL("\xff\xd9")) ||
+           ip_bytes_contain(xmp, IP_LITERAL("ns.google.com/photos")) || ip_bytes_contain(xmp, IP_LITERAL("hdrgm"));
+}
+
+static bool finish_at_first_scan(walk *state, ip_bytes scan_header, bool thorough, ip_arena *arena, ip_error *error) {
     if (!state->components || scan_header.size == 0)
         return ip_fail_damaged(error, "JPEG", "it has a scan without a frame or without a header");
     ip_header *header = state->header;
@@ -129,13 +188,16 @@ static bool finish_at_first_scan(const walk *state, ip_bytes scan_header, ip_are
     size_t samples = (size_t)header->shape.width * (size_t)header->shape.height * (size_t)state->components;
     if (state->components == 4)
         header->decoder_bytes = samples;
-    if (state->progressive || scan_header.data[0] < state->components) {
-        header->decoder_bytes += samples * sizeof(int16_t); // the coefficients, which several scans fill
-        if (!check_scan_count(state->rest, error))
-            return false;
+    bool has_several_scans = state->progressive || scan_header.data[0] < state->components;
+    if (has_several_scans)
+        header->decoder_bytes += samples * sizeof(int16_t); // the coefficients, which the scans fill
+    if (has_several_scans || thorough || hints_at_attachments(state)) {
+        // Every scan may pass over the whole image, so a small file of very many would take minutes.
+        if (pass_over_scans(state) > IP_MAX_JPEG_SCANS && has_several_scans)
+            return ip_fail_input(error, "the JPEG is over the limit of %d scans", IP_MAX_JPEG_SCANS);
+        ip_jpeg_read_attachments(state->rest, state->index, header);
     }
-    if (has_video(state->file, header->metadata.xmp))
-        header->notes |= IP_NOTE_FIRST_FRAME;
+    header->storage.quantiser_sum = state->quantiser_sums[state->luma_table];
     return join_icc_pieces(state, arena, error);
 }
 
@@ -144,9 +206,11 @@ bool ip_jpeg_read_header(ip_bytes file, const ip_decode_options *options, ip_are
     walk state = {.file = file, .rest = ip_bytes_from(file, 2), .header = header};
     for (ip_segment segment; ip_jpeg_next_segment(&state.rest, &segment) && segment.marker != IP_MARKER_EOI;) {
         if (segment.marker == IP_MARKER_SOS)
-            return finish_at_first_scan(&state, segment.payload, arena, error);
-        if (!is_frame_header(segment.marker))
-            read_application_segment(&state, segment);
+            return finish_at_first_scan(&state, segment.payload, options->thorough, arena, error);
+        if (segment.marker == IP_MARKER_DQT)
+            read_quantisers(&state, segment.payload);
+        else if (!ip_jpeg_is_frame_header(segment.marker))
+            read_application_segment(&state, segment, ip_jpeg_kind_of(segment));
         else if (!read_frame_header(&state, segment, options, error))
             return false;
     }

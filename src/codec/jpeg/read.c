@@ -150,5 +150,5 @@ bool ip_jpeg_decode(ip_bytes file, const ip_decode_options *options, ip_arena *a
         return ip_fail_truncated(error, "JPEG", "early, and zeros fill the rest");
     if (decoded && state.ran_out)
         header->notes |= IP_NOTE_NO_END_MARKER;
-    return decoded && (!state.inks.samples || ip_convert_inks(state.inks, header->metadata.icc, image, error));
+    return decoded && (!state.inks.samples || ip_convert_inks(state.inks, header->ink_profile, image, error));
 }

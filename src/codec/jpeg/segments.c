@@ -1,7 +1,5 @@
 #include "codec/jpeg/segments.h"
 
-#include "codec/metadata/directory.h"
-
 bool ip_jpeg_next_segment(ip_bytes *rest, ip_segment *segment) {
     const uint8_t *at = rest->data;
     const uint8_t *end = at + rest->size;
@@ -25,34 +23,58 @@ bool ip_jpeg_next_segment(ip_bytes *rest, ip_segment *segment) {
     return true;
 }
 
-bool ip_jpeg_is_remark(ip_segment segment) {
-    return segment.marker == IP_MARKER_COM || segment.marker == IP_MARKER_APP13 ||
-           (segment.marker == IP_MARKER_APP1 &&
-            ip_bytes_match(segment.payload, 0, IP_LITERAL("http://ns.adobe.com/xmp/extension/")));
+ip_segment_kind ip_jpeg_kind_of(ip_segment segment) {
+    static const struct {
+        int application;
+        ip_segment_kind kind;
+        const char *name;
+    } KNOWN[] = {
+        {0, IP_SEGMENT_JFIF, "JFIF"},
+        {0, IP_SEGMENT_STORES, "JFXX"},
+        {0, IP_SEGMENT_STORES, "AVI1"},
+        {1, IP_SEGMENT_EXIF, "Exif"},
+        {1, IP_SEGMENT_XMP, "http://ns.adobe.com/xap/1.0/"},
+        {2, IP_SEGMENT_ICC, "ICC_PROFILE"},
+        {2, IP_SEGMENT_INDEX, "MPF"},
+        {2, IP_SEGMENT_FLASHPIX, "FPXR"},
+        {2, IP_SEGMENT_STORES, "urn:iso:std:iso:ts:21496"}, // announces a gain map
+        {8, IP_SEGMENT_STORES, "SPIFF"},
+        {11, IP_SEGMENT_BOXES, "JP"},
+        {11, IP_SEGMENT_BOXES, "HDR_RI"},
+        {14, IP_SEGMENT_STORES, "Adobe"},
+    };
+    if (segment.marker != IP_MARKER_COM && (segment.marker < IP_MARKER_APP0 || segment.marker > IP_MARKER_APP15))
+        return IP_SEGMENT_STORES;
+    for (size_t i = 0; i < IP_COUNT_OF(KNOWN); i++)
+        if (segment.marker == IP_MARKER_APP0 + KNOWN[i].application &&
+            ip_bytes_match(segment.payload, 0, ip_bytes_of(KNOWN[i].name)))
+            return KNOWN[i].kind;
+    return IP_SEGMENT_REMARK;
 }
 
-// Adobe's and Google's, Apple's, and ISO 21496's.
-static bool is_gain_map(ip_bytes picture) {
-    enum { SEARCHED = 8192 };
-    picture.size = ip_min_size(picture.size, SEARCHED);
-    return ip_bytes_contain(picture, IP_LITERAL("hdrgm")) || ip_bytes_contain(picture, IP_LITERAL("hdrgainmap")) ||
-           ip_bytes_contain(picture, IP_LITERAL("iso:ts:21496"));
+// Other data holds the start marker by chance, so the segments must follow each other up to a scan. 0 for no picture.
+static size_t picture_size(ip_bytes data) {
+    bool has_frame = false, has_scan = false;
+    ip_segment segment;
+    for (ip_bytes rest = ip_bytes_from(data, 2); (has_scan || ip_bytes_match(rest, 0, IP_LITERAL("\xff"))) &&
+                                                 ip_jpeg_next_segment(&rest, &segment) &&
+                                                 segment.marker != IP_MARKER_SOI;) {
+        if (segment.marker == IP_MARKER_EOI)
+            return has_scan ? data.size - rest.size : 0;
+        has_frame |= ip_jpeg_is_frame_header(segment.marker);
+        has_scan |= has_frame && segment.marker == IP_MARKER_SOS;
+    }
+    return 0;
 }
 
-bool ip_jpeg_lists_more_pictures(ip_bytes file, ip_bytes payload) {
-    enum { TAG_PICTURES = 45058, RECORD_SIZE = 16, PREVIEW_CLASS = 1, GAIN_MAP_CLASS = 5, MOST_EXAMINED = 16 };
-    ip_bytes prefix = IP_LITERAL("MPF\0");
-    ip_directory index;
-    ip_entry pictures;
-    if (!ip_bytes_match(payload, 0, prefix) || !ip_directory_first(ip_bytes_from(payload, prefix.size), &index) ||
-        !ip_directory_find(&index, TAG_PICTURES, &pictures))
-        return false;
-    for (size_t i = 1; i < ip_min_size(pictures.value_size / RECORD_SIZE, MOST_EXAMINED); i++) {
-        size_t record = pictures.value_at + i * RECORD_SIZE;
-        uint32_t picture_class = ip_directory_get(&index, record, 4) >> 16 & 0xff;
-        size_t start = (size_t)(index.block.data - file.data) + ip_directory_get(&index, record + 8, 4);
-        if (picture_class != PREVIEW_CLASS && picture_class != GAIN_MAP_CLASS &&
-            ip_bytes_match(file, start, IP_LITERAL("\xff\xd8")) && !is_gain_map(ip_bytes_from(file, start)))
+bool ip_jpeg_find_picture(ip_bytes data, ip_bytes *picture) {
+    enum { MOST_FALSE_STARTS = 16 };
+    size_t at = 0;
+    for (int tries = 0;
+         tries < MOST_FALSE_STARTS && (at = ip_bytes_find(data, at, IP_LITERAL("\xff\xd8\xff"))) < data.size;
+         tries++, at++) {
+        *picture = (ip_bytes){data.data + at, picture_size(ip_bytes_from(data, at))};
+        if (picture->size)
             return true;
     }
     return false;

@@ -15,6 +15,7 @@ enum {
     IP_MARKER_APP1 = 0xe1,
     IP_MARKER_APP2 = 0xe2,
     IP_MARKER_APP13 = 0xed,
+    IP_MARKER_APP15 = 0xef,
     IP_MARKER_COM = 0xfe,
 };
 
@@ -39,9 +40,23 @@ typedef struct ip_segment {
 // data ends first.
 bool ip_jpeg_next_segment(ip_bytes *rest, ip_segment *segment);
 
-// A comment, Photoshop's resources with their IPTC record, or a piece of extended XMP.
-bool ip_jpeg_is_remark(ip_segment segment);
+static inline bool ip_jpeg_is_frame_header(int marker) {
+    return (marker & 0xf0) == IP_MARKER_SOF0 && (marker == IP_MARKER_SOF0 || (marker & 3) != 0);
+}
 
-// Whether a multi-picture index, the payload of an APP2 segment of `file`, lists a picture in its own right: one that
-// is neither a preview nor a gain map of the first.
-bool ip_jpeg_lists_more_pictures(ip_bytes file, ip_bytes payload);
+typedef enum ip_segment_kind {
+    IP_SEGMENT_STORES, // how the pixels are stored, or a preview of them
+    IP_SEGMENT_JFIF,
+    IP_SEGMENT_EXIF,
+    IP_SEGMENT_XMP,
+    IP_SEGMENT_ICC,
+    IP_SEGMENT_INDEX,    // of the pictures that follow this one
+    IP_SEGMENT_FLASHPIX, // a preview, and on some cameras a sound
+    IP_SEGMENT_BOXES,    // content credentials or JPEG XT's layers, which are bound to these very scans
+    IP_SEGMENT_REMARK,   // any other application's, or a comment: a JPEG takes it over as it is
+} ip_segment_kind;
+
+ip_segment_kind ip_jpeg_kind_of(ip_segment segment);
+
+// Finds the first whole JPEG among other data.
+bool ip_jpeg_find_picture(ip_bytes data, ip_bytes *picture);

@@ -1,6 +1,7 @@
 #include "codec/formats.h"
 #include "codec/jpeg/segments.h"
 #include "codec/jpeg/write.h"
+#include "codec/metadata/photoshop.h"
 
 #include <math.h>
 
@@ -18,8 +19,10 @@ static uint8_t *put_jfif(uint8_t *at, const ip_metadata *metadata) {
     bool has_dpi = metadata->dpi_x > 0 && metadata->dpi_y > 0;
     at = ip_put_be16(ip_put_bytes(start_segment(at, IP_MARKER_APP0, SIZE), IP_JFIF_PREFIX), VERSION);
     *at++ = has_dpi; // the unit: inches, or none for a bare aspect ratio
-    at = ip_put_be16(at, has_dpi ? (uint32_t)lround(metadata->dpi_x) : 1);
-    at = ip_put_be16(at, has_dpi ? (uint32_t)lround(metadata->dpi_y) : 1);
+    double x = has_dpi ? metadata->dpi_x : fmax(metadata->aspect_x, 1);
+    double y = has_dpi ? metadata->dpi_y : fmax(metadata->aspect_y, 1);
+    double shrink = fmin(UINT16_MAX / fmax(x, y), 1);
+    at = ip_put_be16(ip_put_be16(at, (uint32_t)lround(x * shrink)), (uint32_t)lround(y * shrink));
     return ip_put_be16(at, 0); // no thumbnail
 }
 
@@ -46,25 +49,14 @@ static uint8_t *put_icc(uint8_t *at, ip_bytes profile) {
     return at;
 }
 
-// Photoshop's thumbnail shows the picture as it was, so it is blanked and given a number that means nothing.
-static void blank_thumbnail(uint8_t *resources, size_t size) {
-    enum { ID_AT = 4, SIZE_AT = 8, DATA_AT = 12 };
-    uint8_t *found = memmem(resources, size, "8BIM\x04\x0c\0\0", SIZE_AT);
-    size_t left = found ? size - (size_t)(found - resources) : 0;
-    if (left < DATA_AT)
-        return;
-    ip_put_be16(found + ID_AT, 0);
-    memset(found + DATA_AT, 0, ip_min_size(ip_get_be32(found + SIZE_AT), left - DATA_AT));
-}
-
 static uint8_t *put_remarks(uint8_t *at, ip_bytes remarks) {
     for (ip_segment segment; remarks.size && ip_jpeg_next_segment(&remarks, &segment);) {
-        if (!ip_jpeg_is_remark(segment))
+        if (ip_jpeg_kind_of(segment) != IP_SEGMENT_REMARK)
             continue;
         uint8_t *payload = start_segment(at, segment.marker, segment.payload.size);
         at = ip_put_bytes(payload, segment.payload);
         if (segment.marker == IP_MARKER_APP13)
-            blank_thumbnail(payload, segment.payload.size);
+            ip_blank_photoshop_thumbnails(payload, segment.payload.size);
     }
     return at;
 }

@@ -1,4 +1,4 @@
-// ICC profiles, and conversions through them with Little CMS.
+// ICC profiles, and the conversions of what an image cannot hold, CMYK and Lab, with Little CMS.
 #pragma once
 
 #include "core/image.h"
@@ -6,16 +6,8 @@
 // 1, 3 or 4 for a gray, RGB or CMYK profile; 0 for any other, and for bytes that are no profile.
 int ip_profile_channels(ip_bytes profile);
 
-// Converts in place and leaves alpha alone. An image without a profile, or with one for another colour space, is taken
-// to be sRGB already.
-bool ip_convert_to_srgb(ip_image *image, ip_bytes profile, ip_error *error);
-
 // Converts Lab under D50, with a and b centred on 128, to sRGB in place.
 bool ip_convert_from_lab(ip_image *image, ip_error *error);
-
-// A profile for RGB with these chromaticities, x and y of red, green, blue and white, and with sRGB's curve.
-// A build without Little CMS leaves `profile` as it is.
-bool ip_profile_for_primaries(const float chromaticities[4][2], ip_arena *arena, ip_bytes *profile, ip_error *error);
 
 // CMYK pixels, in rows without padding.
 typedef struct ip_inks {

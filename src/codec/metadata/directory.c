@@ -21,56 +21,120 @@ uint8_t *ip_directory_put_entry(bool big_endian, uint8_t *at, const ip_entry *en
     return ip_directory_put(big_endian, at, 4, entry->count);
 }
 
-bool ip_directory_at(const ip_directory *other, uint32_t offset, ip_directory *directory) {
-    if (offset < IP_TIFF_HEADER_SIZE || !ip_bytes_hold(other->block, offset, 2))
+// Of up to 8 bytes.
+static uint64_t get_wide(const ip_directory *directory, size_t offset, size_t size) {
+    if (size <= 4)
+        return ip_directory_get(directory, offset, size);
+    uint64_t first = ip_directory_get(directory, offset, 4), second = ip_directory_get(directory, offset + 4, 4);
+    return directory->big_endian ? first << 32 | second : second << 32 | first;
+}
+
+// Of an offset, of an entry's count, and of the value that an entry can hold itself.
+static size_t field_size(const ip_directory *directory) {
+    return directory->is_big ? 8 : 4;
+}
+
+static size_t entry_at(const ip_directory *directory, int index) {
+    return directory->entries_at + (size_t)index * (4 + 2 * field_size(directory));
+}
+
+bool ip_directory_at(const ip_directory *other, uint64_t offset, ip_directory *directory) {
+    size_t count_size = other->is_big ? 8 : 2;
+    if (offset < IP_TIFF_HEADER_SIZE || !ip_bytes_hold(other->block, offset, count_size))
         return false;
-    *directory =
-        (ip_directory){other->block, other->big_endian, (size_t)offset + 2, (int)ip_directory_get(other, offset, 2)};
-    return ip_directory_link_at(directory) <= directory->block.size;
+    uint64_t count = get_wide(other, offset, count_size);
+    *directory = (ip_directory){other->block, other->big_endian, offset + count_size, (uint16_t)count, other->is_big};
+    return count <= UINT16_MAX && ip_directory_link_at(directory) <= directory->block.size;
 }
 
 bool ip_directory_first(ip_bytes block, ip_directory *directory) {
-    ip_directory header = {.block = block, .big_endian = ip_bytes_match(block, 0, IP_LITERAL("MM\0*"))};
-    return block.size >= IP_TIFF_HEADER_SIZE && (header.big_endian || ip_bytes_match(block, 0, IP_LITERAL("II*\0"))) &&
-           ip_directory_at(&header, ip_directory_get(&header, 4, 4), directory);
+    return ip_directory_first_of_file(block, directory) && !directory->is_big;
+}
+
+bool ip_directory_first_of_file(ip_bytes file, ip_directory *directory) {
+    enum { CLASSIC = 42, BIG = 43 };
+    ip_directory header = {.block = file, .big_endian = ip_bytes_match(file, 0, IP_LITERAL("MM"))};
+    if (file.size < IP_TIFF_HEADER_SIZE || (!header.big_endian && !ip_bytes_match(file, 0, IP_LITERAL("II"))))
+        return false;
+    uint32_t version = ip_directory_get(&header, 2, 2);
+    header.is_big = version == BIG;
+    size_t size = field_size(&header);
+    return (header.is_big || version == CLASSIC) && file.size >= 2 * size &&
+           ip_directory_at(&header, get_wide(&header, size, size), directory);
 }
 
 bool ip_directory_child(const ip_directory *parent, uint32_t tag, ip_directory *directory) {
-    uint32_t offset = 0;
-    return ip_directory_integer(parent, tag, &offset) && ip_directory_at(parent, offset, directory);
+    ip_entry entry;
+    return ip_directory_find(parent, tag, &entry) && ip_entry_is_integers(&entry) &&
+           ip_directory_at(parent, ip_entry_integer(parent, &entry, 0), directory);
 }
 
 size_t ip_directory_link_at(const ip_directory *directory) {
-    return directory->entries_at + (size_t)directory->count * IP_TIFF_ENTRY_SIZE;
+    return entry_at(directory, directory->count);
+}
+
+uint64_t ip_directory_link(const ip_directory *directory) {
+    size_t at = ip_directory_link_at(directory), size = field_size(directory);
+    return ip_bytes_hold(directory->block, at, size) ? get_wide(directory, at, size) : 0;
 }
 
 bool ip_directory_entry(const ip_directory *directory, int index, ip_entry *entry) {
-    static const uint8_t TYPE_SIZES[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4};
+    static const uint8_t TYPE_SIZES[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8};
     enum { UTF8_TEXT = 129 }; // since EXIF 3.0
-    size_t at = directory->entries_at + (size_t)index * IP_TIFF_ENTRY_SIZE;
+    size_t at = entry_at(directory, index), size = field_size(directory);
+    uint64_t count = get_wide(directory, at + 4, size);
     entry->tag = ip_directory_get(directory, at, 2);
     entry->type = ip_directory_get(directory, at + 2, 2);
-    entry->count = ip_directory_get(directory, at + 4, 4);
+    entry->count = (uint32_t)count;
     size_t type_size = entry->type < IP_COUNT_OF(TYPE_SIZES) ? TYPE_SIZES[entry->type] : entry->type == UTF8_TEXT;
     entry->value_size = type_size * entry->count;
-    entry->value_at = entry->value_size <= IP_TIFF_INLINE_SIZE ? at + 8 : ip_directory_get(directory, at + 8, 4);
-    return type_size && ip_bytes_hold(directory->block, entry->value_at, entry->value_size);
+    entry->value_at = entry->value_size <= size ? at + 4 + size : get_wide(directory, at + 4 + size, size);
+    return type_size && count <= UINT32_MAX && ip_bytes_hold(directory->block, entry->value_at, entry->value_size);
 }
 
 bool ip_directory_find(const ip_directory *directory, uint32_t tag, ip_entry *entry) {
     for (int index = 0; index < directory->count; index++)
-        if (ip_directory_entry(directory, index, entry) && entry->tag == tag)
+        if (ip_directory_get(directory, entry_at(directory, index), 2) == tag &&
+            ip_directory_entry(directory, index, entry))
             return true;
     return false;
 }
 
+bool ip_entry_is_integers(const ip_entry *entry) {
+    return entry->count > 0 &&
+           (entry->type == IP_TIFF_BYTE || entry->type == IP_TIFF_SHORT || entry->type == IP_TIFF_LONG ||
+            entry->type == IP_TIFF_DIRECTORY || entry->type == IP_TIFF_LONG8 || entry->type == IP_TIFF_DIRECTORY8);
+}
+
+uint64_t ip_entry_integer(const ip_directory *directory, const ip_entry *entry, size_t index) {
+    size_t size = entry->value_size / entry->count;
+    return get_wide(directory, entry->value_at + index * size, size);
+}
+
 bool ip_directory_integer(const ip_directory *directory, uint32_t tag, uint32_t *value) {
     ip_entry entry;
-    if (!ip_directory_find(directory, tag, &entry) || entry.count == 0)
+    if (!ip_directory_find(directory, tag, &entry) || !ip_entry_is_integers(&entry))
         return false;
-    if (entry.type != IP_TIFF_BYTE && entry.type != IP_TIFF_SHORT && entry.type != IP_TIFF_LONG &&
-        entry.type != IP_TIFF_DIRECTORY)
-        return false;
-    *value = ip_directory_get(directory, entry.value_at, entry.value_size / entry.count);
+    *value = (uint32_t)ip_entry_integer(directory, &entry, 0);
     return true;
+}
+
+bool ip_directory_fractions(const ip_directory *directory, uint32_t tag, size_t count, double *values) {
+    ip_entry entry;
+    if (!ip_directory_find(directory, tag, &entry) || entry.type != IP_TIFF_RATIONAL || entry.count < count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t denominator = ip_directory_get(directory, entry.value_at + 8 * i + 4, 4);
+        if (denominator == 0)
+            return false;
+        values[i] = (double)ip_directory_get(directory, entry.value_at + 8 * i, 4) / denominator;
+    }
+    return true;
+}
+
+ip_bytes ip_directory_bytes(const ip_directory *directory, uint32_t tag) {
+    ip_entry entry;
+    if (!ip_directory_find(directory, tag, &entry))
+        return (ip_bytes){0};
+    return (ip_bytes){directory->block.data + entry.value_at, entry.value_size};
 }

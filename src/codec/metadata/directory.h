@@ -8,11 +8,14 @@ enum { IP_TIFF_HEADER_SIZE = 8, IP_TIFF_ENTRY_SIZE = 12, IP_TIFF_INLINE_SIZE = 4
 
 typedef enum ip_tiff_type {
     IP_TIFF_BYTE = 1,
+    IP_TIFF_TEXT = 2,
     IP_TIFF_SHORT = 3,
     IP_TIFF_LONG = 4,
     IP_TIFF_RATIONAL = 5,
     IP_TIFF_UNDEFINED = 7,
     IP_TIFF_DIRECTORY = 13,
+    IP_TIFF_LONG8 = 16,
+    IP_TIFF_DIRECTORY8 = 18,
 } ip_tiff_type;
 
 enum {
@@ -30,6 +33,7 @@ typedef struct ip_directory {
     bool big_endian;
     size_t entries_at;
     int count;
+    bool is_big; // BigTIFF, whose counts and offsets have 64 bits
 } ip_directory;
 
 typedef struct ip_entry {
@@ -39,18 +43,29 @@ typedef struct ip_entry {
 
 // False when the header is wrong, or the entries do not lie inside the block.
 bool ip_directory_first(ip_bytes block, ip_directory *directory);
-bool ip_directory_at(const ip_directory *other, uint32_t offset, ip_directory *directory);
+bool ip_directory_first_of_file(ip_bytes file, ip_directory *directory); // takes BigTIFF too
+bool ip_directory_at(const ip_directory *other, uint64_t offset, ip_directory *directory);
 // The one that `tag` points to.
 bool ip_directory_child(const ip_directory *parent, uint32_t tag, ip_directory *directory);
 
 // Where the offset of the next directory stands; it may lie outside the block.
 size_t ip_directory_link_at(const ip_directory *directory);
+// That offset; 0 when there is none.
+uint64_t ip_directory_link(const ip_directory *directory);
 
 // False when the type is unknown or the value lies outside the block. The tag is set even then.
 bool ip_directory_entry(const ip_directory *directory, int index, ip_entry *entry);
 bool ip_directory_find(const ip_directory *directory, uint32_t tag, ip_entry *entry);
 // The tag's first value, when that is an unsigned integer.
 bool ip_directory_integer(const ip_directory *directory, uint32_t tag, uint32_t *value);
+
+// Whether the entry holds unsigned integers, and one of them.
+bool ip_entry_is_integers(const ip_entry *entry);
+uint64_t ip_entry_integer(const ip_directory *directory, const ip_entry *entry, size_t index);
+// The first `count` values of a tag of fractions. False when it has fewer, or a denominator of 0.
+bool ip_directory_fractions(const ip_directory *directory, uint32_t tag, size_t count, double *values);
+// The value as it is stored; empty without the tag.
+ip_bytes ip_directory_bytes(const ip_directory *directory, uint32_t tag);
 
 // An integer of 1, 2 or 4 bytes.
 uint32_t ip_directory_get(const ip_directory *directory, size_t offset, size_t size);

@@ -1,45 +1,72 @@
-// What an output carries of its input's metadata.
-#include "codec/codec.h"
-#include "codec/metadata/color.h"
+// What an output carries of its input's metadata, and what it loses.
+#include "codec/formats.h"
 #include "codec/metadata/exif.h"
+#include "codec/metadata/xmp.h"
 
-// A property is an attribute, tiff:Orientation="6", or an element, <tiff:Orientation>6</tiff:Orientation>.
-static void set_xmp_digit(uint8_t *xmp, size_t size, ip_bytes name, int digit) {
-    uint8_t *end = xmp + size;
-    for (uint8_t *at = xmp; (at = memmem(at, (size_t)(end - at), name.data, name.size));) {
-        at += name.size;
-        while (at < end && ip_bytes_contain(IP_LITERAL("=\"'> \t\r\n"), (ip_bytes){at, 1}))
-            at++;
-        if (at < end && *at >= '1' && *at <= '8')
-            *at = (uint8_t)('0' + digit);
+static bool holds_exif_and_xmp(ip_format format) {
+    return format != IP_FORMAT_PNM && !ip_format_is_array(format);
+}
+
+static void carry_looks(const ip_metadata *input, const ip_destination *destination, ip_metadata *output) {
+    bool swaps = destination->changes.swapped_axes;
+    output->dpi_x = swaps ? input->dpi_y : input->dpi_x;
+    output->dpi_y = swaps ? input->dpi_x : input->dpi_y;
+    output->aspect_x = swaps ? input->aspect_y : input->aspect_x;
+    output->aspect_y = swaps ? input->aspect_x : input->aspect_y;
+    output->icc = destination->changes.profile;
+    if (output->icc.size && ip_bytes_equal(output->icc, input->icc)) {
+        output->hdr_primaries = input->hdr_primaries;
+        output->hdr_curve = input->hdr_curve;
     }
 }
 
-bool ip_metadata_for_output(const ip_metadata *input, ip_metadata_policy policy, bool turned_upright, ip_shape shape,
-                            ip_arena *arena, ip_metadata *output, ip_error *error) {
-    enum { FIRST_SIDEWAYS_ORIENTATION = 5 };
-    *output = (ip_metadata){.orientation = turned_upright ? 1 : ip_max(input->orientation, 1)};
-    if (policy != IP_METADATA_NONE) {
-        bool swaps_axes = turned_upright && input->orientation >= FIRST_SIDEWAYS_ORIENTATION;
-        output->dpi_x = swaps_axes ? input->dpi_y : input->dpi_x;
-        output->dpi_y = swaps_axes ? input->dpi_x : input->dpi_y;
-        if (ip_profile_channels(input->icc) == ip_color_channels(shape.channels))
-            output->icc = input->icc;
+static void carry_what_only_the_same_format_can(const ip_metadata *input, const ip_destination *destination,
+                                                ip_metadata *output) {
+    if (input->remarks_format != destination->format)
+        return;
+    output->remarks = input->remarks;
+    output->remarks_format = input->remarks_format;
+    output->has_remarks = input->has_remarks;
+    output->has_placement = input->has_placement && !destination->changes.moved;
+    if (destination->format == IP_FORMAT_JPEG)
+        output->trailer = input->trailer;
+}
+
+// The default policy leaves metadata out of a new file, as the manual says; only what is more than that needs a note.
+static const char *name_what_is_left_out(const ip_metadata *input, const ip_destination *destination,
+                                         const ip_metadata *output) {
+    bool wants_all = destination->policy == IP_METADATA_ALL;
+    if (input->trailer.size && !output->trailer.size && (wants_all || !input->trailer_is_remark))
+        return "data after the end of the picture";
+    if (!wants_all)
+        return NULL;
+    if ((input->exif.size || input->xmp.size) && !holds_exif_and_xmp(destination->format))
+        return "EXIF or XMP data, which this format cannot hold";
+    if (input->has_remarks && !output->has_remarks)
+        return "texts or tags that only its own format can hold";
+    return input->uncarried;
+}
+
+bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
+                            ip_metadata *output, uint32_t *notes, ip_error *error) {
+    ip_metadata_policy policy = destination->policy;
+    *output = (ip_metadata){.orientation = destination->changes.turned_upright ? 1 : ip_max(input->orientation, 1)};
+    if (policy != IP_METADATA_NONE)
+        carry_looks(input, destination, output);
+    if (policy == IP_METADATA_ALL)
+        carry_what_only_the_same_format_can(input, destination, output);
+    if (policy == IP_METADATA_ALL || policy == IP_METADATA_DEFAULT) {
+        output->uncarried = name_what_is_left_out(input, destination, output);
+        *notes |= output->uncarried ? IP_NOTE_DATA_LEFT_OUT : 0;
+        *notes |= input->has_placement && !output->has_placement ? IP_NOTE_PLACEMENT_LEFT_OUT : 0;
     }
-    if (policy == IP_METADATA_ALL && input->xmp.size) {
-        uint8_t *xmp = ip_arena_copy(arena, input->xmp.data, input->xmp.size);
-        if (!xmp)
-            return ip_fail_memory(error);
-        set_xmp_digit(xmp, input->xmp.size, IP_LITERAL("tiff:Orientation"), output->orientation);
-        // The video stays behind.
-        set_xmp_digit(xmp, input->xmp.size, IP_LITERAL(":MotionPhoto"), 0);
-        set_xmp_digit(xmp, input->xmp.size, IP_LITERAL(":MicroVideo"), 0);
-        output->xmp = (ip_bytes){xmp, input->xmp.size};
-    }
-    if (policy == IP_METADATA_ALL) {
-        output->remarks = input->remarks;
-        output->remarks_format = input->remarks_format;
-    }
+    if (!holds_exif_and_xmp(destination->format))
+        return true;
+    if (policy == IP_METADATA_ALL && input->xmp.size &&
+        !ip_xmp_for_output(input->xmp, output, destination, arena, &output->xmp, error))
+        return false;
     ip_bytes exif = policy == IP_METADATA_ALL ? input->exif : (ip_bytes){0};
-    return ip_exif_for_output(exif, output->orientation, shape, arena, &output->exif, error);
+    return ip_exif_for_output(exif, output->orientation, destination, arena, &output->exif, error) &&
+           (destination->format != IP_FORMAT_PNG || policy == IP_METADATA_NONE ||
+            ip_png_remarks_for_output(input, destination, arena, output, error));
 }

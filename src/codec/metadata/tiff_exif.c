@@ -1,6 +1,6 @@
 // A TIFF file mixes its EXIF with the tags that store its pixels. This copies the EXIF part into a block of its own.
-#include "codec/codec.h"
 #include "codec/metadata/exif.h"
+#include "codec/metadata/tiff_tags.h"
 
 // The first directory, EXIF's and, below that, the one for interoperability.
 enum { DEEPEST = 2 };
@@ -8,30 +8,25 @@ enum { DEEPEST = 2 };
 typedef struct block_writer {
     uint8_t *block; // NULL while the size is being measured
     size_t size;
+    bool left_out;
 } block_writer;
-
-bool ip_exif_is_descriptive(uint32_t tag) {
-    // Document name, description, make, model, orientation, page name, software, date, artist, computer, rating twice,
-    // copyright, IPTC, and Windows' title, comment, author, keywords and subject.
-    static const uint16_t TAGS[] = {269,   270,   271,   272,   274,   285,   305,   306,   315,  316,
-                                    18246, 18249, 33432, 33723, 40091, 40092, 40093, 40094, 40095};
-    for (size_t i = 0; i < IP_COUNT_OF(TAGS); i++)
-        if (TAGS[i] == tag)
-            return true;
-    return tag == IP_TAG_EXIF_DIRECTORY || tag == IP_TAG_GPS_DIRECTORY;
-}
 
 static bool points_to_directory(uint32_t tag) {
     return tag == IP_TAG_EXIF_DIRECTORY || tag == IP_TAG_GPS_DIRECTORY || tag == IP_TAG_INTEROPERABILITY_DIRECTORY;
 }
 
 // Tags must rise, as the standard asks, which also keeps a directory from being copied over and over.
-static bool next_entry(const ip_directory *directory, int depth, int *index, ip_entry *entry) {
+static bool next_entry(block_writer *writer, const ip_directory *directory, int depth, int *index, ip_entry *entry) {
     int64_t last_tag = *index ? (int64_t)entry->tag : -1;
-    while (*index < directory->count)
-        if (ip_directory_entry(directory, (*index)++, entry) && entry->tag > last_tag &&
-            (depth > 0 || ip_exif_is_descriptive(entry->tag)) && (depth < DEEPEST || !points_to_directory(entry->tag)))
+    while (*index < directory->count) {
+        bool is_sound = ip_directory_entry(directory, (*index)++, entry);
+        if (depth == 0 && ip_tiff_role_of(directory, entry, is_sound) != IP_TAG_DESCRIBES)
+            continue;
+        if (is_sound && entry->tag > last_tag &&
+            (points_to_directory(entry->tag) ? depth < DEEPEST : ip_tiff_has_plain_values(entry)))
             return true;
+        writer->left_out = true;
+    }
     return false;
 }
 
@@ -60,17 +55,19 @@ static void copy_value(block_writer *writer, const ip_directory *source, const i
 static size_t copy_directory(block_writer *writer, const ip_directory *source, int depth) {
     ip_entry entry;
     size_t count = 0;
-    for (int index = 0; next_entry(source, depth, &index, &entry);)
+    for (int index = 0; next_entry(writer, source, depth, &index, &entry);)
         count++;
     size_t at = reserve(writer, 2 + count * IP_TIFF_ENTRY_SIZE + 4);
     put_number(writer, source, at, 2, count);
     at += 2;
-    for (int index = 0; next_entry(source, depth, &index, &entry); at += IP_TIFF_ENTRY_SIZE) {
+    for (int index = 0; next_entry(writer, source, depth, &index, &entry); at += IP_TIFF_ENTRY_SIZE) {
         ip_entry copy = entry;
         if (points_to_directory(entry.tag)) {
             ip_directory child;
-            if (!ip_directory_child(source, entry.tag, &child))
+            if (!ip_directory_child(source, entry.tag, &child)) {
                 child = (ip_directory){.big_endian = source->big_endian};
+                writer->left_out = true;
+            }
             copy = (ip_entry){.tag = entry.tag, .type = IP_TIFF_LONG, .count = 1};
             put_number(writer, source, at + 8, 4, writer->size);
             copy_directory(writer, &child, depth + 1);
@@ -83,21 +80,22 @@ static size_t copy_directory(block_writer *writer, const ip_directory *source, i
     return count;
 }
 
-bool ip_exif_from_tiff(ip_bytes file, ip_arena *arena, ip_bytes *exif, ip_error *error) {
-    *exif = (ip_bytes){0};
-    ip_directory first;
-    block_writer measured = {NULL, IP_TIFF_HEADER_SIZE};
-    if (!ip_directory_first(file, &first) || copy_directory(&measured, &first, 0) == 0)
+bool ip_exif_from_tiff(const ip_directory *first, ip_arena *arena, ip_metadata *metadata, ip_error *error) {
+    block_writer measured = {.size = IP_TIFF_HEADER_SIZE};
+    size_t count = copy_directory(&measured, first, 0);
+    if (measured.left_out)
+        metadata->uncarried = "tags that cannot be read";
+    if (count == 0)
         return true;
     if (measured.size > IP_MAX_METADATA)
         return ip_fail(error, IP_ERROR_INPUT, "the TIFF's tags are over the limit of %d MiB for metadata",
                        IP_MAX_METADATA >> 20);
-    block_writer writer = {ip_arena_take_zeroed(arena, measured.size), IP_TIFF_HEADER_SIZE};
+    block_writer writer = {.block = ip_arena_take_zeroed(arena, measured.size), .size = IP_TIFF_HEADER_SIZE};
     if (!writer.block)
         return ip_fail_memory(error);
-    memcpy(writer.block, file.data, 4);
-    put_number(&writer, &first, 4, 4, IP_TIFF_HEADER_SIZE);
-    copy_directory(&writer, &first, 0);
-    *exif = (ip_bytes){writer.block, writer.size};
+    ip_put_bytes(writer.block, first->big_endian ? IP_LITERAL("MM\0*") : IP_LITERAL("II*\0"));
+    put_number(&writer, first, 4, 4, IP_TIFF_HEADER_SIZE);
+    copy_directory(&writer, first, 0);
+    metadata->exif = (ip_bytes){writer.block, writer.size};
     return true;
 }

@@ -35,12 +35,9 @@ static inline bool ip_png_chunk_is(ip_png_chunk chunk, const char *type) {
     return memcmp(chunk.type, type, 4) == 0;
 }
 
-// A text other than XMP.
-bool ip_png_is_remark(ip_png_chunk chunk);
-
-// Takes what the chunk says into `metadata`; a damaged one is passed over. `inflated` counts the bytes that the
-// file's compressed metadata has grown to, against the limit.
-bool ip_png_read_metadata(ip_png_chunk chunk, size_t *inflated, ip_arena *arena, ip_metadata *metadata,
-                          ip_error *error);
+// Any chunk that a decoder can do without.
+static inline bool ip_png_is_remark(ip_png_chunk chunk) {
+    return chunk.type[0] & 0x20;
+}
 
 IP_END_C

@@ -1,10 +1,12 @@
-#include "codec/png/chunks.h"
+#include "codec/formats.h"
 #include "codec/png/decoder.h"
+#include "codec/png/metadata.h"
 #include "codec/png/png.h"
 
 // What the chunks after IHDR add up to.
 typedef struct survey {
-    size_t image_data_bytes, inflated_metadata_bytes;
+    size_t image_data_bytes, end;
+    ip_png_findings metadata;
     bool seen_image_data, transparent;
     uint32_t frames;
     bool still_is_a_frame;
@@ -19,9 +21,8 @@ static void note_early_chunk(ip_png_chunk chunk, survey *found) {
         found->still_is_a_frame = true;
 }
 
-static bool survey_chunks(ip_bytes file, ip_arena *arena, survey *found, ip_metadata *metadata, ip_error *error) {
-    size_t offset = IP_PNG_AFTER_IHDR;
-    for (ip_png_chunk chunk; ip_png_next_chunk(file, &offset, &chunk);) {
+static bool survey_chunks(ip_bytes file, survey *found, ip_error *error) {
+    for (ip_png_chunk chunk; ip_png_next_chunk(file, &found->end, &chunk);) {
         if (ip_png_chunk_is(chunk, "IEND"))
             return found->seen_image_data || ip_fail(error, IP_ERROR_INPUT, "PNG is damaged: it has no image data");
         if (ip_png_chunk_is(chunk, "IDAT")) {
@@ -31,7 +32,7 @@ static bool survey_chunks(ip_bytes file, ip_arena *arena, survey *found, ip_meta
         }
         if (!found->seen_image_data)
             note_early_chunk(chunk, found);
-        if (!ip_png_read_metadata(chunk, &found->inflated_metadata_bytes, arena, metadata, error))
+        if (!ip_png_read_metadata(chunk, &found->metadata, error))
             return false;
     }
     return ip_fail(error, IP_ERROR_INPUT, "PNG is truncated: the file ends after %zu bytes, before its last chunk",
@@ -42,9 +43,9 @@ bool ip_png_read_header(ip_bytes file, const ip_decode_options *options, ip_aren
                         ip_error *error) {
     *header = (ip_header){.format = IP_FORMAT_PNG, .metadata.orientation = 1};
     ip_png_ihdr ihdr;
-    survey found = {0};
+    survey found = {.end = IP_PNG_AFTER_IHDR, .metadata = {.header = header, .arena = arena}};
     if (!ip_png_read_ihdr(file, &ihdr, error) || !ip_check_size(ihdr.width, ihdr.height, options->max_pixels, error) ||
-        !survey_chunks(file, arena, &found, &header->metadata, error))
+        !survey_chunks(file, &found, error))
         return false;
 
     size_t row_bytes = ip_divide_up((size_t)ihdr.width * (size_t)(ihdr.samples * ihdr.depth), 8);
@@ -63,5 +64,8 @@ bool ip_png_read_header(ip_bytes file, const ip_decode_options *options, ip_aren
     // libpng holds a few rows of up to 16 bits a sample, and may run after the fast reader.
     header->decoder_bytes =
         ip_png_fast_decoder_bytes(header->shape) + 4 * (size_t)ip_row_bytes(header->shape) + (64 << 10);
-    return true;
+    header->storage.has_palette = ihdr.color_type == IP_PNG_PALETTE;
+    ip_take_trailer(&header->metadata, ip_bytes_from(file, found.end));
+    ip_bytes chunks = {file.data + IP_PNG_SIGNATURE_BYTES, found.end - IP_PNG_SIGNATURE_BYTES};
+    return ip_png_finish_metadata(&found.metadata, chunks, error);
 }

@@ -3,7 +3,6 @@
 #include <limits.h>
 
 #define STB_IMAGE_STATIC
-#define STBI_ONLY_GIF
 #define STBI_ONLY_TGA
 #define STBI_NO_STDIO
 #define STBI_NO_LINEAR

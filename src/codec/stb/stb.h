@@ -1,5 +1,5 @@
-// The system's stb_image, with only its GIF and TGA readers. It pads a short file with zeros, so each format here
-// checks first that the data is all there.
+// The system's stb_image, with only its TGA reader. It pads a short file with zeros, so the caller checks first
+// that the data is all there.
 #pragma once
 
 #include "codec/formats.h"

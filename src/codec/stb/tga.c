@@ -1,3 +1,5 @@
+#include "codec/alpha.h"
+#include "codec/metadata/color_space.h"
 #include "codec/stb/stb.h"
 
 enum { HEADER_SIZE = 18, MAPPED = 1, TRUE_COLOR = 2, GRAY = 3, RUN_LENGTH = 8 };
@@ -41,9 +43,32 @@ static size_t count_pixels(ip_bytes data, const tga_header *fields, size_t wante
     return pixels;
 }
 
+enum { EXTENSION_SIZE = 495, GAMMA_AT = 478, ALPHA_KIND_AT = 494, PREMULTIPLIED = 4 };
+
+// The footer of version 2 may point to it. NULL without one.
+static const uint8_t *find_extension(ip_bytes file) {
+    enum { FOOTER_SIZE = 26, SIGNATURE_AT = 8 };
+    if (file.size < FOOTER_SIZE ||
+        !ip_bytes_match(file, file.size - FOOTER_SIZE + SIGNATURE_AT, IP_LITERAL("TRUEVISION-XFILE")))
+        return NULL;
+    size_t at = ip_get_le32(file.data + file.size - FOOTER_SIZE);
+    return at >= HEADER_SIZE && ip_bytes_hold(file, at, EXTENSION_SIZE) ? file.data + at : NULL;
+}
+
+// Writers put 1 where they mean that nothing was corrected, and show such files as sRGB.
+static bool read_gamma(const uint8_t *extension, ip_arena *arena, ip_header *header, ip_error *error) {
+    uint32_t numerator = extension ? ip_get_le16(extension + GAMMA_AT) : 0;
+    uint32_t denominator = extension ? ip_get_le16(extension + GAMMA_AT + 2) : 0;
+    if (denominator == 0 || numerator <= denominator)
+        return true;
+    ip_color_space space;
+    ip_color_space_srgb(&space);
+    ip_color_space_set_power(&space, (double)numerator / denominator);
+    return ip_header_set_colors(header, &space, arena, error);
+}
+
 bool ip_tga_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                         ip_error *error) {
-    (void)arena;
     if (file.size < HEADER_SIZE)
         return ip_fail_truncated(error, "TGA", "inside its header");
     const tga_header *fields = (const tga_header *)file.data;
@@ -53,8 +78,10 @@ bool ip_tga_read_header(ip_bytes file, const ip_decode_options *options, ip_aren
                              fields->bits);
     size_t width = ip_get_le16(fields->width);
     size_t height = ip_get_le16(fields->height);
-    if (!ip_header_set_shape(header, (int64_t)width, (int64_t)height, channels, options, error))
+    if (!ip_header_set_shape(header, (int64_t)width, (int64_t)height, channels, options, error) ||
+        !read_gamma(find_extension(file), arena, header, error))
         return false;
+    header->storage.has_palette = fields->has_map;
     header->decoder_bytes = ip_image_bytes(header->shape);
     size_t map_size = fields->has_map ? ip_get_le16(fields->map_count) * ip_divide_up(fields->map_bits, 8) : 0;
     size_t pixels_at = ip_min_size(HEADER_SIZE + fields->id_size + map_size, file.size);
@@ -92,5 +119,8 @@ bool ip_tga_decode(ip_bytes file, const ip_decode_options *options, ip_arena *ar
         }
     }
     ip_stb_free(samples);
+    const uint8_t *extension = find_extension(file);
+    if (extension && extension[ALPHA_KIND_AT] == PREMULTIPLIED && ip_has_alpha(image->shape.channels))
+        ip_unpremultiply(image);
     return true;
 }

@@ -34,11 +34,25 @@ static toff_t file_size(thandle_t handle) {
 }
 
 #if IP_TIFF_HAS_OPEN_OPTIONS
-// `message` is NULL for warnings.
-static int keep_message(TIFF *handle, void *message, const char *module, const char *format, va_list arguments) {
+static int keep_error(TIFF *handle, void *user, const char *module, const char *format, va_list arguments) {
     (void)handle, (void)module;
-    if (message)
-        vsnprintf(message, sizeof((ip_libtiff *)NULL)->message, format, arguments);
+    ip_libtiff *tiff = user;
+    if (!tiff->made_up_pixels)
+        vsnprintf(tiff->message, sizeof tiff->message, format, arguments);
+    return 1;
+}
+
+// The codecs for JPEG and fax only warn of data that ends early or makes no sense.
+static int judge_warning(TIFF *handle, void *user, const char *module, const char *format, va_list arguments) {
+    (void)handle, (void)module;
+    ip_libtiff *tiff = user;
+    char text[sizeof tiff->message];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (strstr(text, "Premature EOF") || strstr(text, "Premature end") || strstr(text, "Improper JPEG strip") ||
+        (strstr(text, "Corrupt JPEG data") && !strstr(text, "extraneous"))) {
+        tiff->made_up_pixels = true;
+        memcpy(tiff->message, text, sizeof text);
+    }
     return 1;
 }
 
@@ -46,8 +60,8 @@ static TIFF *open_quietly(ip_libtiff *tiff) {
     TIFFOpenOptions *options = tiff->call.TIFFOpenOptionsAlloc();
     if (!options)
         return NULL;
-    tiff->call.TIFFOpenOptionsSetErrorHandlerExtR(options, keep_message, tiff->message);
-    tiff->call.TIFFOpenOptionsSetWarningHandlerExtR(options, keep_message, NULL);
+    tiff->call.TIFFOpenOptionsSetErrorHandlerExtR(options, keep_error, tiff);
+    tiff->call.TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, tiff);
     TIFF *handle = tiff->call.TIFFClientOpenExt("libtiff", "rm", tiff, read_bytes, refuse_write, seek, close_nothing,
                                                 file_size, NULL, NULL, options);
     tiff->call.TIFFOpenOptionsFree(options);

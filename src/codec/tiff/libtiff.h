@@ -17,7 +17,7 @@
 #define IP_TIFF_OPENERS(X) X(TIFFClientOpen) X(TIFFSetErrorHandler) X(TIFFSetWarningHandler)
 #endif
 #define IP_TIFF_FUNCTIONS(X) IP_TIFF_OPENERS(X) \
-    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFLastDirectory) X(TIFFIsTiled) \
+    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) \
     X(TIFFComputeStrip) X(TIFFComputeTile) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented)
 // clang-format on
 
@@ -28,8 +28,9 @@ typedef struct ip_libtiff {
     TIFF *handle;
     ip_bytes file;
     uint64_t position;
-    bool ran_out;      // libtiff asked for bytes beyond the end
-    char message[256]; // its latest error
+    bool ran_out;        // libtiff asked for bytes beyond the end
+    bool made_up_pixels; // a codec of its went on where a strip had no more
+    char message[256];   // its latest error
 } ip_libtiff;
 
 // `tiff` must stay where it is until it is closed, which is safe after a failure too.

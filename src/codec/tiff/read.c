@@ -3,17 +3,20 @@
 #ifdef IP_WITH_TIFF
 #include "codec/alpha.h"
 #include "codec/metadata/color.h"
-#include "codec/metadata/exif.h"
+#include "codec/metadata/color_space.h"
 #include "codec/palette.h"
 #include "codec/tiff/libtiff.h"
+#include "codec/tiff/survey.h"
 
 enum { INKS = 4, MOST_SAMPLES = 16 };
 
 typedef struct page {
     ip_libtiff tiff;
+    ip_directory directory;
     int photometric, bits, samples;
     int colors; // how many of a pixel's samples give its colour; 0 when only libtiff can interpret them
     bool has_alpha, is_premultiplied;
+    int alpha_sample;
     bool is_tiled, has_planes;
     uint32_t width, height;
     uint32_t block_width, block_height; // of a strip or tile
@@ -24,7 +27,8 @@ typedef struct page {
 // Where samples go: into the image, or into a buffer of inks.
 typedef struct canvas {
     uint8_t *pixels;
-    size_t stride, pixel_bytes;
+    size_t stride, samples; // of a row and of a pixel
+    bool is_wide;           // it takes the stored values, as uint16_t
 } canvas;
 
 static int count_colors(const page *layout) {
@@ -48,11 +52,13 @@ static void find_alpha(page *layout) {
     uint16_t count = 0;
     uint16_t *kinds = NULL;
     layout->tiff.call.TIFFGetField(layout->tiff.handle, TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    int kind = count ? kinds[0] : EXTRASAMPLE_UNSPECIFIED;
-    ip_directory first;
+    int extra = 0;
+    while (extra + 1 < count && kinds[extra] == EXTRASAMPLE_UNSPECIFIED)
+        extra++;
+    int kind = count ? kinds[extra] : EXTRASAMPLE_UNSPECIFIED;
     ip_entry entry;
-    bool is_unexplained =
-        ip_directory_first(layout->tiff.file, &first) && !ip_directory_find(&first, TIFFTAG_EXTRASAMPLES, &entry);
+    bool is_unexplained = !ip_directory_find(&layout->directory, TIFFTAG_EXTRASAMPLES, &entry);
+    layout->alpha_sample = is_unexplained ? layout->colors : ip_max(layout->samples - count + extra, layout->colors);
     layout->has_alpha =
         layout->colors && layout->samples > layout->colors && (kind != EXTRASAMPLE_UNSPECIFIED || is_unexplained);
     layout->is_premultiplied = layout->has_alpha && kind == EXTRASAMPLE_ASSOCALPHA;
@@ -88,6 +94,8 @@ static bool open_page(page *layout, ip_bytes file, ip_error *error) {
     ip_libtiff *tiff = &layout->tiff;
     if (!ip_libtiff_open(tiff, file, error))
         return false;
+    if (!ip_directory_first_of_file(file, &layout->directory))
+        return ip_fail_damaged(error, "TIFF", "its first directory cannot be read");
     layout->width = ip_libtiff_long(tiff, TIFFTAG_IMAGEWIDTH);
     layout->height = ip_libtiff_long(tiff, TIFFTAG_IMAGELENGTH);
     layout->bits = ip_libtiff_short(tiff, TIFFTAG_BITSPERSAMPLE, 1);
@@ -121,15 +129,6 @@ static size_t block_row_bytes(const page *layout) {
     return ip_divide_up(samples * (size_t)layout->bits, 8);
 }
 
-static bool copy_field(const ip_libtiff *tiff, uint32_t tag, ip_arena *arena, ip_bytes *field, ip_error *error) {
-    uint32_t size = 0;
-    void *data = NULL;
-    if (!tiff->call.TIFFGetField(tiff->handle, tag, &size, &data))
-        return true;
-    *field = (ip_bytes){ip_arena_copy(arena, data, size), size};
-    return field->data || ip_fail_memory(error);
-}
-
 static double read_dpi(const ip_libtiff *tiff, uint32_t tag) {
     float resolution = 0;
     tiff->call.TIFFGetField(tiff->handle, tag, &resolution);
@@ -137,16 +136,17 @@ static double read_dpi(const ip_libtiff *tiff, uint32_t tag) {
     return resolution * (unit == RESUNIT_INCH ? 1 : unit == RESUNIT_CENTIMETER ? 2.54 : 0);
 }
 
-// Further pages, pictures below this one, or Photoshop's layers.
-static bool holds_more_pictures(const ip_libtiff *tiff) {
-    enum { TAG_LAYERS = 37724 };
-    uint16_t count = 0;
-    uint64_t *offsets = NULL;
-    ip_directory first;
-    ip_entry entry;
-    return !tiff->call.TIFFLastDirectory(tiff->handle) ||
-           tiff->call.TIFFGetField(tiff->handle, TIFFTAG_SUBIFD, &count, &offsets) ||
-           (ip_directory_first(tiff->file, &first) && ip_directory_find(&first, TAG_LAYERS, &entry));
+static bool needs_wide_canvas(const page *layout) {
+    return layout->is_premultiplied && layout->bits > 8;
+}
+
+static bool read_colors(const page *layout, ip_arena *arena, ip_header *header, ip_error *error) {
+    ip_color_space space;
+    header->states_colors = true;
+    if (layout->colors == 0 && layout->photometric != PHOTOMETRIC_YCBCR) // libtiff converts it to sRGB
+        header->metadata.icc = (ip_bytes){0};
+    return header->metadata.icc.size || header->storage.is_cmyk_or_lab ||
+           !ip_exif_color_space(&layout->directory, &space) || ip_header_set_colors(header, &space, arena, error);
 }
 
 static bool describe(const page *layout, const ip_decode_options *options, ip_arena *arena, ip_header *header,
@@ -156,21 +156,23 @@ static bool describe(const page *layout, const ip_decode_options *options, ip_ar
     if (!ip_header_set_shape(header, layout->width, layout->height, (is_gray ? 1 : 3) + layout->has_alpha, options,
                              error))
         return false;
-    header->notes =
-        (layout->bits > 8 ? IP_NOTE_REDUCED_DEPTH : 0) | (holds_more_pictures(tiff) ? IP_NOTE_FIRST_FRAME : 0);
+    header->notes = layout->bits > 8 ? IP_NOTE_REDUCED_DEPTH : 0;
+    if (layout->samples > (layout->colors ? layout->colors : 3) + layout->has_alpha)
+        header->notes |= IP_NOTE_EXTRA_CHANNELS;
+    header->storage.has_palette = layout->photometric == PHOTOMETRIC_PALETTE;
+    header->storage.is_cmyk_or_lab = layout->colors == INKS || layout->photometric == PHOTOMETRIC_CIELAB;
     if (tiff->ran_out) // for a tag that the pixels do not need
         header->notes |= IP_NOTE_DAMAGED_EXIF;
     header->decoder_bytes = block_row_bytes(layout) * layout->block_height;
     if (layout->colors == 0 || layout->colors == INKS)
         header->decoder_bytes += (size_t)layout->width * layout->height * (INKS + 1);
+    if (needs_wide_canvas(layout))
+        header->decoder_bytes += (size_t)layout->width * layout->height * (INKS + 1) * sizeof(uint16_t);
     ip_metadata *metadata = &header->metadata;
     metadata->orientation = ip_clamp(ip_libtiff_short(tiff, TIFFTAG_ORIENTATION, 1), 1, 8);
     metadata->dpi_x = read_dpi(tiff, TIFFTAG_XRESOLUTION);
     metadata->dpi_y = read_dpi(tiff, TIFFTAG_YRESOLUTION);
-    bool is_converted = layout->colors == 0 || layout->photometric == PHOTOMETRIC_CIELAB;
-    return (is_converted || copy_field(tiff, TIFFTAG_ICCPROFILE, arena, &metadata->icc, error)) &&
-           copy_field(tiff, TIFFTAG_XMLPACKET, arena, &metadata->xmp, error) &&
-           ip_exif_from_tiff(tiff->file, arena, &metadata->exif, error);
+    return ip_tiff_survey(&layout->directory, arena, header, error) && read_colors(layout, arena, header, error);
 }
 
 bool ip_tiff_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
@@ -181,43 +183,51 @@ bool ip_tiff_read_header(ip_bytes file, const ip_decode_options *options, ip_are
     return read;
 }
 
-// Unpacks one sample of each of `count` pixels. libtiff has put 16-bit samples in the machine's byte order.
-static void unpack_sample(const page *layout, const uint8_t *source, int sample, size_t count, uint8_t *pixel,
-                          size_t pixel_bytes) {
-    bool is_color = sample < layout->colors;
+static int stored_sample(const page *layout, int channel) {
+    return channel < layout->colors ? channel : layout->alpha_sample;
+}
+
+// Unpacks one channel of `count` pixels, to the canvas's sample `first` on. libtiff has put 16-bit samples in the
+// machine's byte order.
+static void unpack_channel(const page *layout, const uint8_t *source, int channel, size_t count, canvas target,
+                           size_t first) {
+    bool is_color = channel < layout->colors;
     size_t step = layout->has_planes ? 1 : (size_t)layout->samples;
     uint32_t maximum = (1U << layout->bits) - 1;
     uint32_t inversion = is_color && layout->photometric == PHOTOMETRIC_MINISWHITE ? maximum : 0;
-    if (is_color && sample > 0 && layout->photometric == PHOTOMETRIC_CIELAB)
+    if (is_color && channel > 0 && layout->photometric == PHOTOMETRIC_CIELAB)
         inversion = maximum / 2 + 1; // from signed to centred on the middle level
-    uint8_t *target = pixel + (is_color ? (size_t)sample : pixel_bytes - 1);
-    for (size_t x = 0, at = layout->has_planes ? 0 : (size_t)sample; x < count;
-         x++, at += step, target += pixel_bytes) {
+    size_t to = first + (is_color ? (size_t)channel : target.samples - 1);
+    for (size_t x = 0, at = layout->has_planes ? 0 : (size_t)stored_sample(layout, channel); x < count;
+         x++, at += step, to += target.samples) {
         uint32_t value =
             layout->bits == 16 ? ((const uint16_t *)source)[at] : ip_packed_sample(source, at, layout->bits);
         if (is_color && layout->photometric == PHOTOMETRIC_PALETTE)
-            ip_palette_put(&layout->palette, (uint8_t)value, 3, target);
+            ip_palette_put(&layout->palette, (uint8_t)value, 3, target.pixels + to);
+        else if (target.is_wide)
+            ((uint16_t *)target.pixels)[to] = (uint16_t)(value ^ inversion);
         else
-            *target = layout->levels[value ^ inversion];
+            target.pixels[to] = layout->levels[value ^ inversion];
     }
 }
 
-static void unpack_row(const page *layout, const uint8_t *source, int plane, size_t count, uint8_t *pixel,
-                       size_t pixel_bytes) {
+static void unpack_row(const page *layout, const uint8_t *source, int plane, size_t count, canvas target,
+                       size_t first) {
     if (layout->has_planes)
-        unpack_sample(layout, source, plane, count, pixel, pixel_bytes);
-    else if (layout->bits == 8 && (size_t)layout->samples == pixel_bytes &&
+        unpack_channel(layout, source, plane, count, target, first);
+    else if (layout->bits == 8 && (size_t)layout->samples == target.samples &&
              layout->photometric != PHOTOMETRIC_MINISWHITE && layout->photometric != PHOTOMETRIC_PALETTE &&
              layout->photometric != PHOTOMETRIC_CIELAB)
-        memcpy(pixel, source, count * pixel_bytes);
+        memcpy(target.pixels + first, source, count * target.samples);
     else
-        for (int sample = 0; sample < layout->colors + layout->has_alpha; sample++)
-            unpack_sample(layout, source, sample, count, pixel, pixel_bytes);
+        for (int channel = 0; channel < layout->colors + layout->has_alpha; channel++)
+            unpack_channel(layout, source, channel, count, target, first);
 }
 
-static bool read_block(page *layout, uint32_t x, uint32_t y, uint16_t plane, uint8_t *block, canvas target,
+static bool read_block(page *layout, uint32_t x, uint32_t y, int channel, uint8_t *block, canvas target,
                        ip_error *error) {
     ip_libtiff *tiff = &layout->tiff;
+    uint16_t plane = (uint16_t)stored_sample(layout, channel);
     size_t row_bytes = block_row_bytes(layout);
     size_t rows = ip_min_size(layout->block_height, layout->height - y);
     tmsize_t room = (tmsize_t)(row_bytes * layout->block_height);
@@ -226,11 +236,11 @@ static bool read_block(page *layout, uint32_t x, uint32_t y, uint16_t plane, uin
                               tiff->handle, tiff->call.TIFFComputeTile(tiff->handle, x, y, 0, plane), block, room)
                         : tiff->call.TIFFReadEncodedStrip(
                               tiff->handle, tiff->call.TIFFComputeStrip(tiff->handle, y, plane), block, room);
-    if (size < (tmsize_t)(rows * row_bytes))
+    if (size < (tmsize_t)(rows * row_bytes) || tiff->made_up_pixels)
         return ip_libtiff_fail(tiff, error);
     for (size_t row = 0; row < rows; row++)
-        unpack_row(layout, block + row * row_bytes, plane, ip_min_size(layout->block_width, layout->width - x),
-                   target.pixels + (y + row) * target.stride + x * target.pixel_bytes, target.pixel_bytes);
+        unpack_row(layout, block + row * row_bytes, channel, ip_min_size(layout->block_width, layout->width - x),
+                   target, (y + row) * target.stride + x * target.samples);
     return true;
 }
 
@@ -247,7 +257,7 @@ static bool read_blocks(page *layout, canvas target, ip_arena *arena, ip_error *
     for (int plane = 0; plane < planes; plane++)
         for (uint64_t y = 0; y < layout->height; y += layout->block_height)
             for (uint64_t x = 0; x < layout->width; x += layout->block_width)
-                if (!read_block(layout, (uint32_t)x, (uint32_t)y, (uint16_t)plane, block, target, error))
+                if (!read_block(layout, (uint32_t)x, (uint32_t)y, plane, block, target, error))
                     return false;
     return true;
 }
@@ -259,7 +269,8 @@ static bool read_through_rgba(page *layout, const ip_image *image, ip_arena *are
     if (!next)
         return ip_fail_memory(error);
     if (!tiff->call.TIFFReadRGBAImageOriented(tiff->handle, layout->width, layout->height, next,
-                                              ip_libtiff_short(tiff, TIFFTAG_ORIENTATION, 1), 1))
+                                              ip_libtiff_short(tiff, TIFFTAG_ORIENTATION, 1), 1) ||
+        tiff->made_up_pixels)
         return ip_libtiff_fail(tiff, error);
     for (int y = 0; y < image->shape.height; y++) {
         uint8_t *sample = ip_row(image, y);
@@ -270,28 +281,49 @@ static bool read_through_rgba(page *layout, const ip_image *image, ip_arena *are
     return true;
 }
 
-static bool read_pixels(page *layout, ip_bytes profile, ip_image *image, ip_arena *arena, ip_error *error) {
+// Colours are divided by alpha before their low bits go, since at a low alpha those are all that they have.
+static bool read_straight(page *layout, canvas target, ip_arena *arena, ip_error *error) {
+    if (!needs_wide_canvas(layout)) {
+        ip_image samples = {
+            target.pixels,
+            target.stride,
+            {.width = (int)layout->width, .height = (int)layout->height, .channels = (int)target.samples},
+            0};
+        if (!read_blocks(layout, target, arena, error))
+            return false;
+        if (layout->is_premultiplied)
+            ip_unpremultiply(&samples);
+        return true;
+    }
+    size_t stride = layout->width * target.samples;
+    uint16_t *wide = target.pixels ? ip_arena_take(arena, stride * layout->height * sizeof *wide) : NULL;
+    if (!read_blocks(layout, (canvas){(uint8_t *)wide, stride, target.samples, true}, arena, error))
+        return false;
+    for (size_t y = 0; y < layout->height; y++)
+        ip_unpremultiply_wide(wide + y * stride, stride, target.samples, (1U << layout->bits) - 1,
+                              target.pixels + y * target.stride);
+    return true;
+}
+
+static bool read_pixels(page *layout, ip_bytes ink_profile, ip_image *image, ip_arena *arena, ip_error *error) {
     if (layout->colors == 0)
         return read_through_rgba(layout, image, arena, error);
     if (layout->colors == INKS) {
-        size_t pixel_bytes = INKS + layout->has_alpha;
-        canvas inks = {ip_arena_take(arena, pixel_bytes * layout->width * layout->height), pixel_bytes * layout->width,
-                       pixel_bytes};
-        return read_blocks(layout, inks, arena, error) &&
-               ip_convert_inks((ip_inks){inks.pixels, (int)pixel_bytes, false}, profile, image, error);
+        size_t samples = INKS + layout->has_alpha, stride = samples * layout->width;
+        canvas inks = {ip_arena_take(arena, stride * layout->height), stride, samples, false};
+        return read_straight(layout, inks, arena, error) &&
+               ip_convert_inks((ip_inks){inks.pixels, (int)samples, false}, ink_profile, image, error);
     }
-    if (!read_blocks(layout, (canvas){image->pixels, image->stride, (size_t)image->shape.channels}, arena, error))
-        return false;
-    if (layout->is_premultiplied)
-        ip_unpremultiply(image);
-    return layout->photometric != PHOTOMETRIC_CIELAB || ip_convert_from_lab(image, error);
+    return read_straight(layout, (canvas){image->pixels, image->stride, (size_t)image->shape.channels, false}, arena,
+                         error) &&
+           (layout->photometric != PHOTOMETRIC_CIELAB || ip_convert_from_lab(image, error));
 }
 
 bool ip_tiff_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                     ip_image *image, ip_error *error) {
     (void)options;
     page layout = {0};
-    bool decoded = open_page(&layout, file, error) && read_pixels(&layout, header->metadata.icc, image, arena, error);
+    bool decoded = open_page(&layout, file, error) && read_pixels(&layout, header->ink_profile, image, arena, error);
     ip_libtiff_close(&layout.tiff);
     return decoded;
 }

@@ -2,13 +2,14 @@
 // with that block and appends a new first directory: the offsets inside maker notes stay right, which libtiff cannot
 // offer.
 #include "codec/formats.h"
-#include "codec/metadata/exif.h"
+#include "codec/metadata/photoshop.h"
+#include "codec/metadata/tiff_tags.h"
 
 #include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 3, MOST_FIELDS = 64 };
+enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 3, OWN_FIELDS = 64 }; // those of the writer and of EXIF are fewer
 enum {
     TAG_WIDTH = 256,
     TAG_HEIGHT = 257,
@@ -21,8 +22,6 @@ enum {
     TAG_STRIP_SIZES = 279,
     TAG_PREDICTOR = 317,
     TAG_EXTRA_SAMPLES = 338,
-    TAG_XMP = 700,
-    TAG_ICC = 34675,
 };
 
 typedef struct strips {
@@ -40,7 +39,7 @@ typedef struct field {
 typedef struct head {
     uint8_t *start, *next;
     bool big_endian;
-    field fields[MOST_FIELDS];
+    field *fields;
     int field_count;
 } head;
 
@@ -105,11 +104,28 @@ static void add_long(head *file, uint32_t tag, int value) {
     ip_directory_put(file->big_endian, add_field(file, tag, IP_TIFF_LONG, 1, 4), 4, (uint32_t)value);
 }
 
-static void add_resolution(head *file, uint32_t tag, double dpi) {
-    enum { DENOMINATOR = 10000 };
+static void add_fraction(head *file, uint32_t tag, uint32_t numerator, uint32_t denominator) {
     uint8_t *at = add_field(file, tag, IP_TIFF_RATIONAL, 1, 8);
-    at = ip_directory_put(file->big_endian, at, 4, (uint32_t)lround(dpi * DENOMINATOR));
-    ip_directory_put(file->big_endian, at, 4, DENOMINATOR);
+    ip_directory_put(file->big_endian, ip_directory_put(file->big_endian, at, 4, numerator), 4, denominator);
+}
+
+static bool has_field(const head *file, uint32_t tag) {
+    for (int i = 0; i < file->field_count; i++)
+        if (file->fields[i].tag == tag)
+            return true;
+    return false;
+}
+
+static void add_resolution(head *file, const ip_metadata *metadata) {
+    enum { NO_UNIT = 1, INCH = 2, FINEST = 10000 };
+    bool has_dpi = metadata->dpi_x > 0 && metadata->dpi_y > 0;
+    if ((!has_dpi && !metadata->aspect_x) || has_field(file, IP_TAG_X_RESOLUTION))
+        return;
+    add_fraction(file, IP_TAG_X_RESOLUTION, has_dpi ? (uint32_t)lround(metadata->dpi_x * FINEST) : metadata->aspect_x,
+                 has_dpi ? FINEST : 1);
+    add_fraction(file, IP_TAG_Y_RESOLUTION, has_dpi ? (uint32_t)lround(metadata->dpi_y * FINEST) : metadata->aspect_y,
+                 has_dpi ? FINEST : 1);
+    add_shorts(file, IP_TAG_RESOLUTION_UNIT, 1, has_dpi ? INCH : NO_UNIT);
 }
 
 static void add_layout(head *file, ip_shape shape, int strip_rows) {
@@ -127,34 +143,47 @@ static void add_layout(head *file, ip_shape shape, int strip_rows) {
 }
 
 static void add_metadata(head *file, const ip_metadata *metadata) {
-    enum { INCH = 2 };
     if (metadata->orientation > 1)
         add_shorts(file, IP_TAG_ORIENTATION, 1, metadata->orientation);
-    if (metadata->dpi_x > 0 && metadata->dpi_y > 0) {
-        add_resolution(file, IP_TAG_X_RESOLUTION, metadata->dpi_x);
-        add_resolution(file, IP_TAG_Y_RESOLUTION, metadata->dpi_y);
-        add_shorts(file, IP_TAG_RESOLUTION_UNIT, 1, INCH);
-    }
+    add_resolution(file, metadata);
     if (metadata->xmp.size)
-        ip_put_bytes(add_field(file, TAG_XMP, IP_TIFF_BYTE, metadata->xmp.size, metadata->xmp.size), metadata->xmp);
+        ip_put_bytes(add_field(file, IP_TAG_XMP, IP_TIFF_BYTE, metadata->xmp.size, metadata->xmp.size), metadata->xmp);
     if (metadata->icc.size)
-        ip_put_bytes(add_field(file, TAG_ICC, IP_TIFF_UNDEFINED, metadata->icc.size, metadata->icc.size),
+        ip_put_bytes(add_field(file, IP_TAG_ICC, IP_TIFF_UNDEFINED, metadata->icc.size, metadata->icc.size),
                      metadata->icc);
 }
 
-static bool has_field(const head *file, uint32_t tag) {
-    for (int i = 0; i < file->field_count; i++)
-        if (file->fields[i].tag == tag)
-            return true;
-    return false;
+static bool is_taken_over(const ip_directory *original, int index, bool with_placement, ip_entry *entry) {
+    bool is_sound = ip_directory_entry(original, index, entry);
+    ip_tag_role role = ip_tiff_role_of(original, entry, is_sound);
+    return role == IP_TAG_REMARKS || (role == IP_TAG_PLACES && with_placement);
 }
 
-// Each tag is taken once, and the descriptive ones with the writer's own are fewer than MOST_FIELDS.
+static size_t room_for_remarks(const ip_directory *original, bool with_placement) {
+    size_t room = 0;
+    ip_entry entry;
+    for (int index = 0; index < original->count; index++)
+        room += is_taken_over(original, index, with_placement, &entry) ? entry.value_size + 1 : 0;
+    return room;
+}
+
+static void add_remarks(head *file, const ip_directory *original, bool with_placement) {
+    for (int index = 0; index < original->count; index++) {
+        ip_entry entry;
+        if (!is_taken_over(original, index, with_placement, &entry) || has_field(file, entry.tag))
+            continue;
+        uint8_t *value = add_field(file, entry.tag, (ip_tiff_type)entry.type, entry.count, entry.value_size);
+        memcpy(value, original->block.data + entry.value_at, entry.value_size);
+        if (entry.tag == IP_TAG_PHOTOSHOP)
+            ip_blank_photoshop_thumbnails(value, entry.value_size);
+    }
+}
+
 static void adopt_exif_fields(head *file, const ip_directory *exif) {
     for (int index = 0; index < exif->count; index++) {
         ip_entry entry;
-        if (!ip_directory_entry(exif, index, &entry) || !ip_exif_is_descriptive(entry.tag) ||
-            has_field(file, entry.tag))
+        if (!ip_directory_entry(exif, index, &entry) || has_field(file, entry.tag) ||
+            ip_tiff_role_of(exif, &entry, true) != IP_TAG_DESCRIBES)
             continue;
         field *added = &file->fields[file->field_count++];
         added->tag = entry.tag;
@@ -192,18 +221,27 @@ bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip
     strips pixels;
     if (!compress_strips(image, arena, &pixels, error))
         return false;
-    ip_directory exif;
-    if (!ip_directory_first(metadata->exif, &exif))
-        exif = (ip_directory){.block = IP_LITERAL("II*\0\0\0\0\0")};
+    // Both come from one file, unless the EXIF holds only an orientation, which is written anyway.
+    ip_directory original, exif;
+    if (metadata->remarks_format != IP_FORMAT_TIFF || !ip_directory_first_of_file(metadata->remarks, &original))
+        original = (ip_directory){.count = 0};
+    if (!ip_directory_first(metadata->exif, &exif) || (original.count && exif.big_endian != original.big_endian))
+        exif = (ip_directory){.block = original.big_endian ? IP_LITERAL("MM\0*\0\0\0\0") : IP_LITERAL("II*\0\0\0\0\0"),
+                              .big_endian = original.big_endian};
+    size_t most_fields = OWN_FIELDS + (size_t)original.count;
     size_t room = exif.block.size + metadata->icc.size + metadata->xmp.size + 8 * (size_t)pixels.count +
-                  (size_t)MOST_FIELDS * IP_TIFF_ENTRY_SIZE + SMALL_VALUES_ROOM;
+                  room_for_remarks(&original, metadata->has_placement) + most_fields * IP_TIFF_ENTRY_SIZE +
+                  SMALL_VALUES_ROOM;
     if (room + pixels.data.size > UINT32_MAX)
         return ip_fail_input(error, "the output is over TIFF's limit of 4 GiB; PNG holds it");
-    head front = {.start = ip_arena_take_zeroed(arena, room), .big_endian = exif.big_endian};
-    if (!front.start)
+    head front = {.start = ip_arena_take_zeroed(arena, room),
+                  .big_endian = exif.big_endian,
+                  .fields = ip_arena_take(arena, most_fields * sizeof(field))};
+    if (!front.start || !front.fields)
         return ip_fail_memory(error);
     front.next = ip_put_bytes(front.start, exif.block) + exif.block.size % 2;
     add_layout(&front, image->shape, pixels.rows);
+    add_remarks(&front, &original, metadata->has_placement);
     add_metadata(&front, metadata);
     adopt_exif_fields(&front, &exif);
     finish_directory(&front, &pixels);

@@ -1,0 +1,20 @@
+// The boxes of HEIC and AVIF, as far as libheif does not tell of them or misreads them.
+#pragma once
+
+#include "codec/codec.h"
+
+typedef struct ip_heif_boxes {
+    bool is_whole;
+    bool is_compact; // one `mini` box stands for all the others
+    bool is_gray;    // no picture in it has chroma
+    uint32_t notes;
+    ip_bytes meta; // the whole box
+    size_t end;    // of the last box
+} ip_heif_boxes;
+
+ip_heif_boxes ip_heif_survey(ip_bytes file);
+
+// Replaces `file` by a copy that says the same in words that every libheif reads rightly, where it needs that:
+// - Before version 1.18 libheif refuses a reference with two targets, as iOS 18 writes them.
+// - It turns and crops alpha only by alpha's own properties, which early writers of AVIF left out.
+bool ip_heif_restate(ip_bytes *file, const ip_heif_boxes *boxes, ip_arena *arena, ip_error *error);

@@ -1,0 +1,132 @@
+#include "codec/tiff/survey.h"
+
+#include "codec/formats.h"
+#include "codec/metadata/exif.h"
+#include "codec/metadata/tiff_tags.h"
+
+#include <math.h>
+
+enum {
+    TAG_STRIP_OFFSETS = 273,
+    TAG_STRIP_SIZES = 279,
+    TAG_TILE_OFFSETS = 324,
+    TAG_TILE_SIZES = 325,
+    TAG_SUB_PICTURES = 330,
+    TAG_DEPTH = 32997,
+    TAG_LAYERS = 37724,
+};
+
+typedef struct pixel_data {
+    uint64_t size, end;
+    bool is_listed; // the lists of offsets and sizes are both there
+} pixel_data;
+
+// `steps` counts down, since pages may share their lists or form a ring.
+static pixel_data measure_pixels(const ip_directory *page, int64_t *steps) {
+    ip_entry offsets, sizes;
+    pixel_data data = {0};
+    data.is_listed =
+        (ip_directory_find(page, TAG_STRIP_OFFSETS, &offsets) || ip_directory_find(page, TAG_TILE_OFFSETS, &offsets)) &&
+        (ip_directory_find(page, TAG_STRIP_SIZES, &sizes) || ip_directory_find(page, TAG_TILE_SIZES, &sizes)) &&
+        ip_entry_is_integers(&offsets) && ip_entry_is_integers(&sizes);
+    size_t count = data.is_listed ? ip_min_size(offsets.count, sizes.count) : 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = ip_min_size(ip_entry_integer(page, &sizes, i), page->block.size + 1);
+        data.size += size;
+        data.end = ip_max_size(data.end, ip_min_size(ip_entry_integer(page, &offsets, i), page->block.size + 1) + size);
+    }
+    *steps -= 1 + page->count + (int64_t)count;
+    return data;
+}
+
+static bool lacks_lists(const ip_directory *page) {
+    ip_entry entry;
+    for (int index = 0; index < page->count; index++)
+        if (!ip_directory_entry(page, index, &entry) &&
+            (entry.tag == TAG_STRIP_OFFSETS || entry.tag == TAG_STRIP_SIZES || entry.tag == TAG_TILE_OFFSETS ||
+             entry.tag == TAG_TILE_SIZES))
+            return true;
+    return false;
+}
+
+static bool is_whole(const ip_directory *first, uint64_t offset, ip_directory *page, int64_t *steps) {
+    return ip_directory_at(first, offset, page) && !lacks_lists(page) &&
+           measure_pixels(page, steps).end <= first->block.size;
+}
+
+// The first page's own pixels are libtiff's to judge, which mends the wrong sizes of some writers.
+static bool check_later_pages(const ip_directory *first, ip_error *error) {
+    int64_t steps = (int64_t)first->block.size;
+    ip_directory page = *first;
+    for (int number = 2; steps > 0 && ip_directory_link(&page) >= IP_TIFF_HEADER_SIZE; number++)
+        if (!is_whole(first, ip_directory_link(&page), &page, &steps))
+            return ip_fail_input(error, "TIFF is truncated: the data ends before page %d does", number);
+    ip_entry below;
+    if (ip_directory_find(first, TAG_SUB_PICTURES, &below) && ip_entry_is_integers(&below))
+        for (size_t i = 0; steps > 0 && i < below.count; i++)
+            if (ip_entry_integer(first, &below, i) >= first->block.size ||
+                (ip_directory_at(first, ip_entry_integer(first, &below, i), &page) &&
+                 measure_pixels(&page, &steps).end > first->block.size))
+                return ip_fail_truncated(error, "TIFF", "before its sub-pictures do");
+    return true;
+}
+
+static bool holds_more_pictures(const ip_directory *first, pixel_data pixels) {
+    ip_entry entry;
+    uint32_t depth = 1;
+    ip_directory_integer(first, TAG_DEPTH, &depth);
+    // A program that saves one slice of a stack may keep the description.
+    bool is_stack = ip_tiff_described_pictures(first) > 1 && first->block.size / 2 >= pixels.size;
+    return ip_directory_link(first) || depth > 1 || is_stack || ip_directory_find(first, TAG_SUB_PICTURES, &entry) ||
+           ip_directory_find(first, TAG_LAYERS, &entry);
+}
+
+static void sort_tags(const ip_directory *first, ip_metadata *metadata) {
+    size_t carried_size = 0;
+    for (int index = 0; index < first->count; index++) {
+        ip_entry entry;
+        bool is_sound = ip_directory_entry(first, index, &entry);
+        ip_tag_role role = ip_tiff_role_of(first, &entry, is_sound);
+        if (role == IP_TAG_IS_LOST)
+            metadata->uncarried =
+                is_sound ? "a private tag that may point to further data" : "tags that cannot be read";
+        metadata->has_remarks |= role == IP_TAG_REMARKS && entry.tag != IP_TAG_PAGE_NUMBER;
+        metadata->has_placement |= role == IP_TAG_PLACES;
+        if (role == IP_TAG_REMARKS || role == IP_TAG_PLACES) {
+            metadata->remarks = first->block;
+            carried_size += entry.value_size;
+        }
+    }
+    if (carried_size > first->block.size) {
+        metadata->remarks = (ip_bytes){0};
+        metadata->uncarried = "tags that overlap each other";
+    }
+}
+
+static void read_aspect(const ip_directory *first, ip_metadata *metadata) {
+    const double finest = 10000;
+    double x = 0, y = 0;
+    if (!ip_directory_fractions(first, IP_TAG_X_RESOLUTION, 1, &x) ||
+        !ip_directory_fractions(first, IP_TAG_Y_RESOLUTION, 1, &y))
+        return;
+    double scale = x == floor(x) && y == floor(y) && fmax(x, y) <= INT32_MAX ? 1 : finest / fmax(x, y);
+    metadata->aspect_x = (uint32_t)lround(x * scale);
+    metadata->aspect_y = (uint32_t)lround(y * scale);
+}
+
+bool ip_tiff_survey(const ip_directory *first, ip_arena *arena, ip_header *header, ip_error *error) {
+    ip_metadata *metadata = &header->metadata;
+    int64_t steps = 0;
+    pixel_data pixels = measure_pixels(first, &steps);
+    if (!check_later_pages(first, error))
+        return false;
+    if (holds_more_pictures(first, pixels))
+        header->notes |= IP_NOTE_FIRST_FRAME;
+    else if (pixels.is_listed && pixels.end <= first->block.size)
+        ip_take_trailer(metadata, ip_bytes_from(first->block, ip_max_size(pixels.end, ip_exif_extent(first))));
+    metadata->icc = ip_directory_bytes(first, IP_TAG_ICC);
+    metadata->xmp = ip_directory_bytes(first, IP_TAG_XMP);
+    read_aspect(first, metadata);
+    sort_tags(first, metadata);
+    return ip_exif_from_tiff(first, arena, metadata, error);
+}

@@ -1,0 +1,41 @@
+#include "work/losses.h"
+
+static const char *lost_pixels(uint32_t notes) {
+    return notes & IP_NOTE_FIRST_FRAME      ? "its other pages or frames"
+           : notes & IP_NOTE_REDUCED_DEPTH  ? "its bit depth"
+           : notes & IP_NOTE_EXTRA_CHANNELS ? "its bands or channels beyond colour and alpha"
+                                            : NULL;
+}
+
+bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char *uncarried) {
+    if (!work->replaces_input)
+        return true;
+    bool format_was_given = recipe->encode.format != IP_FORMAT_NONE;
+    if (!format_was_given && ip_has_alpha(work->header.shape.channels) && !ip_format_holds_alpha(work->output_format))
+        return ip_fail(&work->error, IP_ERROR_INPUT,
+                       "it has alpha, which the format of its suffix would lose, so it stays as it is; rename it, or "
+                       "ask for that format with -f");
+    if (recipe->encode.lossless && work->output_format == IP_FORMAT_JPEG)
+        return ip_fail(&work->error, IP_ERROR_INPUT,
+                       "a JPEG cannot be replaced --lossless, so it stays as it is; write it with -f png or -f webp");
+    const char *lost = lost_pixels(work->header.notes);
+    if (lost)
+        return ip_fail(&work->error, IP_ERROR_INPUT,
+                       "replacing this file would lose %s, so it stays as it is; write to another folder", lost);
+    if (format_was_given && work->output_format != work->header.format)
+        return true;
+    lost = work->header.notes & IP_NOTE_PLACEMENT_LEFT_OUT ? "its map coordinates or calibration" : uncarried;
+    return !lost || ip_fail(&work->error, IP_ERROR_INPUT,
+                            "replacing this file would lose %s, so it stays as it is; write to another folder, or give "
+                            "up its metadata with --metadata color",
+                            lost);
+}
+
+uint32_t ip_notes_on_replacing(const ip_recipe *recipe, const ip_work *work, const ip_encode_options *options,
+                               ip_shape picture) {
+    const ip_storage *original = &work->header.storage;
+    bool is_coarser = (!recipe->encode.quality && ip_quantises_more(original, options)) ||
+                      ip_subsamples_more(original, picture, options);
+    return (original->has_palette ? IP_NOTE_PALETTE_EXPANDED : 0) |
+           (original->is_cmyk_or_lab ? IP_NOTE_BECAME_RGB : 0) | (is_coarser ? IP_NOTE_LOWER_QUALITY : 0);
+}
