@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/context.h"
-#include "engine/scheduler.h"
+#include "engine/gpus.h"
 
 // Copies a struct that begins with its size, from an earlier or a later release, into this release's `known`.
 bool ip_api_copy_sized(void *known, size_t known_size, const void *given, const char *type, ip_error *error);

@@ -70,6 +70,11 @@ IP_SHARED size_t ip_image_bytes(ip_shape shape) {
     return ip_padded_stride(shape) * (size_t)ip_row_count(shape);
 }
 
+// Without the rows' padding.
+IP_SHARED size_t ip_dense_bytes(ip_shape shape) {
+    return (size_t)ip_row_bytes(shape) * (size_t)ip_row_count(shape);
+}
+
 IP_SHARED uint8_t *ip_row(const ip_image *image, int y) {
     return image->pixels + (size_t)(y - image->top) * image->stride;
 }

@@ -159,7 +159,7 @@ void ip_chain_run(const ip_chain_share *share) {
         else
             memset(memory, 0, chain->steps[i]->operation->measurement_words * sizeof(uint64_t));
     }
-    for (int strip = share->first_strip; strip < share->end_strip; strip++) {
+    for (int strip = share->first_strip; strip < share->end_strip && !(share->cancelled && *share->cancelled); strip++) {
         rows ranges[IP_LONGEST_CHAIN] = {{0}};
         for (int i = chain->count - 1; i >= 0; i--)
             ranges[i] = i >= chain->makers - 1 ? strip_of(chain, strip)

@@ -4,7 +4,16 @@
 
 #include "pipeline/plan.h"
 
+IP_BEGIN_C
+
 enum { IP_LONGEST_CHAIN = 8 };
+
+// C++ has no spelling for C's atomics, and only passes this on.
+#ifdef __cplusplus
+struct ip_flag;
+#else
+typedef _Atomic bool ip_flag;
+#endif
 
 typedef struct ip_chain {
     ip_step *const *steps;
@@ -33,7 +42,10 @@ typedef struct ip_chain_share {
     uint8_t *workspace;
     int first_strip, end_strip;
     double *seconds; // by step; optional
+    const ip_flag *cancelled; // optional: it stops at the next strip
 } ip_chain_share;
 
 // One thread's part. It leaves its measurements in its workspace.
 void ip_chain_run(const ip_chain_share *share);
+
+IP_END_C

@@ -1,6 +1,6 @@
 #include "cpu/executor.h"
 
-#include "cpu/chain.h"
+#include "os/threads.h"
 
 // Waking a thread costs more than it saves on less than this.
 enum { FEWEST_BYTES_A_THREAD = 64 << 10 };
@@ -45,14 +45,21 @@ static void run_part(ip_chain_share share, int part, int parts) {
     ip_chain_run(&share);
 }
 
-static void run_parts(const ip_chain_share *whole, int parts) {
-    if (parts == 1) {
-        run_part(*whole, 0, 1);
+typedef struct split {
+    const ip_chain_share *whole;
+    int parts;
+} split;
+
+static void run_parts(void *user, int threads) {
+    const split *work = user;
+    if (threads == 1) {
+        for (int part = 0; part < work->parts; part++)
+            run_part(*work->whole, part, work->parts);
         return;
     }
-#pragma omp parallel for num_threads(parts) schedule(static)
-    for (int part = 0; part < parts; part++)
-        run_part(*whole, part, parts);
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int part = 0; part < work->parts; part++)
+        run_part(*work->whole, part, work->parts);
 }
 
 static bool collect_measurements(ip_chain_share *whole, int parts, ip_arena *arena, ip_measurement *measurements) {
@@ -92,9 +99,12 @@ bool ip_cpu_run(const ip_plan *plan, const ip_image *source, const ip_cpu_option
                                 .target = chain.makers ? ip_image_at(buffers[made++ % 2], chain.target) : current,
                                 .last_measurement = last_measurement,
                                 .workspace = workspace,
-                                .seconds = options->timings ? seconds : NULL};
+                                .seconds = options->timings ? seconds : NULL,
+.cancelled = options->cancelled};
         int parts = threads_for(&chain, threads);
-        run_parts(&whole, parts);
+        ip_with_team(parts, run_parts, &(split){&whole, parts});
+        if (options->cancelled && *options->cancelled)
+            return ip_fail(error, IP_ERROR_CANCELLED, "interrupted");
         if (!collect_measurements(&whole, parts, arena, measurements))
             return ip_fail_memory(error);
         for (int i = 0; i < chain.count; i++)

@@ -2,7 +2,7 @@
 // image's rows between `threads`.
 #pragma once
 
-#include "pipeline/plan.h"
+#include "cpu/chain.h"
 #include "work/timings.h"
 
 IP_BEGIN_C
@@ -11,6 +11,7 @@ typedef struct ip_cpu_options {
     ip_isa isa;
     int threads;
     ip_timings *timings; // optional
+    const ip_flag *cancelled; // optional: once it is set, the run fails with IP_ERROR_CANCELLED
 } ip_cpu_options;
 
 // `target` and the measurements, by report slot, lie in the arena; a plan that changes no pixel gives `source` back.

@@ -3,8 +3,16 @@
 
 #include "work/work.h"
 
-// About how much host memory ip_cpu_process takes.
-size_t ip_cpu_process_memory(const ip_workshop *shop, const ip_work *work, const ip_plan *plan);
+#include <stdatomic.h>
 
-// Decodes, runs the stages and encodes a work whose header was read, all in the workshop's scratch.
-void ip_cpu_process(ip_workshop *shop, ip_work *work);
+// About how much host memory ip_cpu_process takes.
+size_t ip_cpu_process_memory(ip_workshop *shop, ip_work *work);
+
+// Decoding that is interleaved with the stages counts with them.
+typedef struct ip_cpu_seconds {
+    double decode, stages, encode;
+} ip_cpu_seconds;
+
+// Decodes, runs the stages and encodes a work whose header was read, all in the workshop's scratch. Once the optional
+// `cancelled` is set, it may fail with IP_ERROR_CANCELLED.
+ip_cpu_seconds ip_cpu_process(ip_workshop *shop, ip_work *work, const atomic_bool *cancelled);

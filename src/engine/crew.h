@@ -1,57 +1,50 @@
-// What the workers of one job share: scheduler.c starts them, worker.c is their loop, and gpu_start.c decides when they
-// move to the GPUs.
+// An engine's options, and what its workers share.
 #pragma once
 
 #include "engine/budget.h"
-#include "engine/scheduler.h"
-#include "gpu/lane.h"
+#include "engine/feed.h"
+#include "engine/forecast.h"
+#include "engine/gpus.h"
 
-typedef enum ip_gpu_state { IP_GPUS_UNTRIED, IP_GPUS_STARTING, IP_GPUS_READY, IP_GPUS_UNUSED } ip_gpu_state;
+typedef struct ip_engine_options {
+    const ip_recipe *recipe;
+    ip_device_choice device;
+    int threads;
+    size_t memory; // for work in flight; one image that needs more runs alone
+
+    // Above 0 for an engine that lives beside other work. It starts its GPU at once, takes this much of it and never
+    // more, and keeps its host memory warm between feeds. With 0, lanes take what their images need.
+    size_t gpu_memory;
+    bool ends_process; // the process exits after the engine closes, so the GPU's memory is not freed piece by piece
+} ip_engine_options;
 
 typedef struct ip_crew {
-    const ip_schedule *schedule;
-    int worker_count;
-    int cpu_worker_count; // the others work only on a GPU, where they spend much of their time waiting
-    size_t lane_pinned_bytes;
+    ip_engine_options options;
+    int most_workers;
+    ip_feed_queue feeds;
     ip_budget budget;
-    atomic_size_t next_index;
-    atomic_bool stopped;
-
+    ip_gpus gpus;
     pthread_mutex_t first_batches;
+    size_t gpus_after; // IMGPIPE_GPU_AFTER: `auto` moves to the GPUs after this many inputs; 0 to let it judge
 
     pthread_mutex_t lock;
-    pthread_cond_t changed; // `gpu_state`
-    ip_error error;         // why it stopped
-    ip_timings *timings;
-
-    _Atomic ip_gpu_state gpu_state;
-    size_t gpus_after;       // IMGPIPE_GPU_AFTER: `auto` moves to the GPUs after this many inputs; 0 to let it judge
-    size_t done_on_cpu;      // until the GPUs are tried: inputs finished,
-    double seconds_for_gpus; // and the part of their time that a GPU would have spared
-    // Set before `gpu_state` becomes IP_GPUS_READY.
-    int gpus[IP_MAX_GPUS];
-    size_t lane_device_bytes[IP_MAX_GPUS];
-    int gpu_count;
+    ip_forecast forecast;
+    ip_error gpu_failure; // the first that made `auto` go on without a lane
 } ip_crew;
 
-size_t ip_lane_pinned_bytes(const ip_schedule *schedule);
+// With fewer batches in flight, reading, kernels and writing cannot all overlap.
+enum { IP_FEWEST_LANES_A_GPU = 3 };
 
-// The first error is the one kept.
-void ip_crew_stop(ip_crew *crew, const ip_error *error);
+// Those beyond the threads work only on a GPU, where they spend much of their time waiting.
+static inline int ip_workers_wanted(const ip_crew *crew) {
+    int gpus = crew->gpus.state == IP_GPUS_READY                  ? crew->gpus.count
+               : crew->options.device.mode == IP_DEVICE_GPU ? 1
+                                                                  : 0;
+    int workers = ip_min(ip_max(crew->options.threads, IP_FEWEST_LANES_A_GPU * gpus), crew->most_workers);
+    return (int)ip_min_size((size_t)workers, crew->feeds.tickets);
+}
 
-void ip_worker_run(ip_crew *crew, int number);
-
-// In `auto`, after an input on the CPU. Asks for the GPUs once the rest of the job looks long enough to pay for them.
-void ip_consider_gpus(ip_crew *crew, double seconds_for_gpus);
-
-// The others wait, because CUDA starts more slowly when it has to share its cores.
-bool ip_works_while_gpus_start(const ip_crew *crew, int worker);
-
-// A worker that has run out of inputs: it is too late to start a GPU.
-void ip_forgo_gpus(ip_crew *crew);
-
-// Waits until the GPUs are asked for, and starts them.
-void ip_start_gpus(ip_crew *crew);
-
-// False when the GPUs will not be used.
-bool ip_wait_for_gpus(ip_crew *crew);
+// The part of the memory that idle workers may keep between them, outside the budget.
+static inline size_t ip_warm_memory(const ip_engine_options *options) {
+    return options->gpu_memory ? options->memory / 4 : 0;
+}

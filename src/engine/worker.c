@@ -1,32 +1,77 @@
-// A worker takes inputs one by one. On the CPU it finishes each at once; with a lane it collects them into batches.
-// The same thread reads a file and writes its result, so no image is ever handed from one thread to another.
 #include "engine/worker.h"
 
 #include "core/clock.h"
 #include "cpu/process.h"
+#include "engine/item.h"
+#include "gpu/codec_table.h"
 
-#include <string.h>
-#include <unistd.h>
-
-bool ip_worker_deliver(void *user, const ip_work *work, ip_error *error) {
+static bool deliver(void *user, const ip_work *work, ip_error *error) {
     ip_worker *self = user;
-    const ip_schedule *schedule = self->crew->schedule;
+    const ip_sink *sink = &self->feed->sink;
     double start = ip_now();
-    bool going = !self->crew->stopped && schedule->deliver(schedule->user, self->number, work, error);
+    bool going = !self->feed->stopped && (!sink->tensor || ip_lane_complete_entry(self->lane.open, work, error)) &&
+                 sink->deliver(sink->user, self->number, work, error);
     ip_timings_add(&self->shop.timings, "write", false, ip_now() - start);
     ip_arena_reset(&self->shop.scratch);
     return going;
 }
 
-bool ip_worker_run_on_cpu(void *user, ip_work *work, ip_error *error) {
+static bool check_cancelled(const ip_feed *feed, ip_error *error) {
+    return !feed->cancelled || !*feed->cancelled || ip_fail(error, IP_ERROR_CANCELLED, "interrupted");
+}
+
+static bool process(ip_worker *self, ip_work *work, ip_cpu_seconds *seconds, ip_error *error) {
+    *seconds = ip_cpu_process(&self->shop, work, self->feed->cancelled);
+    return work->error.kind != IP_ERROR_CANCELLED || check_cancelled(self->feed, error);
+}
+
+// The header is read anew, since a decoder on the host may have changed it.
+static bool redo_on_cpu(void *user, ip_work *work, ip_error *error) {
     ip_worker *self = user;
+    ip_cpu_seconds seconds;
     work->ran = (ip_ran){IP_RAN_NOWHERE};
-    ip_cpu_process(&self->shop, work);
-    return ip_worker_deliver(self, work, error);
+    return (!ip_work_read_header(&self->shop, work) || process(self, work, &seconds, error)) &&
+           deliver(self, work, error);
+}
+
+static double seconds_for_gpus(ip_worker *self, const ip_work *work, ip_cpu_seconds seconds) {
+    if (work->error.kind)
+        return 0;
+    return seconds.stages + (ip_gpu_would_decode(&self->shop, work) ? seconds.decode : 0) +
+           (ip_gpu_would_encode(&self->shop, work) ? seconds.encode : 0);
+}
+
+static void consider_gpus(ip_worker *self, const ip_work *work, ip_cpu_seconds seconds) {
+    ip_crew *crew = self->crew;
+    // Tests need a change of device that does not depend on the clock.
+    if (crew->gpus_after && self->feed->next_index >= crew->gpus_after) {
+        ip_gpus_ask(&crew->gpus);
+        ip_gpus_wait(&crew->gpus);
+    }
+    if (crew->gpus_after || crew->gpus.state != IP_GPUS_UNTRIED)
+        return;
+    double spared = seconds_for_gpus(self, work, seconds);
+    pthread_mutex_lock(&crew->lock);
+    ip_forecast_measure(&crew->forecast, spared);
+    bool wanted = ip_forecast_wants_gpus(&crew->forecast, ip_feed_left(self->feed), crew->options.threads);
+    pthread_mutex_unlock(&crew->lock);
+    if (wanted)
+        ip_gpus_ask(&crew->gpus);
+}
+
+static bool run_on_cpu(ip_worker *self, ip_work *work) {
+    ip_cpu_seconds seconds;
+    if (!process(self, work, &seconds, &self->error))
+        return false;
+    consider_gpus(self, work, seconds);
+    return deliver(self, work, &self->error);
 }
 
 static bool finish_batch(ip_worker *self) {
-    bool going = !self->lane || ip_lane_finish(self->lane, &self->error);
+    ip_lane *lane = self->lane.open;
+    bool going = !lane || ip_lane_finish(lane, &self->error);
+    if (lane && ip_lane_failure(lane))
+        ip_worker_lane_give_up(&self->lane, self->crew, ip_lane_failure(lane));
     ip_arena_reset(&self->shop.inputs);
     ip_plan_cache_trim(&self->shop.plans);
     self->largest_image = 0;
@@ -38,91 +83,112 @@ static void free_arenas(ip_worker *self) {
     ip_arena_free(&self->shop.scratch);
 }
 
-static bool load_within_budget(ip_worker *self, ip_opened_input *file, ip_work *work) {
+static size_t memory_with(const ip_worker *self, size_t for_image) {
+    return ip_arena_footprint(ip_arena_used(&self->shop.inputs)) + ip_arena_footprint(for_image);
+}
+
+static bool hold_memory(ip_worker *self, size_t for_image) {
+    self->largest_image = ip_max_size(self->largest_image, for_image);
+    return ip_budget_try(&self->crew->budget, &self->held, memory_with(self, self->largest_image));
+}
+
+static bool read_item(ip_worker *self, const ip_item *item, ip_work *work) {
+    uint8_t *room = self->lane.open ? ip_lane_room(self->lane.open, item->size) : NULL;
+    room = room ? room : ip_arena_take(&self->shop.inputs, item->size);
+    if (!room)
+        return ip_fail_memory(&work->error);
+    double start = ip_now();
+    bool read = ip_item_read(item, room, &work->input, &work->error);
+    ip_timings_add(&self->shop.timings, "read", false, ip_now() - start);
+    return read;
+}
+
+// Reads the bytes and their header into `work`, which may fail. False means that `needed` bytes are not free for now.
+static bool try_to_load(ip_worker *self, const ip_ticket *ticket, ip_work *work, size_t *needed) {
+    *work = ticket->work;
+    if (!hold_memory(self, ticket->item.size))
+        return false;
+    if (!read_item(self, &ticket->item, work) || !ip_work_read_header(&self->shop, work))
+        return true;
+    size_t memory = ip_cpu_process_memory(&self->shop, work);
+    *needed = ip_max_size(*needed, memory_with(self, memory));
+    return hold_memory(self, memory);
+}
+
+static bool load(ip_worker *self, const ip_ticket *ticket, ip_work *work) {
     enum { HEADER_ALLOWANCE = 64 << 10 };
-    while (!ip_worker_load(self, file, work)) {
+    size_t needed = ip_arena_footprint(ticket->item.size);
+    while (!try_to_load(self, ticket, work, &needed)) {
         if (!finish_batch(self))
             return false;
+        ip_lane_settle(self->lane.open);
         free_arenas(self);
-        ip_budget_wait(&self->crew->budget, &self->held, file->memory + HEADER_ALLOWANCE);
+        ip_budget_wait(&self->crew->budget, &self->held, needed + HEADER_ALLOWANCE);
     }
     return true;
 }
 
-static double seconds_in(const ip_timings *timings, const char *phase) {
-    for (int i = 0; i < timings->count; i++)
-        if (strcmp(timings->entries[i].name, phase) == 0)
-            return timings->entries[i].seconds;
-    return 0;
-}
-
-// The time so far in phases that a GPU could not do for an image like this one.
-static double host_seconds(const ip_worker *self, const ip_work *work) {
-    const ip_timings *timings = &self->shop.timings;
-    const ip_encode_options *options = &self->shop.recipe->encode;
-    bool encodes = (work->output_format == IP_FORMAT_JPEG && !options->progressive) ||
-                   (work->output_format == IP_FORMAT_PNG && options->png_level == IP_PNG_FAST);
-    bool decodes = ip_gpus_decode(work->header.format);
-    return seconds_in(timings, "write") + (decodes ? 0 : seconds_in(timings, "decode")) +
-           (encodes ? 0 : seconds_in(timings, "encode"));
-}
-
-static bool run_and_consider_gpus(ip_worker *self, ip_work *work) {
-    double start = ip_now() - host_seconds(self, work);
-    bool going = ip_worker_run_on_cpu(self, work, &self->error);
-    ip_consider_gpus(self->crew, ip_now() - host_seconds(self, work) - start);
-    return going;
-}
-
-static bool take_input(ip_worker *self, size_t index) {
-    const ip_schedule *schedule = self->crew->schedule;
-    ip_opened_input file = {.request = {.index = index}, .descriptor = -1};
-    schedule->open(schedule->user, self->number, &file.request, &file.descriptor);
-    file.size = file.descriptor >= 0 ? file.request.input.size : 0;
-    file.memory = ip_arena_footprint(file.size);
-
+static bool take_ticket(ip_worker *self, size_t index) {
+    const ip_source *source = &self->feed->source;
+    ip_ticket ticket = {.work.index = index, .item.descriptor = -1};
+    source->open(source->user, &ticket);
+    if (ticket.work.error.kind)
+        return check_cancelled(self->feed, &self->error) && deliver(self, &ticket.work, &self->error);
+    ip_lane_settle(self->lane.open);
     ip_work work;
-    bool going = load_within_budget(self, &file, &work);
-    if (file.descriptor >= 0)
-        close(file.descriptor);
+    bool plausible = ip_item_could_be_image(&ticket.item, ticket.work.named_format, &ticket.work.error);
+    bool going = !plausible || load(self, &ticket, &work);
+    source->close(source->user, &ticket.item);
     if (!going)
         return false;
-    if (!work.error.kind && !self->lane)
-        return run_and_consider_gpus(self, &work);
-    return (!work.error.kind && ip_lane_add(self->lane, &work)) || ip_worker_deliver(self, &work, &self->error);
+    if (!plausible || work.error.kind)
+        return deliver(self, plausible ? &work : &ticket.work, &self->error);
+    if (!self->lane.open)
+        return run_on_cpu(self, &work);
+    return ip_lane_add(self->lane.open, &work) || deliver(self, &work, &self->error);
 }
 
-// Batches that may be small shrink towards the end of a job, so that the workers finish together.
+// Batches that may be small shrink towards the end of a feed, so that the workers finish together.
 static bool batch_is_due(const ip_worker *self) {
-    const ip_crew *crew = self->crew;
-    if (!self->lane || ip_lane_count(self->lane) == 0 || ip_lane_is_full(self->lane))
+    const ip_lane *lane = self->lane.open;
+    if (!lane || ip_lane_count(lane) == 0 || ip_lane_is_full(lane))
         return true;
-    size_t total = crew->schedule->count, round = (size_t)ip_lane_count(self->lane) * (size_t)crew->worker_count;
-    return crew->schedule->large_batches ? round >= total : round > total - ip_min_size(crew->next_index, total);
+    size_t round = (size_t)ip_lane_count(lane) * (size_t)ip_workers_wanted(self->crew);
+    return self->feed->even_shares || ip_needs_large_batches(self->feed) ? round >= self->crew->feeds.tickets
+                                                                         : round > ip_feed_left(self->feed);
 }
 
 // Arenas that one large image blew up, or that others wait for, go back between batches.
 static void yield_memory(ip_worker *self) {
-    if (self->crew->budget.waiters == 0 && self->held <= self->crew->schedule->memory)
+    if (self->crew->budget.waiters == 0 && self->held <= self->crew->options.memory)
         return;
     free_arenas(self);
     ip_budget_release(&self->crew->budget, &self->held);
 }
 
-static bool work_until_done(ip_worker *self) {
-    ip_crew *crew = self->crew;
-    const ip_schedule *schedule = crew->schedule;
-    if (!ip_worker_follow_gpus(self))
-        return false;
-    if (self->number >= crew->cpu_worker_count && !ip_wait_for_gpus(crew))
-        return true;
-    while (!crew->stopped && crew->next_index < schedule->count) {
-        if (schedule->cancelled && *schedule->cancelled)
-            return ip_fail(&self->error, IP_ERROR_CANCELLED, "interrupted");
-        if (!ip_worker_follow_gpus(self))
+static bool is_of_use(const ip_worker *self) {
+    return self->lane.open || !self->lane.tried || self->number < self->crew->options.threads;
+}
+
+static bool follow_gpus(ip_worker *self) {
+    ip_lane_options client = {.shop = &self->shop, .user = self, .deliver = deliver, .redo_on_cpu = redo_on_cpu};
+    ip_worker_lane_follow(&self->lane, self->crew, self->number, self->feed, client);
+    if (self->lane.open)
+        ip_lane_aim(self->lane.open, self->feed->sink.tensor);
+    else if (self->crew->options.device.mode == IP_DEVICE_GPU || self->feed->sink.tensor)
+        return ip_fail(&self->error, IP_ERROR_DEVICE, "%s", self->lane.error.message);
+    return true;
+}
+
+static bool take_tickets(ip_worker *self) {
+    ip_feed *feed = self->feed;
+    while (ip_feed_left(feed) > 0) {
+        if (!check_cancelled(feed, &self->error) || !follow_gpus(self))
             return false;
-        size_t index = crew->next_index++;
-        if (index < schedule->count && !take_input(self, index))
+        if (!is_of_use(self))
+            return true;
+        size_t index = feed->next_index++;
+        if (index < feed->count && !take_ticket(self, index))
             return false;
         if (batch_is_due(self)) {
             if (!finish_batch(self))
@@ -130,28 +196,41 @@ static bool work_until_done(ip_worker *self) {
             yield_memory(self);
         }
     }
-    return crew->stopped || finish_batch(self);
+    return feed->stopped || finish_batch(self);
 }
 
-void ip_worker_run(ip_crew *crew, int number) {
-    const ip_schedule *schedule = crew->schedule;
-    ip_worker self = {.crew = crew,
-                      .number = number,
-                      .shop = {.recipe = schedule->recipe,
-                               .threads = ip_max(schedule->threads / crew->worker_count, 1),
-                               .plans = {.recipe = schedule->recipe}}};
-    if (!work_until_done(&self))
-        ip_crew_stop(crew, &self.error);
-    ip_forgo_gpus(crew);
-    // Freeing a lane's memory stalls the lanes that are still at work.
-    if (!schedule->ends_process || crew->stopped)
-        ip_lane_close(self.lane);
-    ip_lane_close(self.unopened_lane);
-    free_arenas(&self);
-    ip_arena_free(&self.shop.plans.arena);
-    ip_budget_release(&crew->budget, &self.held);
+// Nobody may wait for memory that an idle worker holds.
+static void rest(ip_worker *self) {
+    ip_crew *crew = self->crew;
+    ip_arena_reset(&self->shop.inputs);
+    ip_arena_reset(&self->shop.scratch);
+    if (self->held > ip_warm_memory(&crew->options) / (size_t)crew->options.threads)
+        free_arenas(self);
+    ip_budget_release(&crew->budget, &self->held);
+    ip_lane_settle(self->lane.open);
+}
 
-    pthread_mutex_lock(&crew->lock);
-    ip_timings_merge(crew->timings, &self.shop.timings);
-    pthread_mutex_unlock(&crew->lock);
+void ip_worker_start(ip_worker *self, ip_crew *crew, int number) {
+    const ip_recipe *recipe = crew->options.recipe;
+    *self = (ip_worker){.crew = crew, .number = number, .shop = {.recipe = recipe, .plans = {.recipe = recipe}}};
+}
+
+bool ip_worker_serve(ip_worker *self) {
+    ip_crew *crew = self->crew;
+    self->feed = ip_feed_join(&crew->feeds);
+    if (!self->feed)
+        return false;
+    self->shop.threads = ip_max(crew->options.threads / ip_workers_wanted(crew), 1);
+    if (!take_tickets(self))
+        ip_feed_stop(&crew->feeds, self->feed, &self->error);
+    ip_lane_drop(self->lane.open);
+    ip_feed_leave(&crew->feeds, self->feed);
+    rest(self);
+    return is_of_use(self);
+}
+
+void ip_worker_end(ip_worker *self) {
+    ip_worker_lane_close(&self->lane, self->crew);
+    free_arenas(self);
+    ip_arena_free(&self->shop.plans.arena);
 }

@@ -1,4 +1,4 @@
-// Stands for this whole folder in a build without CUDA.
+// Stands for the rest of this folder, the table of codecs apart, in a build without CUDA.
 #include "gpu/apply.h"
 #include "gpu/devices.h"
 #include "gpu/lane.h"
@@ -21,6 +21,10 @@ bool ip_gpu_describe(int device, ip_gpu_description *description, ip_error *erro
 bool ip_gpu_check_usable(int device, ip_error *error) {
     (void)device;
     return fail_without_cuda(error);
+}
+
+int ip_gpu_current(void) {
+    return -1;
 }
 
 bool ip_gpu_apply(ip_gpu_applier **applier, const ip_gpu_application *application, ip_measurement *measurements,
@@ -80,4 +84,34 @@ bool ip_lane_is_full(const ip_lane *lane) {
 bool ip_lane_finish(ip_lane *lane, ip_error *error) {
     return fail_without_cuda(error);
 }
+
+const ip_error *ip_lane_failure(const ip_lane *lane) {
+    return NULL;
+}
+
+void ip_lane_aim(ip_lane *lane, ip_gpu_tensor *tensor) {}
+void ip_lane_settle(ip_lane *lane) {}
+void ip_lane_drop(ip_lane *lane) {}
+
+bool ip_lane_complete_entry(ip_lane *lane, const ip_work *work, ip_error *error) {
+    return fail_without_cuda(error);
+}
+
+ip_gpu_pool *ip_gpu_pool_new(size_t size, ip_error *error) {
+    fail_without_cuda(error);
+    return NULL;
+}
+
+void ip_gpu_pool_free(ip_gpu_pool *pool) {}
+
+ip_gpu_tensor *ip_gpu_tensor_open(int device, void *memory, ip_shape entry, void *stream, ip_error *error) {
+    fail_without_cuda(error);
+    return NULL;
+}
+
+bool ip_gpu_tensor_hand_back(ip_gpu_tensor *tensor, void *stream, ip_error *error) {
+    return fail_without_cuda(error);
+}
+
+void ip_gpu_tensor_close(ip_gpu_tensor *tensor) {}
 // NOLINTEND(misc-unused-parameters)

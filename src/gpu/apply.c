@@ -37,23 +37,13 @@ static void close_queue(ip_gpu_queue *queue) {
 }
 
 static bool make_ready(ip_gpu_queue *queue, ip_error *error) {
-    int device = 0;
     if (!queue->event && ip_gpu_count(error) == 0)
         return false;
-    cudaGetDevice(&device);
+    int device = ip_gpu_current();
     if (queue->event && queue->device == device)
         return wait_for(queue, error);
     close_queue(queue);
     return ip_gpu_queue_open(queue, device, error);
-}
-
-// A kernel that touched ordinary host memory would fail every later CUDA call of the process.
-static bool check_reachable(const void *pixels, const char *image, ip_error *error) {
-    struct cudaPointerAttributes memory;
-    if (!pixels || cudaPointerGetAttributes(&memory, pixels) != cudaSuccess)
-        return true;
-    return memory.type != cudaMemoryTypeUnregistered ||
-           ip_fail(error, IP_ERROR_USAGE, "the %s is not in device memory; imgpipe_apply takes host memory", image);
 }
 
 static void copy_rows(ip_gpu_queue *queue, const ip_image *from, const ip_image *to) {
@@ -89,8 +79,8 @@ bool ip_gpu_apply(ip_gpu_applier **applier, const ip_gpu_application *applicatio
     ip_gpu_need need = ip_gpu_stages_need(application->plan);
     if (!application->in_place)
         need.device_bytes += ip_gpu_rounded(ip_image_bytes(application->source.shape));
-    if (!make_ready(queue, error) || !check_reachable(application->source.pixels, "source", error) ||
-        !check_reachable(application->target.pixels, "target", error) || !ip_gpu_reserve(queue, need, error))
+    if (!make_ready(queue, error) || !ip_gpu_check_reachable(application->source.pixels, "source", error) ||
+        !ip_gpu_check_reachable(application->target.pixels, "target", error) || !ip_gpu_reserve(queue, need, error))
         return false;
 
     void *own_stream = queue->stream;

@@ -55,3 +55,16 @@ bool ip_gpu_describe(int device, ip_gpu_description *description, ip_error *erro
     snprintf(description->name, sizeof description->name, "%s", properties.name);
     return true;
 }
+
+int ip_gpu_current(void) {
+    int device = -1;
+    return cudaGetDevice(&device) == cudaSuccess ? device : -1;
+}
+
+bool ip_gpu_check_reachable(const void *memory, const char *what, ip_error *error) {
+    struct cudaPointerAttributes attributes;
+    if (!memory || cudaPointerGetAttributes(&attributes, memory) != cudaSuccess)
+        return true;
+    return attributes.type != cudaMemoryTypeUnregistered ||
+           ip_fail(error, IP_ERROR_USAGE, "the %s is not in device memory", what);
+}

@@ -19,4 +19,10 @@ bool ip_gpu_describe(int device, ip_gpu_description *description, ip_error *erro
 // Fails with IP_ERROR_DEVICE when there is no such GPU, or it is older than the kernels of this build.
 bool ip_gpu_check_usable(int device, ip_error *error);
 
+// The calling thread's current device, or -1 without one.
+int ip_gpu_current(void);
+
+// A kernel that touched ordinary host memory would fail every later CUDA call of the process. NULL passes.
+bool ip_gpu_check_reachable(const void *memory, const char *what, ip_error *error);
+
 IP_END_C

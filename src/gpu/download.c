@@ -9,10 +9,6 @@ enum { PIECE_ALIGNMENT = 16 };
 // Below this size a copy costs more to enqueue than to run.
 enum { SMALL_RESULT = 256 << 10 };
 
-static bool was_rejected(const ip_batch *batch, int index) {
-    return batch->outcomes[index].decoder_rejected || batch->outcomes[index].encoder_rejected;
-}
-
 static bool wait_for_stream(ip_lane *lane, ip_error *error) {
     ip_timings *timings = &lane->options.shop->timings;
     double start = ip_now();
@@ -26,7 +22,7 @@ static bool wait_for_stream(ip_lane *lane, ip_error *error) {
 static ip_bytes result_on_device(const ip_batch *batch, int index) {
     const ip_lane_image *image = &batch->images[index];
     const ip_image *pixels = &batch->lane->runs[index].target;
-    if (was_rejected(batch, index) || image->work.output_format == IP_FORMAT_NONE)
+    if (ip_batch_rejected(batch, index) || image->work.output_format == IP_FORMAT_NONE || batch->lane->tensor)
         return (ip_bytes){NULL, 0};
     if (image->encoder)
         return (ip_bytes){image->body, batch->outcomes[index].body_size};
@@ -61,7 +57,8 @@ static bool hand_over(const ip_batch *batch, int index, uint8_t *result, size_t 
     const ip_lane_options *options = &batch->lane->options;
     const ip_gpu_run *run = &batch->lane->runs[index];
     ip_lane_image *image = &batch->images[index];
-    if (was_rejected(batch, index))
+    batch->lane->handed_over++;
+    if (ip_batch_rejected(batch, index))
         return options->redo_on_cpu(options->user, &image->work, error);
 
     memcpy(image->work.measurements, run->measurements, sizeof run->measurements);
@@ -69,7 +66,7 @@ static bool hand_over(const ip_batch *batch, int index, uint8_t *result, size_t 
         (void)ip_fail_memory(&image->work.error);
     else if (image->encoder)
         frame_body(options->shop, image, (ip_bytes){result, size});
-    else
+    else if (!batch->lane->tensor)
         ip_work_encode(options->shop, &image->work, &(ip_image){result, run->target.stride, run->target.shape, 0});
     return options->deliver(options->user, &image->work, error);
 }
@@ -105,6 +102,8 @@ static bool deliver_some(const ip_batch *batch, int *next, ip_error *error) {
 
 bool ip_batch_deliver(const ip_batch *batch, ip_error *error) {
     bool going = wait_for_stream(batch->lane, error);
+    if (going && batch->lane->tensor)
+        ip_batch_store(batch);
     for (int next = 0; going && next < batch->count;)
         going = deliver_some(batch, &next, error);
     return going;

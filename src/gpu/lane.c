@@ -35,10 +35,15 @@ bool ip_lane_open(ip_lane *lane, const ip_lane_options *options, ip_error *error
 void ip_lane_close(ip_lane *lane) {
     if (!lane)
         return;
+    ip_lane_settle(lane);
     ip_gpu_queue_close(&lane->queue);
     ip_gpu_unpin(&lane->staging);
     ip_gpu_timer_free(&lane->timer_events);
     free(lane);
+}
+
+void ip_lane_aim(ip_lane *lane, ip_gpu_tensor *tensor) {
+    lane->tensor = tensor;
 }
 
 uint8_t *ip_lane_room(ip_lane *lane, size_t size) {
@@ -64,15 +69,9 @@ static bool decode_on_host(ip_lane *lane, ip_work *work, ip_lane_image *image) {
 }
 
 static bool choose_decoder(ip_lane *lane, ip_work *work, ip_lane_image *image) {
-    ip_workshop *shop = lane->options.shop;
-    bool converts = shop->recipe->pipeline->to_srgb && work->header.metadata.icc.size;
     ip_gpu_need need = {0, 0};
-    image->decoder = work->header.format == IP_FORMAT_JPEG  ? &ip_gpu_jpeg_decoder
-                     : work->header.format == IP_FORMAT_PNG ? &ip_gpu_png_decoder
-                                                            : NULL;
-    image->parsed =
-        image->decoder && !converts ? image->decoder->accepts(work->input, &work->header, &shop->inputs, &need) : NULL;
-    if (!image->parsed)
+    image->decoder = ip_gpu_decoder_for(lane->options.shop, work, &image->parsed, &need);
+    if (!image->decoder)
         return decode_on_host(lane, work, image);
     ip_gpu_add_need(&image->need, need);
     image->upload = work->input;
@@ -81,16 +80,11 @@ static bool choose_decoder(ip_lane *lane, ip_work *work, ip_lane_image *image) {
 }
 
 static void choose_encoder(const ip_lane *lane, const ip_work *work, ip_lane_image *image) {
-    const ip_gpu_encoder *encoder = work->output_format == IP_FORMAT_JPEG  ? &ip_gpu_jpeg_encoder
-                                    : work->output_format == IP_FORMAT_PNG ? &ip_gpu_png_encoder
-                                                                           : NULL;
-    ip_encode_options options = ip_work_encode_options(lane->options.shop, work);
     ip_gpu_need need = {0, 0};
-    if (!encoder || !encoder->accepts(ip_work_picture_shape(work, work->shape), &options, &image->room, &need))
-        return;
-    image->encoder = encoder;
+    image->encoder = ip_gpu_encoder_for(lane->options.shop, work, &image->room, &need);
     need.device_bytes += ip_gpu_rounded(image->room);
-    ip_gpu_add_need(&image->need, need);
+    if (image->encoder)
+        ip_gpu_add_need(&image->need, need);
 }
 
 bool ip_lane_add(ip_lane *lane, ip_work *work) {
@@ -99,7 +93,7 @@ bool ip_lane_add(ip_lane *lane, ip_work *work) {
     const ip_cached_plan *cached = choose_decoder(lane, work, image) ? ip_work_plan(lane->options.shop, work) : NULL;
     if (!cached)
         return false;
-    image->plan = image->parsed && image->decoder->makes_gray ? &cached->after_gray : &cached->plan;
+    image->plan = image->decoder && image->decoder->makes_gray ? &cached->after_gray : &cached->plan;
     work->shape = image->plan->target;
     work->ran.stages = IP_RAN_ON_GPU;
     choose_encoder(lane, work, image);
@@ -107,7 +101,7 @@ bool ip_lane_add(ip_lane *lane, ip_work *work) {
     bool same_plan = lane->count > 0 && image[-1].plan == image->plan;
     ip_gpu_add_need(&image->need, same_plan ? ip_gpu_stages_need_again(image->plan) : ip_gpu_stages_need(image->plan));
     image->need.device_bytes += ip_gpu_rounded(image->upload.size);
-    image->need.device_bytes += image->parsed ? ip_gpu_rounded(ip_image_bytes(image->plan->source)) : 0;
+    image->need.device_bytes += image->decoder ? ip_gpu_rounded(ip_image_bytes(image->plan->source)) : 0;
     image->work = *work;
     ip_gpu_add_need(&lane->need, image->need);
     lane->count++;
@@ -124,12 +118,31 @@ bool ip_lane_is_full(const ip_lane *lane) {
            lane->need.pinned_bytes >= DESCRIPTOR_BYTES / 4 * 3;
 }
 
+// A failure sticks in the queue, for the next batch to report.
+void ip_lane_settle(ip_lane *lane) {
+    if (!lane)
+        return;
+    ip_error ignored;
+    if (lane->writes_pending)
+        ip_gpu_wait(&lane->queue, &ignored);
+    lane->writes_pending = false;
+    if (lane->loan.size) {
+        ip_gpu_pool_give_back(lane->options.pool, &lane->loan);
+        lane->queue.device_memory = (ip_gpu_region){0};
+    }
+}
+
 static bool reserve(const ip_batch *batch, ip_error *error) {
     ip_gpu_queue *queue = &batch->lane->queue;
     ip_gpu_need need = ip_batch_overhead(batch);
     for (int i = 0; i < batch->count; i++)
         ip_gpu_add_need(&need, batch->images[i].need);
     need.pinned_bytes = ip_max_size(need.pinned_bytes, DESCRIPTOR_BYTES);
+    ip_lane_settle(batch->lane);
+    if (batch->lane->options.pool)
+        return ip_gpu_pool_borrow(batch->lane->options.pool, need.device_bytes, &batch->lane->loan,
+                                  &queue->device_memory) &&
+               ip_gpu_reserve(queue, need, error);
 
     // Freeing device memory stalls every stream, so a region that must grow takes enough for later batches too.
     ip_gpu_need ample = need;
@@ -150,26 +163,47 @@ static void enqueue(ip_batch *batch) {
     lane->has_run = true;
 }
 
+static bool redo_next_on_cpu(ip_lane *lane, ip_error *error) {
+    return lane->options.redo_on_cpu(lane->options.user, &lane->images[lane->handed_over++].work, error);
+}
+
+// As many of the images that are left as the GPU has room for.
+static bool run_some(ip_lane *lane, ip_error *error) {
+    ip_batch batch = {.lane = lane, .images = lane->images + lane->handed_over, .count = lane->count - lane->handed_over};
+    bool reserved;
+    while (!(reserved = reserve(&batch, error)) && batch.count > 1)
+        batch.count /= 2;
+    if (!reserved && (lane->options.may_fall_back || lane->options.pool))
+        return redo_next_on_cpu(lane, error);
+    if (!reserved) {
+        error->kind = IP_ERROR_DEVICE;
+        return false;
+    }
+    enqueue(&batch);
+    if (ip_batch_deliver(&batch, error))
+        return true;
+    if (!lane->queue.first_failure || !lane->options.may_fall_back || lane->tensor)
+        return false;
+    lane->failure = *error;
+    return true;
+}
+
 bool ip_lane_finish(ip_lane *lane, ip_error *error) {
     bool going = true;
-    for (int done = 0; going && done < lane->count;) {
-        ip_batch batch = {.lane = lane, .images = lane->images + done, .count = lane->count - done};
-        bool reserved;
-        while (!(reserved = reserve(&batch, error)) && batch.count > 1)
-            batch.count /= 2;
-        if (reserved) {
-            enqueue(&batch);
-            going = ip_batch_deliver(&batch, error);
-        } else if (lane->options.may_fall_back) {
-            going = lane->options.redo_on_cpu(lane->options.user, &batch.images->work, error);
-        } else {
-            error->kind = IP_ERROR_DEVICE;
-            going = false;
-        }
-        done += batch.count;
-    }
-    lane->count = 0;
+    while (going && lane->handed_over < lane->count)
+        going = lane->failure.kind ? redo_next_on_cpu(lane, error) : run_some(lane, error);
+    ip_lane_drop(lane);
+    return going;
+}
+
+const ip_error *ip_lane_failure(const ip_lane *lane) {
+    return lane->failure.kind ? &lane->failure : NULL;
+}
+
+void ip_lane_drop(ip_lane *lane) {
+    if (!lane)
+        return;
+    lane->count = lane->handed_over = 0;
     lane->staging.used = 0;
     lane->need = (ip_gpu_need){0, 0};
-    return going;
 }

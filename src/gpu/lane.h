@@ -2,6 +2,8 @@
 // several workers overlap reading, upload, kernels, download and writing.
 #pragma once
 
+#include "gpu/pool.h"
+#include "gpu/tensor.h"
 #include "work/work.h"
 
 #include <pthread.h>
@@ -13,11 +15,12 @@ typedef struct ip_lane ip_lane;
 typedef struct ip_lane_options {
     int device;
     size_t device_bytes; // a batch is closed when it needs about this much
-    bool may_fall_back;  // an image for which the GPU has no room goes to the CPU, instead of stopping the job
-    pthread_mutex_t *first_batches; // shared by a job's lanes
+    ip_gpu_pool *pool; // optional: the only device memory that it may use. An image too large for it goes to the CPU.
+    bool may_fall_back; // what the GPU has no room for, or fails at, goes to the CPU instead of stopping the work
+    pthread_mutex_t *first_batches; // shared by an engine's lanes
     ip_workshop *shop;
     void *user;
-    // Each takes over one work of a batch. False stops the job with `error`.
+    // Each takes over one work of a batch. False stops the batch with `error`.
     bool (*deliver)(void *user, const ip_work *work, ip_error *error);
     bool (*redo_on_cpu)(void *user, ip_work *work, ip_error *error);
 } ip_lane_options;
@@ -31,6 +34,13 @@ ip_lane *ip_lane_new(size_t staging_bytes, ip_error *error);
 bool ip_lane_open(ip_lane *lane, const ip_lane_options *options, ip_error *error);
 void ip_lane_close(ip_lane *lane);
 
+// From now on, results go into this tensor's entries, by their index. With NULL they come down to the host.
+void ip_lane_aim(ip_lane *lane, ip_gpu_tensor *tensor);
+
+// For each work that is delivered under a tensor. It sends up what the CPU made, and clears the entry of a work that
+// failed or has another shape.
+bool ip_lane_complete_entry(ip_lane *lane, const ip_work *work, ip_error *error);
+
 // Pinned memory to read a file into, or NULL when too little is left in this batch.
 uint8_t *ip_lane_room(ip_lane *lane, size_t size);
 
@@ -43,5 +53,13 @@ bool ip_lane_is_full(const ip_lane *lane);
 
 // Runs the batch, hands over each of its works, and is empty again.
 bool ip_lane_finish(ip_lane *lane, ip_error *error);
+
+// Why the GPU is of no more use, after the CPU finished a batch for it; else NULL.
+const ip_error *ip_lane_failure(const ip_lane *lane);
+
+// These two accept NULL. Writes into a tensor may wait for its owner's stream, so they go on after ip_lane_finish.
+// Settling waits for them, and gives back what the lane borrowed from its pool. Do that before waiting for others.
+void ip_lane_settle(ip_lane *lane);
+void ip_lane_drop(ip_lane *lane); // forgets the images that it has collected
 
 IP_END_C

@@ -1,4 +1,7 @@
-#include "job/run.h"
+#include "job/dry_run.h"
+
+#include "job/journal/journal.h"
+#include "job/source/peek.h"
 
 #include <unistd.h>
 
@@ -36,33 +39,36 @@ static void describe_input(const ip_setup *setup, const ip_input *input, ip_text
     text->failed = text->failed || path->failed;
 }
 
-// A plan depends on the image, so it is shown for the first that can be read.
-static void describe_plan(const ip_setup *setup, ip_text *text) {
-    const ip_recipe *recipe = &setup->options->recipe;
-    for (size_t i = 0; i < ip_min_size(setup->inputs.count, MOST_PEEKS); i++) {
-        const ip_input *input = &setup->inputs.items[i];
-        ip_header header;
-        if (!ip_peek_header(input, recipe, &header))
-            continue;
-        ip_text_add(text, "\nPlan for ");
-        ip_text_add_printable(text, input->path);
-        ip_text_add(text, ":\n");
-        ip_arena arena = {0};
-        ip_plan plan;
-        ip_error error;
-        if (!ip_recipe_plan(recipe, ip_plan_key_of(recipe, &header, input->output_format), &arena, &plan, &error))
-            ip_text_format(text, "  it would fail: %s\n", error.message);
-        else if (plan.step_count == 0)
-            ip_text_add(text, "  the pixels stay as they are\n");
-        else
-            ip_plan_describe(&plan, text);
-        ip_arena_free(&arena);
-        return;
-    }
+static bool describe_plan_for(const ip_recipe *recipe, const ip_input *input, ip_arena *arena, ip_text *text) {
+    ip_header header;
+    if (!ip_peek_header(input, recipe, SIZE_MAX, arena, &header))
+        return false;
+    ip_text_add(text, "\nPlan for ");
+    ip_text_add_printable(text, input->path);
+    ip_text_add(text, ":\n");
+    ip_plan plan;
+    ip_error error;
+    if (!ip_recipe_plan(recipe, ip_plan_key_of(recipe, &header, input->output_format), arena, &plan, &error))
+        ip_text_format(text, "  it would fail: %s\n", error.message);
+    else if (plan.step_count == 0)
+        ip_text_add(text, "  the pixels stay as they are\n");
+    else
+        ip_plan_describe(&plan, text);
+    return true;
 }
 
-bool ip_job_describe(const ip_job *job, ip_error *error) {
-    const ip_setup *setup = &job->setup;
+// A plan depends on the image, so it is shown for the first that can be read.
+static void describe_plan(const ip_setup *setup, ip_text *text) {
+    ip_arena arena = {0};
+    for (size_t i = 0; i < ip_min_size(setup->inputs.count, MOST_PEEKS); i++) {
+        if (describe_plan_for(&setup->options->recipe, &setup->inputs.items[i], &arena, text))
+            break;
+        ip_arena_reset(&arena);
+    }
+    ip_arena_free(&arena);
+}
+
+bool ip_describe_job(const ip_setup *setup, ip_error *error) {
     int output = setup->options->standard_output;
     if (output < 0)
         return true;
@@ -70,7 +76,7 @@ bool ip_job_describe(const ip_job *job, ip_error *error) {
     bool good = true;
     for (size_t i = 0; good && i < setup->inputs.count; i++) {
         describe_input(setup, &setup->inputs.items[i], &path, &text);
-        if (text.length >= IP_BATCH_BYTES) {
+        if (text.length >= IP_FLUSH_BYTES) {
             good = ip_write_text(output, &text);
             ip_text_clear(&text);
         }

@@ -90,6 +90,56 @@ bool ip_sync_folder(int folder) {
     return synced;
 }
 
+bool ip_sync_with_parents(int folder) {
+    struct stat below, status;
+    if (!ip_sync_folder(folder) || fstat(folder, &below) != 0)
+        return false;
+    bool synced = true;
+    int above = ip_open_folder(folder, "..", false);
+    while (synced && above >= 0 && fstat(above, &status) == 0 && status.st_dev == below.st_dev &&
+           status.st_ino != below.st_ino) {
+        synced = ip_sync_folder(above);
+        below = status;
+        int next = synced ? ip_open_folder(above, "..", false) : -1;
+        ip_close(&above);
+        above = next;
+    }
+    ip_close(&above);
+    return synced;
+}
+
+// Editors and spreadsheets add these to a list, but a name may really have them.
+static const char *hint_at_spelling(const char *path) {
+    size_t length = strlen(path);
+    if (length > 0 && (strchr(" \t", path[0]) || strchr(" \t", path[length - 1])))
+        return "; the white space around it counts as part of the name";
+    if (length > 1 && strchr("\"'", path[0]) && path[length - 1] == path[0])
+        return "; the quotes around it count as part of the name";
+    return "";
+}
+
+void ip_explain_unopened(const char *path, int cause, ip_error *error) {
+    char buffer[128];
+    ip_set_error(error, IP_ERROR_INPUT, "cannot be opened: %s%s", strerror_r(cause, buffer, sizeof buffer),
+                 cause == ENOENT ? hint_at_spelling(path) : "");
+}
+
+// O_NONBLOCK keeps a pipe from hanging the caller, but a file server's lease on a file has to be waited for.
+int ip_open_regular(const char *path, struct stat *status, ip_error *error) {
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0 && errno == EWOULDBLOCK)
+        file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0 && fstat(file, status) != 0)
+        ip_close(&file);
+    if (file < 0) {
+        ip_explain_unopened(path, errno, error);
+    } else if (!S_ISREG(status->st_mode)) {
+        ip_set_error(error, IP_ERROR_INPUT, "it is not a regular file");
+        ip_close(&file);
+    }
+    return file;
+}
+
 void ip_close(int *descriptor) {
     int cause = errno;
     if (*descriptor >= 0)
@@ -107,6 +157,11 @@ void ip_grow_descriptor_table(void) {
 
 int ip_open_unnamed(int folder) {
     return openat(folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+}
+
+bool ip_means_unsupported(int cause) {
+    return cause == EOPNOTSUPP || cause == EISDIR || cause == EINVAL || cause == ENOSYS || cause == ENOENT ||
+           cause == EPERM || cause == EXDEV;
 }
 
 bool ip_link_unnamed(int file, int folder, const char *name) {

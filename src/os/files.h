@@ -36,14 +36,22 @@ uint64_t ip_wall_clock(void);
 // Opens the folder `path` below `base` for use with the *at calls; with `create`, makes it and its parents first.
 int ip_open_folder(int base, const char *path, bool create);
 bool ip_sync_folder(int folder);
+// And those above it, any of which may be new.
+bool ip_sync_with_parents(int folder);
 // Closes a descriptor unless it is -1, sets it to -1 and keeps errno.
 void ip_close(int *descriptor);
+
+// Opens a regular file to read it. Fails with IP_ERROR_INPUT and a message that leaves the name to the caller.
+int ip_open_regular(const char *path, struct stat *status, ip_error *error);
+void ip_explain_unopened(const char *path, int cause, ip_error *error);
 
 // Once a process has threads, Linux stalls it for some 15 ms at each doubling of that table.
 void ip_grow_descriptor_table(void);
 
 // A file without a name, of which a kill leaves nothing. Not every file system has them.
 int ip_open_unnamed(int folder);
+// The ways in which a file system says that it cannot make or link such a file.
+bool ip_means_unsupported(int cause);
 // Through /proc, which needs no privilege on any kernel. It never replaces a file.
 bool ip_link_unnamed(int file, int folder, const char *name);
 

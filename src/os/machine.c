@@ -1,5 +1,6 @@
 #include "os/machine.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -93,6 +94,26 @@ int ip_default_threads(void) {
         threads = ip_clamp((int)threads, 1, own_limits().cores);
     }
     return (int)smaller((uint64_t)threads, MOST_THREADS);
+}
+
+int ip_affordable_threads(int wanted) {
+    enum { RESERVED_A_THREAD = 72 << 20 }; // its stack, and its own heap
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0)
+        return wanted;
+    return ip_max((int)smaller((uint64_t)wanted, limit.rlim_cur / 2 / RESERVED_A_THREAD), 1);
+}
+
+int ip_spare_descriptors(void) {
+    struct rlimit limit;
+    int spare = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? (int)smaller(limit.rlim_cur, INT_MAX) : INT_MAX;
+    DIR *open_ones = opendir("/proc/self/fd");
+    if (!open_ones)
+        return spare;
+    for (const struct dirent *entry; (entry = readdir(open_ones));)
+        spare -= entry->d_name[0] != '.';
+    closedir(open_ones);
+    return spare + 1;
 }
 
 size_t ip_default_memory(void) {

@@ -6,6 +6,12 @@
 // OMP_NUM_THREADS, else the cores that affinity and the cgroup's quota allow.
 int ip_default_threads(void);
 
+// As many of them as the address-space limit has room for.
+int ip_affordable_threads(int wanted);
+
+// How many more files may be opened.
+int ip_spare_descriptors(void);
+
 // At most 4 GiB, and half of what the machine, the cgroup and the address-space limit allow.
 size_t ip_default_memory(void);
 

@@ -1,13 +1,17 @@
 #include "os/output.h"
 
 #include "core/index.h"
+#include "os/spelling.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { RENAME_NANOSECONDS = 50000000 };
 
 // The descriptor that a name such as /dev/fd/3 stands for, or -1.
 static int descriptor_named(const char *path) {
@@ -20,6 +24,10 @@ static int descriptor_named(const char *path) {
     return strcmp(path, "/dev/stdout") == 0 ? STDOUT_FILENO : strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
 }
 
+bool ip_names_descriptor(const char *path) {
+    return strcmp(path, "/dev/stdin") == 0 || descriptor_named(path) >= 0;
+}
+
 bool ip_is_stream(const char *path) {
     struct stat status;
     if (strcmp(path, "-") == 0 || descriptor_named(path) >= 0)
@@ -27,19 +35,26 @@ bool ip_is_stream(const char *path) {
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-bool ip_resolve(const char *path, char resolved[PATH_MAX]) { // NOLINT(misc-no-recursion)
-    char parent[PATH_MAX];
-    if (realpath(path, resolved))
-        return true;
-    if (errno != ENOENT || !*path || strcmp(path, ".") == 0 || !ip_parent_of(path, parent) ||
-        !ip_resolve(parent, resolved))
-        return false;
-    const char *name = ip_base_name(path);
-    size_t length = resolved[1] ? strlen(resolved) : 0;
-    if (!*name || strcmp(name, ".") == 0)
-        return true;
-    errno = ENAMETOOLONG;
-    return (size_t)snprintf(resolved + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
+static bool fail_to_rename(const char *path, ip_error *error) {
+    if (errno != ENOSYS && errno != EOPNOTSUPP && errno != EPERM && errno != EXDEV)
+        return ip_fail_writing(error, path);
+    return ip_fail(error, IP_ERROR_OUTPUT,
+                   "cannot write %s: its file system cannot rename files, so an output could not appear whole or not at "
+                   "all; write to a local folder, and copy that",
+                   ip_shown(path).text);
+}
+
+bool ip_check_renames(int folder, const char *probe, const char *folder_path, ip_error *error) {
+    int file = ip_open_unnamed(folder);
+    if (file >= 0 || !ip_means_unsupported(errno))
+        return (file >= 0 && close(file) == 0) || ip_fail_writing(error, folder_path);
+    char renamed[NAME_MAX + 1];
+    snprintf(renamed, sizeof renamed, "%s2", probe);
+    file = openat(folder, probe, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    bool made = (file >= 0 && close(file) == 0) || ip_fail_writing(error, folder_path);
+    bool works = made && (renameat(folder, probe, folder, renamed) == 0 || fail_to_rename(folder_path, error));
+    unlinkat(folder, works ? renamed : probe, 0);
+    return works;
 }
 
 // Tags and the like, and the access list, without which the group would get the rights of the list's mask.
@@ -76,8 +91,11 @@ static bool open_temporary(ip_output *output) {
     if (file < 0)
         return false;
     struct stat opened, named;
-    if (!ip_try_lock(file, F_WRLCK) || fstat(file, &opened) != 0 ||
-        fstatat(output->folder, output->temporary, &named, 0) != 0 || !ip_same_file(&opened, &named)) {
+    bool locked = ip_try_lock(file, F_WRLCK) && fstat(file, &opened) == 0;
+    // Its writer may have just closed it, and be about to rename it.
+    if (locked && opened.st_size > 0)
+        nanosleep(&(struct timespec){.tv_nsec = RENAME_NANOSECONDS}, NULL);
+    if (!locked || fstatat(output->folder, output->temporary, &named, 0) != 0 || !ip_same_file(&opened, &named)) {
         close(file);
         errno = EBUSY;
         return false;
@@ -122,32 +140,33 @@ bool ip_output_open(ip_output *output, const char *path, int standard_output, ip
     return output->descriptor >= 0 || ip_fail_writing(error, path);
 }
 
-// Closing a copy of the descriptor reports a late failure to write, and keeps the lock.
+// Closing a copy of the descriptor reports a late failure to write, and an unnamed file lives on.
 static bool flush(int descriptor) {
     int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     return copy >= 0 && close(copy) == 0;
 }
 
 // Only a rename replaces a file, so for that an unnamed one takes the temporary name first.
-static bool give_name(ip_output *output) {
-    if (!output->has_temporary_name) {
-        unlinkat(output->folder, output->temporary, 0);
-        if (ip_link_unnamed(output->descriptor, output->folder, output->name))
-            return true;
-        if (errno != EEXIST || !ip_link_unnamed(output->descriptor, output->folder, output->temporary))
-            return false;
-    }
-    output->has_temporary_name = renameat(output->folder, output->temporary, output->folder, output->name) != 0;
-    return !output->has_temporary_name;
+static bool link_unnamed(ip_output *output) {
+    unlinkat(output->folder, output->temporary, 0);
+    if (ip_link_unnamed(output->descriptor, output->folder, output->name))
+        return true;
+    output->has_temporary_name = errno == EEXIST && ip_link_unnamed(output->descriptor, output->folder, output->temporary);
+    return output->has_temporary_name;
 }
 
 bool ip_output_commit(ip_output *output, bool sync, ip_error *error) {
     if (output->folder < 0)
         return true;
-    if ((sync && fsync(output->descriptor) != 0) || !flush(output->descriptor) || !give_name(output))
+    if ((sync && fsync(output->descriptor) != 0) || !flush(output->descriptor) ||
+        (!output->has_temporary_name && !link_unnamed(output)))
         return ip_fail_writing(error, output->path);
+    // Mounted buckets cannot rename a file that is open.
     ip_close(&output->descriptor);
-    return !sync || ip_sync_folder(output->folder) || ip_fail_writing(error, output->path);
+    if (output->has_temporary_name && renameat(output->folder, output->temporary, output->folder, output->name) != 0)
+        return fail_to_rename(output->path, error);
+    output->has_temporary_name = false;
+    return !sync || ip_sync_with_parents(output->folder) || ip_fail_writing(error, output->path);
 }
 
 void ip_output_close(ip_output *output) {

@@ -15,9 +15,12 @@ typedef struct ip_output {
 } ip_output;
 
 bool ip_is_stream(const char *path);
+// As /dev/fd/3 does.
+bool ip_names_descriptor(const char *path);
 
-// The absolute path without links, as far as it exists.
-bool ip_resolve(const char *path, char resolved[PATH_MAX]);
+// Whole files need unnamed ones or renaming. Where the folder lacks the first, this tries the second on a file called
+// `probe`, and fails with the cause before any work is spent.
+bool ip_check_renames(int folder, const char *probe, const char *folder_path, ip_error *error);
 
 bool ip_output_open(ip_output *output, const char *path, int standard_output, ip_error *error);
 bool ip_output_commit(ip_output *output, bool sync, ip_error *error);

@@ -187,5 +187,6 @@ def test_the_journal_is_as_the_manual_says():
     start, wrote, end = (line.decode().split(" ")[1:] for line in lines)
     assert [start[0], wrote[0], end[0]] == ["start", "wrote", "end"]
     source, output = os.stat("in/a b.png"), os.stat("out/a b.png")
-    numbers = [0, source.st_size, source.st_mtime_ns, 0, output.st_size, 0, 0, 0, 16, 12, 3, 0, 0, 0, 1, 1, 1, 0]
+    files = [source.st_size, source.st_mtime_ns, 0, output.st_size, 0, output.st_ino, output.st_mtime_ns]
+    numbers = [0, *files, 16, 12, 3, 0, 0, 0, 1, 1, 1, 0]
     assert wrote[1:] == [*start[1:3], "a%20b.png", *map(str, numbers)]

@@ -1,23 +1,19 @@
 // A shard's journal, and the other files of the state folder: OWNER.I-of-N.KIND.
 #pragma once
 
-#include "job/journal/record.h"
+#include "job/journal/reader.h"
 #include "job/setup/setup.h"
 
 enum { IP_STATE_NAME_SIZE = 96 };
-
-typedef struct ip_state_file {
-    const char *name;
-    int shard_index, shard_count;
-    const char *kind;
-} ip_state_file;
 
 // Zeroed, it is closed.
 typedef struct ip_journal {
     const ip_setup *setup;
     int root, folder, file; // the output folder, its state folder and this shard's journal; -1 until they exist
     bool alone;             // no other process has this journal open
+    bool of_one_job; // a stack's, which a fresh run starts anew. Any other outlives its runs.
     bool begun;
+    ip_text opening, closing; // lines to write with the run's start, and before its end
     char path[PATH_MAX]; // of the state folder, for messages
     ip_text settings;
     uint64_t time, settings_id;
@@ -31,6 +27,9 @@ bool ip_journal_open(ip_journal *journal, const ip_setup *setup, ip_error *error
 
 // Makes the folders, clears away what is stale and records the start of this run.
 bool ip_journal_begin(ip_journal *journal, ip_error *error);
+
+// Records that every input was tried. `end` brings what its kind of output has to say.
+bool ip_journal_end(ip_journal *journal, const ip_record *end, ip_error *error);
 
 // A record of this run.
 ip_record ip_journal_record(const ip_journal *journal, ip_record_type type);
@@ -47,5 +46,5 @@ void ip_state_name(const ip_journal *journal, const char *kind, char name[IP_STA
 bool ip_is_own_state(const ip_journal *journal, const ip_state_file *file);
 
 // Lines are held back for this long, or up to this size, where a lost line only means that work is done again.
-#define IP_BATCH_SECONDS 0.05
-enum { IP_BATCH_BYTES = 64 << 10 };
+#define IP_FLUSH_SECONDS 0.05
+enum { IP_FLUSH_BYTES = 64 << 10 };

@@ -1,12 +1,15 @@
 #include "job/journal/record.h"
 
+#include "os/files.h"
+
 #include <libdeflate.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHECKSUM_DIGITS = 8, BODY_START = CHECKSUM_DIGITS + 1 };
 
-static const char *const type_names[] = {"start", "wrote", "writing", "in-place", "stacked", "cut", "end"};
+static const char *const type_names[] = {"start", "wrote", "writing", "in-place", "stacked", "cut", "end", "original", "compacted"};
 static const char hex_digits[] = "0123456789abcdef";
 
 // A histogram is a thousand numbers, so they are gathered here and not added one by one.
@@ -197,4 +200,20 @@ bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record
     if (fields.out_of_memory)
         return ip_fail_memory(error);
     return !fields.damaged || ip_fail(error, IP_ERROR_INPUT, "a line of the journal is damaged");
+}
+
+bool ip_record_peek_type(const char *line, size_t length, ip_record_type *type) {
+    if (length <= BODY_START)
+        return false;
+    reader fields = {.at = line + CHECKSUM_DIGITS, .end = line + length};
+    *type = next_type(&fields);
+    return !fields.damaged;
+}
+
+// A first line that was cut short or damaged says nothing against the records after it.
+bool ip_check_journal_version(const char *line, const char *path, ip_error *error) {
+    size_t magic = strlen(IP_JOURNAL_MAGIC);
+    bool later = strncmp(line, IP_JOURNAL_MAGIC, magic) == 0 && strtol(line + magic, NULL, 10) > 1;
+    return !later || ip_fail(error, IP_ERROR_USAGE, "%s was written by a later release of imgpipe; use that one, or delete it",
+                             ip_shown(path).text);
 }

@@ -4,7 +4,7 @@
 #include "work/work.h"
 
 #define IP_JOURNAL_MAGIC "imgpipe journal "
-enum { IP_JOURNAL_VERSION = 1 };
+#define IP_JOURNAL_HEAD IP_JOURNAL_MAGIC "1\n"
 
 typedef enum ip_record_type {
     IP_RECORD_START,    // a run began
@@ -14,7 +14,12 @@ typedef enum ip_record_type {
     IP_RECORD_STACKED,  // an entry of a stack is written
     IP_RECORD_CUT,      // the entries of a stack from `index` on no longer count
     IP_RECORD_END,      // every input was tried
+    IP_RECORD_ORIGINAL, // a new job in place takes a file for an original, whatever made it
+    IP_RECORD_COMPACTED, // what follows was kept from a longer journal
 } ip_record_type;
+
+// The `index` of a start.
+typedef enum ip_run_flag { IP_RUN_FRESH = 1, IP_RUN_IN_PLACE = 2 } ip_run_flag;
 
 // What a row says of a good input, apart from names.
 typedef struct ip_outcome {
@@ -46,3 +51,9 @@ void ip_record_format(const ip_record *record, ip_text *text);
 
 // Parses a line without its newline into memory from the arena. Fails with IP_ERROR_INPUT for a torn or damaged line.
 bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record *record, ip_error *error);
+
+// Tells the type alone, without checking the line.
+bool ip_record_peek_type(const char *line, size_t length, ip_record_type *type);
+
+// Refuses the first line of a later release's journal.
+bool ip_check_journal_version(const char *line, const char *path, ip_error *error);

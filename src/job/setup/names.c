@@ -1,5 +1,8 @@
 #include "job/setup/setup.h"
 
+#include "job/source/peek.h"
+#include "os/spelling.h"
+
 #include <stdio.h>
 
 enum { LONGEST_SUFFIX = sizeof ".webp" };
@@ -8,21 +11,24 @@ static bool is_written_back(ip_format format) {
     return format >= IP_FORMAT_PNG && format <= IP_FORMAT_PNM;
 }
 
+static bool may_have_alpha(const ip_setup *setup, const ip_input *input) {
+    ip_arena arena = {0};
+    ip_header header;
+    bool alpha = input->type == IP_INPUT_STREAM || (ip_peek_header(input, &setup->options->recipe, SIZE_MAX, &arena, &header) &&
+                 ip_has_alpha(header.shape.channels));
+    ip_arena_free(&arena);
+    return alpha;
+}
+
 // Only HEIC, AVIF and a name without an image suffix make it look into the file.
 static void choose_format(const ip_setup *setup, ip_input *input) {
-    ip_format own = input->format, chosen = setup->format;
-    bool heif = own == IP_FORMAT_HEIC || own == IP_FORMAT_AVIF, opaque = true;
-    ip_header header;
-    if ((own == IP_FORMAT_NONE || (heif && !chosen)) && ip_peek_header(input, &setup->options->recipe, &header)) {
-        own = own == IP_FORMAT_NONE ? header.format : own;
-        heif = heif || own == IP_FORMAT_HEIC || own == IP_FORMAT_AVIF;
-        opaque = !ip_has_alpha(header.shape.channels);
-    }
+    ip_format own = input->format == IP_FORMAT_NONE ? ip_peek_format(input) : input->format, chosen = setup->format;
+    bool heif = own == IP_FORMAT_HEIC || own == IP_FORMAT_AVIF;
     ip_error ignored;
     if (!chosen && is_written_back(own) && ip_format_check_writable(own, &ignored))
         chosen = own;
     if (!chosen)
-        chosen = heif && opaque ? IP_FORMAT_JPEG : IP_FORMAT_PNG;
+        chosen = heif && !may_have_alpha(setup, input) ? IP_FORMAT_JPEG : IP_FORMAT_PNG;
     input->output_format = (uint8_t)chosen;
     input->renamed = chosen != own;
 }
@@ -90,13 +96,24 @@ const char *ip_journal_key(const ip_setup *setup, const ip_input *input) {
                                              : input->path;
 }
 
-ip_input *ip_find_by_output(const ip_setup *setup, const char *name) {
-    uint64_t hash = ip_hash_name(name);
+static bool folds_case_at(ip_setup *setup, const char *name) {
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s%.*s", setup->folder, (int)(ip_base_name(name) - name), name);
+    uint64_t hash = ip_hash_name(path);
+    if (hash != setup->probed_folder)
+        setup->folds_case = ip_folds_case(path);
+    setup->probed_folder = hash;
+    return setup->folds_case;
+}
+
+ip_input *ip_find_by_output(ip_setup *setup, const char *name) {
+    uint64_t hash = ip_hash_folded(name);
     for (size_t probe = 0, number; ip_index_next(&setup->outputs, hash, &probe, &number);) {
         char candidate[PATH_MAX];
         ip_input *input = &setup->inputs.items[number];
         ip_output_name(setup, input, candidate);
-        if (input->action != IP_ACTION_DROP && strcmp(candidate, name) == 0)
+        if (input->action != IP_ACTION_OMIT &&
+            (strcmp(candidate, name) == 0 || (ip_same_folded(candidate, name) && folds_case_at(setup, name))))
             return input;
     }
     return NULL;
@@ -105,27 +122,28 @@ ip_input *ip_find_by_output(const ip_setup *setup, const char *name) {
 // After `imgpipe d -o d -f png`, a walk finds a.png beside a.jpg.
 static bool is_output_of(const ip_setup *setup, const ip_input *found, const ip_input *source) {
     char path[PATH_MAX];
-    struct stat input, output;
     return source->record && source->renamed && !found->renamed &&
-           snprintf(path, sizeof path, "%s%s", setup->folder, found->relative) < PATH_MAX && stat(path, &output) == 0 &&
-           stat(found->path, &input) == 0 && ip_same_file(&input, &output);
+           snprintf(path, sizeof path, "%s%s", setup->folder, found->relative) < PATH_MAX && ip_is_same_file(path, found->path);
 }
 
 static bool settle_collision(ip_setup *setup, ip_input *first, ip_input *second, const char *name, ip_error *error) {
     ip_input *output = is_output_of(setup, first, second) ? first : is_output_of(setup, second, first) ? second : NULL;
     if (output) {
-        output->action = IP_ACTION_DROP;
+        output->action = IP_ACTION_OMIT;
         return true;
     }
-    bool suffix_helps = strcmp(first->relative, second->relative) != 0 && !setup->options->keep_suffix;
-    return ip_fail(error, IP_ERROR_USAGE, "%s and %s would both be written to %s; %s", ip_shown(first->path).text,
+    char other[PATH_MAX];
+    ip_output_name(setup, first, other);
+    bool suffix_helps = !ip_same_folded(first->relative, second->relative) && !setup->options->keep_suffix;
+    return ip_fail(error, IP_ERROR_USAGE, "%s and %s would both be written to %s%s; %s", ip_shown(first->path).text,
                    ip_shown(second->path).text, ip_shown(name).text,
+                   strcmp(other, name) != 0 ? ", since the output folder ignores letter case" : "",
                    suffix_helps ? "--keep-suffix keeps them apart"
                                 : "rename one, or give them separate output folders");
 }
 
 // The output a.png of a.jpg, and the outputs from a folder that is called a.png.
-static bool check_folder_names(const ip_setup *setup, ip_error *error) {
+static bool check_folder_names(ip_setup *setup, ip_error *error) {
     const char *previous = "";
     for (size_t i = 0; i < setup->inputs.count; i++) {
         const ip_input *input = &setup->inputs.items[i];
@@ -162,7 +180,7 @@ bool ip_check_collisions(ip_setup *setup, ip_error *error) {
         ip_input *other = ip_find_by_output(setup, name);
         if (other && !settle_collision(setup, other, input, name, error))
             return false;
-        ip_index_add(&setup->outputs, ip_hash_name(name), i);
+        ip_index_add(&setup->outputs, ip_hash_folded(name), i);
     }
     return check_folder_names(setup, error);
 }

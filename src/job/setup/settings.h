@@ -1,7 +1,7 @@
 // The options that decide a job's bytes, as the text that its journal keeps.
 #pragma once
 
-#include "job/job.h"
+#include "job/request.h"
 
 void ip_settings_describe(const ip_job_options *options, ip_text *text);
 

@@ -6,6 +6,9 @@
 #include "job/source/shard.h"
 #include "os/files.h"
 
+// What the names of an output folder's state files start with.
+#define IP_FOLDER_OWNER "folder"
+
 typedef enum ip_target {
     IP_TARGET_NONE,
     IP_TARGET_STREAM,
@@ -31,11 +34,13 @@ typedef struct ip_setup {
     bool shows_totals;  // on a terminal, in place of a report
     const char *plots[IP_MAX_REPORTS];
 
-    ip_index outputs; // the inputs by their output's name
+    ip_index outputs; // the inputs by their output's name, in any letter case
+    uint64_t probed_folder; // a hash of the last that was asked whether it folds case
+    bool folds_case;
     bool in_place;
 } ip_setup;
 
-// target.c: the shard, the inputs, and what -o, -f and --report mean. `options` must be set.
+// target.c: the inputs, and what -o, -f and --report mean. `options` and `shard` must be set.
 bool ip_setup_start(ip_setup *setup, ip_error *error);
 void ip_setup_free(ip_setup *setup);
 
@@ -49,7 +54,8 @@ void ip_output_path(const ip_setup *setup, const ip_input *input, ip_text *path)
 const char *ip_journal_key(const ip_setup *setup, const ip_input *input);
 // No two outputs share a name. An input's `record` excuses an earlier run's output that the walk found.
 bool ip_check_collisions(ip_setup *setup, ip_error *error);
-ip_input *ip_find_by_output(const ip_setup *setup, const char *name);
+// Letter case counts as it does in the output folder.
+ip_input *ip_find_by_output(ip_setup *setup, const char *name);
 
 // survey.c: looks at what is there. An input whose output exists gets IP_ACTION_REPLACE or IP_ACTION_REPLACE_INPUT.
 bool ip_survey_outputs(ip_setup *setup, ip_error *error);

@@ -4,6 +4,8 @@
 // keeps hard links apart, which are replaced one by one.
 #include "job/setup/setup.h"
 
+#include "os/spelling.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -37,9 +39,12 @@ static bool moves_on(last_folder *last, const char *path) {
     return true;
 }
 
-static folder_id identify(int base, const char *path) {
+static folder_id identify(const char *base, const char *path) {
+    char joined[2 * PATH_MAX], spelled[PATH_MAX];
     struct stat status;
-    return fstatat(base, path, &status, 0) == 0 ? (folder_id){status.st_dev, status.st_ino} : (folder_id){0};
+    snprintf(joined, sizeof joined, "%s%s", base, path);
+    return stat(ip_true_path(joined, spelled) ? spelled : joined, &status) == 0 ? (folder_id){status.st_dev, status.st_ino}
+                                                                                : (folder_id){0};
 }
 
 static bool same_folder(folder_id a, folder_id b) {
@@ -47,7 +52,7 @@ static bool same_folder(folder_id a, folder_id b) {
 }
 
 static uint64_t hash_place(folder_id folder, const char *path) {
-    return ip_hash_name(ip_base_name(path)) + folder.inode * 0x9E3779B97F4A7C15U;
+    return ip_hash_folded(ip_base_name(path)) + folder.inode * 0x9E3779B97F4A7C15U;
 }
 
 static bool is_empty(int base, const char *path) {
@@ -91,7 +96,7 @@ static bool look_at_output(survey *state, size_t number, ip_error *error) {
     if (moves_on(folder, name)) {
         if (!check_way_down(state, name, error))
             return false;
-        folder->id = identify(state->root, folder->path);
+        folder->id = identify(state->setup->folder, folder->path);
         folder->empty = !folder->id.inode || is_empty(state->root, folder->path);
     }
     if (folder->empty)
@@ -107,13 +112,23 @@ static bool look_at_output(survey *state, size_t number, ip_error *error) {
                                                ip_shown(state->setup->folder).text, ip_shown(name).text);
 }
 
+// For an output and a path in the same folder.
+static bool is_named(const survey *state, const char *output, const char *path) {
+    char joined[2 * PATH_MAX], spelled[2][PATH_MAX];
+    if (strcmp(ip_base_name(output), ip_base_name(path)) == 0)
+        return true;
+    snprintf(joined, sizeof joined, "%s%s", state->setup->folder, output);
+    return ip_same_folded(ip_base_name(output), ip_base_name(path)) && ip_true_path(joined, spelled[0]) &&
+           ip_true_path(path, spelled[1]) && strcmp(spelled[0], spelled[1]) == 0;
+}
+
 // The input whose output would take the place of `path`, or NULL.
 static const ip_input *replacer_of(const survey *state, folder_id folder, const char *path) {
     uint64_t hash = hash_place(folder, path);
     for (size_t probe = 0, number; ip_index_next(&state->places, hash, &probe, &number);) {
         char name[PATH_MAX];
         ip_output_name(state->setup, &state->setup->inputs.items[number], name);
-        if (same_folder(state->folders[number], folder) && strcmp(ip_base_name(name), ip_base_name(path)) == 0)
+        if (same_folder(state->folders[number], folder) && is_named(state, name, path))
             return &state->setup->inputs.items[number];
     }
     return NULL;
@@ -126,21 +141,21 @@ static const ip_input *replacer_of_target(const survey *state, const ip_input *i
                 (input->type == IP_INPUT_LISTED && lstat(input->path, &status) == 0 && S_ISLNK(status.st_mode));
     if (!link || !realpath(input->path, target) || !ip_parent_of(target, parent))
         return NULL;
-    return replacer_of(state, identify(AT_FDCWD, parent), target);
+    return replacer_of(state, identify("", parent), target);
 }
 
 static bool look_at_input(survey *state, size_t number, ip_error *error) {
     ip_input *input = &state->setup->inputs.items[number];
     last_folder *folder = &state->input_folder;
     if (moves_on(folder, input->path))
-        folder->id = identify(AT_FDCWD, folder->path);
+        folder->id = identify("", folder->path);
     input->beside_output = folder->id.inode && same_folder(folder->id, state->folders[number]);
     const ip_input *by_name = replacer_of(state, folder->id, input->path);
     const ip_input *by_target = replacer_of_target(state, input);
     const ip_input *other = by_name && by_name != input ? by_name : by_target != input ? by_target : NULL;
     if (other && by_name == input) {
         // In place, a link to another input shows that one's result. Replacing it too could apply the stages twice.
-        input->action = IP_ACTION_DROP;
+        input->action = IP_ACTION_OMIT;
         state->setup->inputs.passed_over.special_files++;
     } else if (other) {
         return ip_fail(error, IP_ERROR_USAGE,
@@ -157,7 +172,7 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
 static bool look_at_each(survey *state, bool (*look)(survey *, size_t, ip_error *), ip_error *error) {
     const ip_inputs *inputs = &state->setup->inputs;
     for (size_t i = 0; i < inputs->count; i++) {
-        if (inputs->items[i].problem || inputs->items[i].action == IP_ACTION_DROP)
+        if (inputs->items[i].problem || inputs->items[i].action == IP_ACTION_OMIT)
             continue;
         if (!ip_check_cancelled(state->setup->options, error) || !look(state, i, error))
             return false;

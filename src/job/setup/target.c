@@ -1,5 +1,7 @@
 #include "job/setup/setup.h"
+#include "job/source/walk.h"
 #include "os/output.h"
+#include "os/spelling.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +18,7 @@ static bool choose_folder(ip_setup *setup, const char *path, ip_error *error) {
         (stat(slashed, &status) != 0 && (errno == ENOTDIR || errno == ENAMETOOLONG)))
         return ip_fail_system(error, IP_ERROR_USAGE, "use the output folder", path);
     setup->target = IP_TARGET_FOLDER;
-    setup->state_owner = "folder";
+    setup->state_owner = IP_FOLDER_OWNER;
     setup->output = setup->folder = keep(setup, slashed);
     return setup->output || ip_fail_memory(error);
 }
@@ -61,8 +63,15 @@ static bool locate_file(ip_setup *setup, ip_error *error) {
     return (setup->folder && setup->name && setup->state_owner) || ip_fail_memory(error);
 }
 
+static bool has_nameless_input(const ip_inputs *inputs) {
+    for (const ip_input *input = inputs->items; input < inputs->items + inputs->count; input++)
+        if (input->type == IP_INPUT_STREAM && (strcmp(input->path, "-") == 0 || ip_names_descriptor(input->path)))
+            return true;
+    return false;
+}
+
 static bool fit_target_to_inputs(ip_setup *setup, ip_error *error) {
-    if (setup->target == IP_TARGET_FOLDER && setup->inputs.items[0].type == IP_INPUT_STREAM)
+    if (setup->target == IP_TARGET_FOLDER && has_nameless_input(&setup->inputs))
         return ip_fail(error, IP_ERROR_USAGE, "a stream has no name to give a file in %s; name the file with -o",
                        ip_shown(setup->output).text);
     if (setup->target == IP_TARGET_NONE || setup->target == IP_TARGET_FOLDER)
@@ -137,8 +146,7 @@ static bool check_options(const ip_setup *setup, ip_error *error) {
 bool ip_setup_start(ip_setup *setup, ip_error *error) {
     const ip_job_options *options = setup->options;
     setup->format = options->recipe.encode.format;
-    return ip_shard_parse(options->shard, &setup->shard, error) &&
-           (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&
+    return (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&
            choose_report(setup, error) && choose_plots(setup, error) &&
            ip_inputs_gather(&setup->inputs, options, setup->folder, error) && fit_target_to_inputs(setup, error);
 }

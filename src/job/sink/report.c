@@ -75,7 +75,7 @@ bool ip_report_add(ip_report *report, const ip_text *row, ip_error *error) {
         return true;
     ip_text_add_bytes(&report->lines, row->data, row->length);
     ip_text_add(&report->lines, "\n");
-    return (report->lines.length < IP_BATCH_BYTES && ip_now() - report->flushed_at < IP_BATCH_SECONDS) ||
+    return (report->lines.length < IP_FLUSH_BYTES && ip_now() - report->flushed_at < IP_FLUSH_SECONDS) ||
            ip_report_flush(report, error);
 }
 

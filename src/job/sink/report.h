@@ -1,7 +1,7 @@
 // The report's JSON lines.
 #pragma once
 
-#include "job/job.h"
+#include "job/request.h"
 #include "job/journal/record.h"
 #include "os/output.h"
 

@@ -1,7 +1,7 @@
-#include "job/sink/stack.h"
-
+// Many results in one .npy, which grows in the state folder until it is whole.
 #include "codec/npy.h"
 #include "core/clock.h"
+#include "job/sink/store.h"
 #include "os/output.h"
 
 #include <fcntl.h>
@@ -11,12 +11,23 @@
 
 enum { COPY_BLOCK = 1 << 20 };
 
-static uint64_t entry_size(ip_shape shape) {
-    return (uint64_t)ip_row_bytes(shape) * (uint64_t)ip_row_count(shape);
-}
+typedef struct ip_stack {
+    ip_journal *journal;
+    ip_shape shape;
+    uint64_t count;
+
+    int earlier; // the file that holds the entries of earlier runs, or -1
+    bool earlier_is_finished;
+    uint64_t earlier_size;
+    size_t still_to_keep; // entries of that file
+
+    int file; // -1 for as long as the earlier file serves as it is
+    ip_text lines;
+    double flushed_at;
+} ip_stack;
 
 static uint64_t entry_offset(ip_shape shape, uint64_t index) {
-    return IP_NPY_HEADER_SIZE + index * entry_size(shape);
+    return IP_NPY_HEADER_SIZE + index * ip_dense_bytes(shape);
 }
 
 // An unfinished file, or else the finished one if it is still as the journal last saw it.
@@ -37,8 +48,16 @@ static void open_earlier(ip_stack *stack, const ip_history *history) {
         stack->earlier_size = (uint64_t)status.st_size;
 }
 
-bool ip_stack_open(ip_stack *stack, ip_setup *setup, const ip_journal *journal, ip_history *history, ip_error *error) {
-    *stack = (ip_stack){.journal = journal, .earlier = -1, .file = -1};
+// Marks the inputs whose entries can be kept.
+static bool plan(ip_store *store, ip_error *error) {
+    ip_setup *setup = store->setup;
+    ip_history *history = &store->history;
+    ip_stack *stack = store->state = malloc(sizeof *stack);
+    if (!stack)
+        return ip_fail_memory(error);
+    *stack = (ip_stack){.journal = &store->journal, .earlier = -1, .file = -1};
+    if (!ip_store_recall(store, error))
+        return false;
     if (setup->options->resume && history->entries)
         open_earlier(stack, history);
     for (size_t i = 0; stack->earlier_size > IP_NPY_HEADER_SIZE && i < setup->inputs.count; i++) {
@@ -46,15 +65,20 @@ bool ip_stack_open(ip_stack *stack, ip_setup *setup, const ip_journal *journal, 
         ip_record record;
         if (!input->record)
             continue;
-        if (!ip_history_fetch(history, journal, input, &record, error))
+        if (!ip_history_fetch(history, input, &record, error))
             return false;
-        uint64_t present = (stack->earlier_size - IP_NPY_HEADER_SIZE) / entry_size(record.outcome.shape);
+        uint64_t present = (stack->earlier_size - IP_NPY_HEADER_SIZE) / ip_dense_bytes(record.outcome.shape);
         if (record.index < present && ip_input_is_unchanged(input, &record)) {
             input->action = IP_ACTION_RESUMED;
             stack->still_to_keep++;
         }
     }
     return true;
+}
+
+static bool begin(ip_store *store, int workers, ip_error *error) {
+    (void)workers;
+    return ip_journal_begin(&store->journal, error);
 }
 
 static bool copy_earlier(const ip_stack *stack, uint64_t from, uint64_t to, uint64_t size) {
@@ -66,6 +90,29 @@ static bool copy_earlier(const ip_stack *stack, uint64_t from, uint64_t to, uint
     }
     free(block);
     return good;
+}
+
+// It gets its name once it holds what is kept. Mounted buckets cannot rename a file that is open.
+static bool start_new_part(ip_stack *stack, uint64_t kept) {
+    const ip_journal *journal = stack->journal;
+    char part[IP_STATE_NAME_SIZE], temporary[IP_STATE_NAME_SIZE];
+    ip_state_name(journal, "part", part);
+    ip_state_name(journal, "tmp", temporary);
+    bool replaces = stack->earlier >= 0;
+    int flags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
+    stack->file = openat(journal->folder, replaces ? temporary : part, flags | O_CREAT | O_TRUNC, 0666);
+    if (stack->file < 0 || !replaces)
+        return stack->file >= 0;
+    bool filled = (stack->count == 0 || copy_earlier(stack, 0, 0, kept)) &&
+                  (!journal->setup->options->sync || fsync(stack->file) == 0);
+    if (!filled)
+        ip_close(&stack->file);
+    bool named = filled && close(stack->file) == 0 && renameat(journal->folder, temporary, journal->folder, part) == 0;
+    int cause = errno;
+    unlinkat(journal->folder, temporary, 0);
+    errno = cause;
+    stack->file = named ? openat(journal->folder, part, flags) : -1;
+    return stack->file >= 0;
 }
 
 // From here on the stack differs from the earlier file. That one is continued, unless it is the finished file or has
@@ -83,17 +130,7 @@ static bool start_writing(ip_stack *stack, ip_error *error) {
         stack->earlier = -1;
         return ftruncate(stack->file, (off_t)kept) == 0 || ip_fail_writing(error, journal->setup->output);
     }
-    char part[IP_STATE_NAME_SIZE], temporary[IP_STATE_NAME_SIZE];
-    ip_state_name(journal, "part", part);
-    ip_state_name(journal, "tmp", temporary);
-    stack->file = openat(journal->folder, temporary, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    if (stack->file >= 0 && (stack->count == 0 || copy_earlier(stack, 0, 0, kept)) &&
-        (!sync || fsync(stack->file) == 0) && renameat(journal->folder, temporary, journal->folder, part) == 0)
-        return true;
-    ip_set_system_error(error, IP_ERROR_OUTPUT, "write", journal->setup->output);
-    unlinkat(journal->folder, temporary, 0);
-    ip_close(&stack->file);
-    return false;
+    return start_new_part(stack, kept) || ip_fail_writing(error, journal->setup->output);
 }
 
 static void describe_shape(ip_shape shape, char text[48]) {
@@ -111,7 +148,18 @@ static bool refuse_shape(const ip_stack *stack, ip_shape shape, ip_error *error)
                                                            : "resize:fill=WxH or crop gives every image one size");
 }
 
-bool ip_stack_add(ip_stack *stack, ip_record *record, const uint8_t *samples, ip_error *error) {
+static bool flush(ip_store *store, ip_error *error) {
+    ip_stack *stack = store->state;
+    if (stack->lines.length > 0 && stack->journal->setup->options->sync && fdatasync(stack->file) != 0) {
+        ip_text_clear(&stack->lines);
+        return ip_fail_writing(error, stack->journal->setup->output);
+    }
+    stack->flushed_at = ip_now();
+    return ip_journal_write(stack->journal, &stack->lines, false, error);
+}
+
+static bool append(ip_store *store, ip_record *record, const uint8_t *samples, ip_error *error) {
+    ip_stack *stack = store->state;
     ip_shape shape = record->outcome.shape;
     if (stack->count == 0)
         stack->shape = shape;
@@ -127,23 +175,14 @@ bool ip_stack_add(ip_stack *stack, ip_record *record, const uint8_t *samples, ip
         return true;
     }
     uint64_t offset = entry_offset(shape, stack->count);
-    if (samples ? !ip_write_at(stack->file, (ip_bytes){samples, entry_size(shape)}, offset)
-                : !copy_earlier(stack, entry_offset(shape, record->index), offset, entry_size(shape)))
+    if (samples ? !ip_write_at(stack->file, (ip_bytes){samples, ip_dense_bytes(shape)}, offset)
+                : !copy_earlier(stack, entry_offset(shape, record->index), offset, ip_dense_bytes(shape)))
         return ip_fail_writing(error, stack->journal->setup->output);
     record->type = IP_RECORD_STACKED;
     record->index = stack->count++;
     ip_journal_add(&stack->lines, record);
-    return (stack->lines.length < IP_BATCH_BYTES && ip_now() - stack->flushed_at < IP_BATCH_SECONDS) ||
-           ip_stack_flush(stack, error);
-}
-
-bool ip_stack_flush(ip_stack *stack, ip_error *error) {
-    if (stack->lines.length > 0 && stack->journal->setup->options->sync && fdatasync(stack->file) != 0) {
-        ip_text_clear(&stack->lines);
-        return ip_fail_writing(error, stack->journal->setup->output);
-    }
-    stack->flushed_at = ip_now();
-    return ip_journal_write(stack->journal, &stack->lines, false, error);
+    return (stack->lines.length < IP_FLUSH_BYTES && ip_now() - stack->flushed_at < IP_FLUSH_SECONDS) ||
+           flush(store, error);
 }
 
 static bool complete_file(ip_stack *stack, struct stat *status) {
@@ -167,14 +206,16 @@ static bool complete_file(ip_stack *stack, struct stat *status) {
     return false;
 }
 
-bool ip_stack_finish(ip_stack *stack, ip_error *error) {
-    const ip_journal *journal = stack->journal;
+// Gives the file its name, unless it has no entry.
+static bool finish(ip_store *store, ip_error *error) {
+    ip_stack *stack = store->state;
+    ip_journal *journal = stack->journal;
     const ip_setup *setup = journal->setup;
     bool unchanged = stack->file < 0 && stack->earlier_is_finished &&
                      stack->earlier_size == entry_offset(stack->shape, stack->count);
     if (unchanged || stack->count == 0)
         return true;
-    if ((stack->file < 0 && !start_writing(stack, error)) || !ip_stack_flush(stack, error))
+    if ((stack->file < 0 && !start_writing(stack, error)) || !flush(store, error))
         return false;
     struct stat status;
     if (!complete_file(stack, &status))
@@ -184,17 +225,21 @@ bool ip_stack_finish(ip_stack *stack, ip_error *error) {
     end.output_modified = ip_modified_at(&status);
     char part[IP_STATE_NAME_SIZE];
     ip_state_name(journal, "part", part);
-    return ip_journal_append(journal, &end, setup->options->sync, error) &&
+    return ip_journal_end(journal, &end, error) &&
            ((renameat(journal->folder, part, journal->root, setup->name) == 0 &&
              (!setup->options->sync || ip_sync_folder(journal->root))) ||
             ip_fail_writing(error, setup->output));
 }
 
-void ip_stack_close(ip_stack *stack) {
-    if (!stack->journal)
+static void close_stack(ip_store *store) {
+    ip_stack *stack = store->state;
+    if (!stack)
         return;
     ip_close(&stack->file);
     ip_close(&stack->earlier);
     ip_text_free(&stack->lines);
-    stack->journal = NULL;
+    free(stack);
 }
+
+const ip_store_kind ip_stack_store = {
+    .plan = plan, .begin = begin, .append = append, .flush = flush, .finish = finish, .close = close_stack};

@@ -41,15 +41,8 @@ static bool enter_folder(ip_writer *writer, const char *name) {
     if (writer->way == IP_RENAME_BESIDE)
         writer->way = IP_RENAME_FROM_STATE;
     writer->folder = ip_open_folder(journal->root, parent, true);
-    // With --sync, the folders above must not forget a new one.
-    for (char *slash; writer->folder >= 0 && journal->setup->options->sync && strcmp(parent, ".") != 0;) {
-        slash = strrchr(parent, '/');
-        memcpy(slash ? slash : parent, slash ? "" : ".", slash ? 1 : 2);
-        int above = ip_open_folder(journal->root, parent, false);
-        if (above < 0 || !ip_sync_folder(above))
-            ip_close(&writer->folder);
-        ip_close(&above);
-    }
+    if (writer->folder >= 0 && journal->setup->options->sync && !ip_sync_with_parents(writer->folder))
+        ip_close(&writer->folder);
     return writer->folder >= 0;
 }
 
@@ -59,14 +52,12 @@ static bool fill(const request *output, int file) {
         ip_inherit_permissions(file, output->writer->folder, output->name);
     if (!ip_write_parts(file, output->parts, PART_COUNT) || (output->durable && fsync(file) != 0))
         return false;
-    if (output->record->type == IP_RECORD_WROTE)
-        return true;
     struct stat status;
     if (fstat(file, &status) != 0)
         return false;
     output->record->output_inode = status.st_ino;
     output->record->output_modified = ip_modified_at(&status);
-    return ip_journal_append(output->writer->journal, output->record, output->durable, output->error);
+    return output->record->type == IP_RECORD_WROTE || ip_journal_append(output->writer->journal, output->record, output->durable, output->error);
 }
 
 static bool link_unnamed(const request *output, int file) {
@@ -81,19 +72,14 @@ static bool link_unnamed(const request *output, int file) {
     return ip_link_unnamed(file, writer->folder, output->name);
 }
 
-static bool means_unsupported(int cause) {
-    return cause == EOPNOTSUPP || cause == EISDIR || cause == EINVAL || cause == ENOSYS || cause == ENOENT ||
-           cause == EPERM || cause == EXDEV;
-}
-
 // The folder's lock is taken once, and a kill leaves nothing behind.
 static attempt write_unnamed(const request *output) {
     int file = ip_open_unnamed(output->writer->folder);
     if (file < 0)
-        return means_unsupported(errno) ? UNSUPPORTED : FAILED;
+        return ip_means_unsupported(errno) ? UNSUPPORTED : FAILED;
     attempt result = !fill(output, file)          ? FAILED
                      : link_unnamed(output, file) ? WRITTEN
-                     : means_unsupported(errno)   ? UNSUPPORTED
+                     : ip_means_unsupported(errno)   ? UNSUPPORTED
                                                   : FAILED;
     if (result != WRITTEN) {
         ip_close(&file);
@@ -201,6 +187,14 @@ static bool adopt(request *output) {
     return matching >= 0 && publish(output);
 }
 
+// File systems from Windows forbid some characters, and their drivers say so in many ways.
+static bool is_the_names_fault(int cause, const char *name) {
+    bool odd = strstr(name, "./") || strstr(name, " /");
+    for (const char *at = name; *at; at++)
+        odd = odd || (uint8_t)*at < ' ' || (uint8_t)*at >= 0x80 || strchr("\"*:<>?\\|", *at);
+    return cause == ENAMETOOLONG || cause == EILSEQ || cause == EINVAL || (odd && (cause == ENOENT || cause == EPERM));
+}
+
 static bool explain_failure(const ip_setup *setup, const ip_input *input, ip_error *error) {
     int cause = errno;
     if (error->kind != IP_ERROR_NONE)
@@ -212,7 +206,7 @@ static bool explain_failure(const ip_setup *setup, const ip_input *input, ip_err
         ip_set_error(error, IP_ERROR_INPUT, "%s exists with other contents; --overwrite replaces it",
                      ip_shown(ip_text_string(&path)).text);
     else
-        ip_set_system_error(error, cause == ENAMETOOLONG || cause == EILSEQ ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write",
+        ip_set_system_error(error, is_the_names_fault(cause, input->relative) ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write",
                             ip_text_string(&path));
     ip_text_free(&path);
     return false;
@@ -259,7 +253,7 @@ bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded 
     if (record->type != IP_RECORD_WROTE)
         return true;
     ip_journal_add(&writer->lines, record);
-    return (writer->lines.length < IP_BATCH_BYTES && ip_now() - writer->flushed_at < IP_BATCH_SECONDS) ||
+    return (writer->lines.length < IP_FLUSH_BYTES && ip_now() - writer->flushed_at < IP_FLUSH_SECONDS) ||
            ip_writer_flush(writer, error);
 }
 

@@ -1,11 +1,7 @@
 #include "job/source/inputs.h"
 
-#include "os/files.h"
-
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <string.h>
 
 enum { NAME_BLOCK = 60 << 10, FEW_TO_SORT = 12 };
 
@@ -45,8 +41,8 @@ static const char *tidy_relative(ip_inputs *inputs, const char *path) {
 static bool make_room(ip_inputs *inputs) {
     if (inputs->count < inputs->capacity)
         return true;
-    if (inputs->on_growth)
-        inputs->on_growth(inputs->user);
+    if (inputs->on_growth && !inputs->on_growth(inputs->user, inputs))
+        inputs->on_growth = NULL;
     size_t capacity = ip_max_size(2 * inputs->capacity, 64);
     ip_input *items = capacity <= INT32_MAX ? realloc(inputs->items, capacity * sizeof *items) : NULL;
     if (items) {
@@ -131,15 +127,15 @@ void ip_inputs_sort(ip_inputs *inputs, bool by_output) {
     for (size_t i = 1; i < inputs->count; i++) {
         ip_input *input = &inputs->items[i];
         if (strcmp(input->path, input[-1].path) == 0 && (!by_output || compare_relative(input, input - 1) == 0))
-            input->action = IP_ACTION_DROP;
+            input->action = IP_ACTION_OMIT;
     }
-    ip_inputs_remove_dropped(inputs);
+    ip_inputs_remove_omitted(inputs);
 }
 
-void ip_inputs_remove_dropped(ip_inputs *inputs) {
+void ip_inputs_remove_omitted(ip_inputs *inputs) {
     size_t kept = 0;
     for (size_t i = 0; i < inputs->count; i++)
-        if (inputs->items[i].action != IP_ACTION_DROP)
+        if (inputs->items[i].action != IP_ACTION_OMIT)
             inputs->items[kept++] = inputs->items[i];
     inputs->count = kept;
 }
@@ -148,34 +144,4 @@ void ip_inputs_free(ip_inputs *inputs) {
     free(inputs->items);
     ip_arena_free(&inputs->names);
     *inputs = (ip_inputs){0};
-}
-
-bool ip_check_cancelled(const ip_job_options *options, ip_error *error) {
-    if (options->cancelled && atomic_load(options->cancelled))
-        return ip_fail(error, IP_ERROR_CANCELLED, "interrupted");
-    return true;
-}
-
-// The file is mapped over the start of a larger blank area, which provides the slack that a codec may read.
-static bool peek_mapped(int file, size_t size, const ip_decode_options *options, ip_header *header) {
-    uint8_t *area = mmap(NULL, size + IP_READ_SLACK, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (area == MAP_FAILED)
-        return false;
-    ip_arena arena = {0};
-    ip_error ignored;
-    bool found = mmap(area, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED &&
-                 ip_read_header((ip_bytes){area, size}, options, &arena, header, &ignored);
-    ip_arena_free(&arena);
-    munmap(area, size + IP_READ_SLACK);
-    return found;
-}
-
-bool ip_peek_header(const ip_input *input, const ip_recipe *recipe, ip_header *header) {
-    ip_decode_options options = {recipe->max_pixels, input->format, recipe->pipeline->to_srgb, recipe->isa};
-    int file = input->type == IP_INPUT_STREAM ? -1 : open(input->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    struct stat status;
-    bool found = file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
-                 peek_mapped(file, (size_t)status.st_size, &options, header);
-    ip_close(&file);
-    return found;
 }

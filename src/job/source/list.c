@@ -1,49 +1,9 @@
-// Streams, and the lists of --files-from as people's tools save them.
-#include "job/source/inputs.h"
+#include "job/source/list.h"
+
+#include "job/source/stream.h"
 #include "os/files.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <unistd.h>
-
-enum { POLL_MILLISECONDS = 100 };
-
 #define LONGEST_LIST (1ULL << 32)
-
-// It polls, so that a job which waits for a pipe can be cancelled.
-static bool read_to_end(const ip_job_options *options, int stream, size_t limit, ip_text *text) {
-    ip_error ignored;
-    while (ip_check_cancelled(options, &ignored) && !text->failed) {
-        if (poll(&(struct pollfd){.fd = stream, .events = POLLIN}, 1, POLL_MILLISECONDS) <= 0)
-            continue;
-        char block[64 << 10];
-        ssize_t size = read(stream, block, sizeof block);
-        if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN))
-            return size == 0;
-        ip_text_add_bytes(text, block, size > 0 ? (size_t)size : 0);
-        errno = EFBIG;
-        if (text->length > limit)
-            return false;
-    }
-    return true;
-}
-
-bool ip_read_stream(const ip_job_options *options, const char *path, size_t limit, ip_error_kind kind, ip_text *text,
-                    ip_error *error) {
-    bool standard = strcmp(path, "-") == 0;
-    errno = EBADF;
-    int stream = standard ? options->standard_input : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    bool complete = stream >= 0 && read_to_end(options, stream, limit, text);
-    if (!standard)
-        ip_close(&stream);
-    if (!complete)
-        return ip_fail_system(error, kind, "read", standard ? "standard input" : path);
-    ip_text_add_bytes(text, (char[IP_READ_SLACK]){0}, IP_READ_SLACK);
-    if (text->failed)
-        return ip_fail_memory(error);
-    text->length -= IP_READ_SLACK;
-    return ip_check_cancelled(options, error);
-}
 
 static void add_utf8(ip_text *text, uint32_t code_point) {
     int followers = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
@@ -92,7 +52,7 @@ static void end_lines_with_nul(ip_text *list) {
 }
 
 bool ip_read_list(const ip_job_options *options, ip_text *paths, ip_error *error) {
-    if (!ip_read_stream(options, options->files_from, LONGEST_LIST, IP_ERROR_USAGE, paths, error))
+    if (!ip_read_stream(options, (ip_stream){options->files_from, LONGEST_LIST}, IP_ERROR_USAGE, paths, error))
         return false;
     if (options->null_separated)
         return true;

@@ -51,11 +51,26 @@ static bool read_rank(ip_shard *shard) {
     return in_batch_script();
 }
 
+// torchrun starts its ranks inside whatever started it. Where each machine has a torchrun to itself, their ranks multiply.
+static bool read_torchrun(ip_shard *shard) {
+    int rank = variable("RANK"), size = variable("WORLD_SIZE"), local_rank = variable("LOCAL_RANK");
+    if (rank < 0 || size < 0 || local_rank < 0)
+        return false;
+    bool stands_alone = variable("GROUP_WORLD_SIZE") == 1 && rank < size && size <= MOST_SHARDS / ip_max(shard->count, 1);
+    shard->index = stands_alone ? shard->index * size + rank : rank;
+    shard->count = stands_alone ? shard->count * size : size;
+    shard->local_rank = local_rank;
+    return true;
+}
+
 // Each element of a job array has the same number of tasks.
 static bool add_array_position(ip_shard *shard, ip_error *error) {
     int first = ip_max(variable("SLURM_ARRAY_TASK_MIN"), 0), last = variable("SLURM_ARRAY_TASK_MAX");
     int step = ip_max(variable("SLURM_ARRAY_TASK_STEP"), 1), count = variable("SLURM_ARRAY_TASK_COUNT");
     int offset = variable("SLURM_ARRAY_TASK_ID") - first;
+    // For a list such as 0,2,4,6 Slurm gives a step of 1.
+    if (step == 1 && count > 1 && last > first && (last - first) % (count - 1) == 0)
+        step = (last - first) / (count - 1);
     int spanned = last < 0 ? count : (last - first) / step + 1;
     if (spanned < 1 || (count >= 0 && count != spanned) || offset < 0 || offset % step || offset / step >= spanned)
         return ip_fail(error, IP_ERROR_USAGE,
@@ -69,14 +84,15 @@ static bool add_array_position(ip_shard *shard, ip_error *error) {
 
 static bool read_environment(ip_shard *shard, ip_error *error) {
     bool ranked = read_rank(shard);
+    ranked = (shard->index < shard->count && read_torchrun(shard)) || ranked;
     if (shard->index >= shard->count || shard->count > MOST_SHARDS)
         return ip_fail(error, IP_ERROR_USAGE, "--shard auto found the impossible rank %d of %d", shard->index,
                        shard->count);
     if (variable("SLURM_ARRAY_TASK_ID") >= 0)
         return add_array_position(shard, error);
     return ranked || ip_fail(error, IP_ERROR_USAGE,
-                             "--shard auto found no rank from Slurm, Open MPI or MPICH; start imgpipe with srun or "
-                             "mpirun, or use --shard I/N");
+                             "--shard auto found no rank from Slurm, Open MPI, MPICH or torchrun; start imgpipe with "
+                             "one of them, or use --shard I/N");
 }
 
 bool ip_shard_parse(const char *text, ip_shard *shard, ip_error *error) {

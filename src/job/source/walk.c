@@ -1,6 +1,9 @@
-// From arguments, lists and folders to inputs.
-#include "job/source/inputs.h"
+#include "job/source/walk.h"
+
+#include "job/source/list.h"
 #include "os/files.h"
+#include "os/output.h"
+#include "os/spelling.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,6 +14,7 @@ typedef struct walk {
     const char *output_folder;
     ip_error *error;
     ip_text path;          // of the entry in hand
+    ip_text folders;       // that are yet to be read, each ended by a NUL
     size_t relative_start; // in `path`
     size_t unusable;       // inputs that were added with a problem
 } walk;
@@ -35,9 +39,7 @@ static bool has_image_suffix(const char *name) {
 
 // It looks each time, because another shard may make the output folder during the walk.
 static bool is_output_folder(const walk *state) {
-    struct stat output, folder;
-    return state->output_folder && stat(state->output_folder, &output) == 0 && stat(state->path.data, &folder) == 0 &&
-           ip_same_file(&output, &folder);
+    return state->output_folder && ip_is_same_file(state->output_folder, state->path.data);
 }
 
 static bool visit_link(walk *state, const char *name) {
@@ -51,9 +53,12 @@ static bool visit_link(walk *state, const char *name) {
     return problem || S_ISREG(target.st_mode) ? add(state, IP_INPUT_LINK, problem) : pass_over(&passed->special_files);
 }
 
-static bool walk_folder(walk *state);
+static bool postpone_folder(walk *state) {
+    ip_text_add_bytes(&state->folders, state->path.data, state->path.length + 1);
+    return !state->folders.failed || ip_fail_memory(state->error);
+}
 
-static bool visit(walk *state, const char *name, int type) { // NOLINT(misc-no-recursion)
+static bool visit(walk *state, const char *name, int type) {
     ip_passed_over *passed = &state->inputs->passed_over;
     if (type == DT_UNKNOWN) {
         struct stat status;
@@ -62,7 +67,7 @@ static bool visit(walk *state, const char *name, int type) { // NOLINT(misc-no-r
         type = (int)IFTODT(status.st_mode);
     }
     if (type == DT_DIR)
-        return is_output_folder(state) ? pass_over(&passed->output_folders) : walk_folder(state);
+        return is_output_folder(state) ? pass_over(&passed->output_folders) : postpone_folder(state);
     if (type == DT_LNK)
         return visit_link(state, name);
     if (type != DT_REG)
@@ -76,7 +81,7 @@ static void shorten(ip_text *path, size_t length) {
 }
 
 // A folder that cannot be read becomes a failed input, so that nothing goes missing unnoticed.
-static bool walk_folder(walk *state) { // NOLINT(misc-no-recursion)
+static bool read_folder(walk *state) {
     DIR *folder = opendir(state->path.data);
     if (!folder)
         return errno == ENOMEM ? ip_fail_memory(state->error) : add(state, IP_INPUT_FILE, errno);
@@ -111,6 +116,18 @@ static bool start_at(walk *state, const char *path, size_t relative_start) {
     return !state->path.failed || ip_fail_memory(state->error);
 }
 
+// One folder is open at a time, however deep they lie.
+static bool walk_folder(walk *state) {
+    ip_text *folders = &state->folders;
+    bool good = read_folder(state);
+    while (good && folders->length > 0) {
+        const char *before = memrchr(folders->data, '\0', folders->length - 1);
+        folders->length = before ? (size_t)(before + 1 - folders->data) : 0;
+        good = start_at(state, folders->data + folders->length, state->relative_start) && read_folder(state);
+    }
+    return good;
+}
+
 static bool add_argument(walk *state, const char *path) {
     if (!start_at(state, path, (size_t)(ip_base_name(path) - path)))
         return false;
@@ -127,8 +144,8 @@ static bool add_argument(walk *state, const char *path) {
         state->relative_start = state->path.length;
         return walk_folder(state);
     }
-    // <(command) is read; a named pipe that a wildcard picked up might never end.
-    if (S_ISFIFO(status.st_mode) && !state->inputs->several && !has_image_suffix(path))
+    // Any other pipe was picked up by a wildcard, and might never end.
+    if (S_ISFIFO(status.st_mode) && (!state->inputs->several || has_image_suffix(path) || ip_names_descriptor(path)))
         return add(state, IP_INPUT_STREAM, 0);
     return pass_over(&state->inputs->passed_over.special_files);
 }
@@ -173,6 +190,7 @@ bool ip_inputs_gather(ip_inputs *inputs, const ip_job_options *options, const ch
         good = add_argument(&state, options->inputs[i]);
     good = good && (!options->files_from || add_list(&state));
     ip_text_free(&state.path);
+    ip_text_free(&state.folders);
     if (!good)
         return false;
     if (inputs->count == state.unusable)

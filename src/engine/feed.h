@@ -1,0 +1,84 @@
+// What clients hand to the engine. A feed is a run of numbered tickets, with a source that says where each one's bytes
+// are and a sink that takes each result.
+#pragma once
+
+#include "gpu/tensor.h"
+#include "work/work.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+// An image file's bytes: a range of an open regular file, or memory. The engine copies them to where it needs them.
+typedef struct ip_item {
+    int descriptor; // -1 for memory
+    uint64_t offset;
+    const uint8_t *memory;
+    size_t size;
+} ip_item;
+
+typedef struct ip_ticket {
+    ip_work work;
+    ip_item item;
+} ip_ticket;
+
+// Sources and sinks are called on the workers' threads, several at once, and in about the order of the numbers. Neither
+// may wait for another ticket: the same thread may hold it.
+typedef struct ip_source {
+    // Fills the item and the request in `work`, whose `index` is set; or fails the ticket in `work.error`.
+    void (*open)(void *user, ip_ticket *ticket);
+    // Once the item of a ticket that opened has been read.
+    void (*close)(void *user, ip_item *item);
+    void *user;
+} ip_source;
+
+typedef struct ip_sink {
+    // Takes a result, good or failed. `worker` is below ip_engine_most_workers. False stops the feed with `error`.
+    bool (*deliver)(void *user, int worker, const ip_work *work, ip_error *error);
+    void *user;
+    ip_gpu_tensor *tensor; // optional: results go into its entries, and reach `deliver` without their bytes
+} ip_sink;
+
+typedef struct ip_feed {
+    // Set by the client; the rest starts zeroed.
+    size_t count;
+    ip_source source;
+    ip_sink sink;
+    ip_format usual_format;       // of most items, if that is known
+    bool even_shares;             // each lane takes its share at once, since no long stream of batches hides the waits
+    const atomic_bool *cancelled; // optional
+
+    atomic_size_t next_index;
+    atomic_bool stopped;
+    ip_error error; // why it stopped
+    int workers;
+    bool done;
+    struct ip_feed *later;
+} ip_feed;
+
+// The feeds that are not done, which workers take up in turn.
+typedef struct ip_feed_queue {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work, has_finished;
+    ip_feed *first;
+    atomic_size_t tickets; // of all those feeds
+    bool closing;
+} ip_feed_queue;
+
+void ip_feed_queue_start(ip_feed_queue *queue);
+void ip_feed_queue_end(ip_feed_queue *queue);
+// Makes ip_feed_join give NULL once no ticket is left.
+void ip_feed_queue_close(ip_feed_queue *queue);
+
+void ip_feed_add(ip_feed_queue *queue, ip_feed *feed);
+
+// Waits for a feed with tickets left. It is done, and its client's again, when the last worker has left it.
+ip_feed *ip_feed_join(ip_feed_queue *queue);
+void ip_feed_leave(ip_feed_queue *queue, ip_feed *feed);
+
+// The first error is the one kept.
+void ip_feed_stop(ip_feed_queue *queue, ip_feed *feed, const ip_error *error);
+bool ip_feed_wait(ip_feed_queue *queue, ip_feed *feed, ip_error *error);
+
+static inline size_t ip_feed_left(const ip_feed *feed) {
+    return feed->stopped ? 0 : feed->count - ip_min_size(feed->next_index, feed->count);
+}

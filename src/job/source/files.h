@@ -1,0 +1,26 @@
+// The engine's source for inputs that are files or pipes of their own.
+#pragma once
+
+#include "engine/feed.h"
+#include "job/source/inputs.h"
+
+// Zeroed, it is closed.
+typedef struct ip_file_source {
+    const ip_job_options *options;
+    ip_inputs *inputs;
+    const char *output_name; // that all results share, or NULL
+    uint32_t *numbers;       // of the input behind each ticket: all that are not resumed
+    size_t count;
+    ip_format usual_format;
+    ip_text lone_stream;
+} ip_file_source;
+
+// A stream that is the only input is read now.
+bool ip_file_source_open(ip_file_source *source, const ip_job_options *options, ip_inputs *inputs,
+                         const char *output_name, ip_error *error);
+ip_source ip_file_source_for_engine(ip_file_source *source);
+void ip_file_source_close(ip_file_source *source);
+
+static inline ip_input *ip_input_of(const ip_file_source *source, size_t ticket) {
+    return &source->inputs->items[source->numbers[ticket]];
+}
