@@ -45,6 +45,7 @@ def valid_file(chance):
         quality=chance.randint(5, 100),
         subsampling=chance.randrange(3),
         optimize=chance.random() < 0.5,
+        progressive=chance.random() < 0.4,
         restart_marker_blocks=chance.choice([0, 0, 1, 7]),
     )
 
@@ -59,7 +60,7 @@ def mutated(file, in_scan, chance):
 
 
 def test_mutated_files_get_the_same_verdict_and_bytes_on_both_devices(gpu, tmp_path):
-    """Two thirds of them differ from a valid file only in the entropy-coded data."""
+    """Two thirds of them differ from a valid file only after the first scan has begun."""
     count = max(30, round(EFFORT * (300 if b"emulated" in imgpipe("devices").stdout.lower() else 12_000)))
     chance = random.Random(1)
     originals = [valid_file(chance) for _ in range(count // 10)]

@@ -5,6 +5,7 @@ def seeds():
     picture = noise("RGB", 17, 9)
     for subsampling in range(3):
         yield saved(picture, "JPEG", quality=10, subsampling=subsampling, optimize=True, restart_marker_blocks=1)
+        yield saved(picture, "JPEG", quality=10, subsampling=subsampling, progressive=True, restart_marker_blocks=1)
     yield saved(picture, "JPEG", quality=10, keep_rgb=True, optimize=True)
     yield saved(picture, "JPEG", qtables=[[255] * 64], optimize=True)
     gray = saved(noise("L", 9, 9), "JPEG", quality=10)

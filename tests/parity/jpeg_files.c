@@ -1,5 +1,7 @@
 #include "parity/jpeg_files.h"
 
+#include "codec/jpeg/script.h"
+#include "parity/jpeg_scripts.h"
 #include "support/test.h"
 
 #include <setjmp.h>
@@ -35,6 +37,14 @@ jpeg_recipe random_jpeg_recipe(test_random *random, int longest_side) {
     return recipe;
 }
 
+jpeg_recipe random_script_recipe(test_random *random, int longest_side) {
+    jpeg_recipe recipe = random_jpeg_recipe(random, longest_side);
+    recipe.script = (jpeg_script)random_between(random, SCRIPT_LIBJPEG, SCRIPT_COUNT);
+    recipe.script = recipe.script == SCRIPT_COUNT ? SCRIPT_RANDOM : recipe.script;
+    recipe.script_seed = (uint32_t)random_next(random);
+    return recipe;
+}
+
 static void lengthen_codes(JHUFF_TBL *table) {
     int symbols = 0;
     for (int length = 1; length <= 16; length++)
@@ -62,8 +72,7 @@ static void apply_recipe(struct jpeg_compress_struct *codec, const jpeg_recipe *
         lengthen_codes(codec->dc_huff_tbl_ptrs[slot]);
         lengthen_codes(codec->ac_huff_tbl_ptrs[slot]);
     }
-    if (recipe->progressive)
-        jpeg_simple_progression(codec);
+    apply_script(codec, recipe);
 }
 
 static void ignore_message(j_common_ptr codec, int level) {
@@ -139,7 +148,8 @@ bool decompress_jpeg(ip_bytes file, ip_arena *arena, ip_image *image) {
 
 ip_jpeg_frame frame_of(ip_bytes file) {
     ip_jpeg_frame frame;
-    assert_true(ip_jpeg_parse_frame(file, &frame));
+    ip_jpeg_script script;
+    assert_true(ip_jpeg_parse_frame(file, &frame) || ip_jpeg_parse_script(file, &frame, &script));
     return frame;
 }
 

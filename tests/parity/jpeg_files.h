@@ -21,6 +21,16 @@ typedef enum jpeg_sampling {
 
 typedef enum jpeg_codes { CODES_BY_KIND, CODES_SHARED, CODES_BY_COMPONENT } jpeg_codes;
 
+typedef enum jpeg_script {
+    SCRIPT_ONE_SCAN,
+    SCRIPT_LIBJPEG,
+    SCRIPT_MOZJPEG,
+    SCRIPT_RANDOM,     // any progression that leaves nothing to smooth
+    SCRIPT_SEQUENTIAL, // in several scans, if there are several components
+    SCRIPT_COUNT,
+    SCRIPT_UNFINISHED = SCRIPT_COUNT, // libjpeg smooths its blocks
+} jpeg_script;
+
 typedef struct jpeg_recipe {
     int width, height;
     test_content content;
@@ -29,10 +39,15 @@ typedef struct jpeg_recipe {
     int restart_interval;
     jpeg_codes codes;
     bool long_codes; // of 11 to 16 bits for all symbols, unless they are optimised
-    bool optimised, wide_quantisers, progressive;
+    bool optimised, wide_quantisers;
+    jpeg_script script;
+    uint32_t script_seed;
 } jpeg_recipe;
 
 jpeg_recipe random_jpeg_recipe(test_random *random, int longest_side);
+
+// The same, with any script of several scans.
+jpeg_recipe random_script_recipe(test_random *random, int longest_side);
 
 // The recipe's size and content are the image's here.
 ip_bytes compress_jpeg(const ip_image *image, const jpeg_recipe *recipe, ip_arena *arena);

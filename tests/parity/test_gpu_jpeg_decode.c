@@ -15,9 +15,9 @@
 
 static void add_file(jpeg_trials *trials, ip_bytes file, const jpeg_recipe *recipe, bool to_gray) {
     add_jpeg_trial(trials, file, PATH_GPU, to_gray,
-                   "%dx%d, content %d, sampling %d, quality %d, restarts %d, codes %d, optimised %d", recipe->width,
-                   recipe->height, recipe->content, recipe->sampling, recipe->quality, recipe->restart_interval,
-                   recipe->codes, recipe->optimised);
+                   "%dx%d, content %d, sampling %d, quality %d, restarts %d, codes %d, optimised %d, script %d",
+                   recipe->width, recipe->height, recipe->content, recipe->sampling, recipe->quality,
+                   recipe->restart_interval, recipe->codes, recipe->optimised, recipe->script);
 }
 
 static void add_recipe(jpeg_trials *trials, test_random *random, jpeg_recipe recipe) {
@@ -49,6 +49,35 @@ static void random_sizes_qualities_tables_and_restarts(void **state) {
     for (int i = 0; i < count; i++)
         add_recipe(trials, &random, random_jpeg_recipe(&random, i % 2 ? LONGEST_SIDE : 40));
     assert_int_equal(finish_jpeg_trials(trials), count);
+}
+
+static void random_scripts_among_files_of_one_scan(void **state) {
+    (void)state;
+    jpeg_trials *trials = start_jpeg_trials();
+    test_random random = random_start();
+    int count = test_rounds(RANDOM_FILES);
+    for (int i = 0; i < count; i++) {
+        int side = i % 3 ? 40 : LONGEST_SIDE / 2;
+        add_recipe(trials, &random, i % 8 ? random_script_recipe(&random, side) : random_jpeg_recipe(&random, side));
+    }
+    assert_int_equal(finish_jpeg_trials(trials), count);
+}
+
+// One end of block covers up to 32,767 blocks, which may still have bits to refine. Noise has no end of block at all.
+static void scripts_with_long_runs_and_with_none(void **state) {
+    (void)state;
+    const jpeg_recipe recipes[] = {
+        {LARGE_WIDTH, LARGE_HEIGHT, CONTENT_FLAT, SAMPLING_GRAY, 90, .script = SCRIPT_LIBJPEG},
+        {LARGE_WIDTH / 4, LARGE_HEIGHT / 4, CONTENT_STRIPES, SAMPLING_422, 75, .script = SCRIPT_LIBJPEG},
+        {LARGE_WIDTH / 4, LARGE_HEIGHT / 4, CONTENT_SMOOTH, SAMPLING_420, 95, 100, .script = SCRIPT_MOZJPEG},
+        {LARGE_WIDTH / 8, LARGE_HEIGHT / 8, CONTENT_NOISE, SAMPLING_444, 100, .script = SCRIPT_LIBJPEG},
+        {LARGE_WIDTH * 16, 3, CONTENT_SMOOTH, SAMPLING_420, 90, .script = SCRIPT_LIBJPEG},
+    };
+    jpeg_trials *trials = start_jpeg_trials();
+    test_random random = random_start();
+    for (size_t i = 0; i < IP_COUNT_OF(recipes); i++)
+        add_recipe(trials, &random, recipes[i]);
+    assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(recipes));
 }
 
 static void large_files_that_resynchronise_late_or_never(void **state) {
@@ -103,9 +132,8 @@ static void extreme_blocks_at_every_low_quality(void **state) {
 }
 
 static jpeg_path path_of_corpus_file(const char *name) {
-    static const char *const other_kinds[] = {
-        "progressive", "arithmetic", "lossless", "x12_",    "monkey12", "testimgari", "cmyk",        "ycck",
-        "dnl",         "_410",       "_411",     "2x1_1x2", "_rgb.",    "ycbcr.",     "1x1_1x1.jpg", "quantization"};
+    static const char *const other_kinds[] = {"arithmetic", "lossless", "x12_", "monkey12", "testimgari", "cmyk",
+                                              "ycck",       "dnl",      "_410", "_411",     "2x1_1x2",    "go_rgb"};
     for (size_t i = 0; i < IP_COUNT_OF(other_kinds); i++)
         if (strstr(name, other_kinds[i]))
             return PATH_CPU;
@@ -136,6 +164,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_small_size_in_each_sampling),
         cmocka_unit_test(random_sizes_qualities_tables_and_restarts),
+        cmocka_unit_test(random_scripts_among_files_of_one_scan),
+        cmocka_unit_test(scripts_with_long_runs_and_with_none),
         cmocka_unit_test(large_files_that_resynchronise_late_or_never),
         cmocka_unit_test(detail_between_flat_areas),
         cmocka_unit_test(extreme_blocks_at_every_low_quality),

@@ -1,14 +1,16 @@
 // Decodes the second and third component into planes, from which the luma step takes each pixel's neighbours.
-#include "jpeg/decode/samples.cuh"
+#include "jpeg/decode/marked_samples.cuh"
+#include "jpeg/decode/scans/samples.cuh"
 
 namespace jpeg_decode {
 namespace {
 
+template <typename Job>
 __global__ void __launch_bounds__(BLOCK_THREADS)
     decode_jpeg_chroma(const Job *jobs, const __grid_constant__ TileMap map) {
     Tile tile = find_tile(map, blockIdx.x);
     const Job &job = jobs[tile.image];
-    if (!job.marked)
+    if (!is_marked(job))
         return;
     int component = 1 + static_cast<int>(tile.index % 2);
     BlockPlace place = place_of_thread(job.frame, component, tile.index / 2);
@@ -22,12 +24,21 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
         *reinterpret_cast<uint2 *>(corner + size_t{row} * plane.stride) = samples.rows[row];
 }
 
+template <typename Job>
+void enqueue_chroma(const BatchOf<Job> &batch) {
+    TileMap map =
+        batch.tiles([](const Job &job) { return job.frame.color == IP_JPEG_GRAY ? 0 : 2 * tiles_of(job.frame, 1); });
+    enqueue(decode_jpeg_chroma<Job>, {map.total(), BLOCK_THREADS}, batch.stream, batch.device_jobs, map);
+}
+
 } // namespace
 
 void decode_chroma(const Batch &batch) {
-    TileMap map =
-        batch.tiles([](const Job &job) { return job.frame.color == IP_JPEG_GRAY ? 0 : 2 * tiles_of(job.frame, 1); });
-    enqueue(decode_jpeg_chroma, {map.total(), BLOCK_THREADS}, batch.stream, batch.device_jobs, map);
+    enqueue_chroma(batch);
+}
+
+void decode_chroma(const ScriptBatch &batch) {
+    enqueue_chroma(batch);
 }
 
 } // namespace jpeg_decode

@@ -1,6 +1,6 @@
 // Counts the data bytes and restart markers of each chunk, and finds the marker that ends the scan.
 #include "common/scan.cuh"
-#include "jpeg/decode/span.cuh"
+#include "jpeg/decode/job.cuh"
 
 namespace jpeg_decode {
 namespace {

@@ -38,6 +38,10 @@ IP_SHARED uint32_t ip_code_length(uint32_t step) {
     return step & 31;
 }
 
+IP_SHARED uint32_t ip_step_size(uint32_t step) {
+    return step >> 8 & 255;
+}
+
 IP_SHARED uint32_t ip_step_length(uint32_t step) {
     return step >> 16 & 255;
 }
@@ -54,12 +58,19 @@ IP_SHARED uint32_t ip_invalid_step(void) {
     return ip_make_step(IP_JPEG_LONGEST_CODE, 0, IP_INVALID_CODE);
 }
 
-// Sizes that no 8-bit picture needs count as invalid.
+// Beside the two classes of a sequential scan, the codes of a progressive scan's first and later bits of AC.
+enum { IP_FIRST_AC_CODES = IP_JPEG_CODE_CLASSES, IP_REFINING_AC_CODES };
+
+// Sizes that no 8-bit picture needs count as invalid. The size of a progressive end of block is that of its run's
+// count.
 IP_SHARED uint32_t ip_step_of_symbol(uint32_t symbol, uint32_t code_length, int code_class) {
     uint32_t run = symbol >> 4, size = symbol & 15;
-    if (code_class == IP_JPEG_AC && symbol == 0)
-        return ip_make_step(code_length, 0, IP_END_OF_BLOCK);
-    bool valid = code_class == IP_JPEG_DC ? symbol <= 11 : size <= 10 && (size > 0 || run == 15);
+    if (code_class == IP_JPEG_DC)
+        return symbol <= 11 ? ip_make_step(code_length, size, 1) : ip_invalid_step();
+    if (size == 0 && run < 15)
+        return run == 0 || code_class != IP_JPEG_AC ? ip_make_step(code_length, run, IP_END_OF_BLOCK)
+                                                    : ip_invalid_step();
+    bool valid = size <= (code_class == IP_REFINING_AC_CODES ? 1 : 10);
     return valid ? ip_make_step(code_length, size, run + 1) : ip_invalid_step();
 }
 

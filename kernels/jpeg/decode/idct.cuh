@@ -1,7 +1,7 @@
 // libjpeg's accurate integer inverse DCT, of one block in one thread's registers.
 #pragma once
 
-#include "jpeg/decode/job.cuh"
+#include "jpeg/decode/picture.cuh"
 
 namespace jpeg_decode {
 

@@ -1,5 +1,7 @@
 // Decodes the first component and, while a thread still holds its block, makes the finished pixels of it.
+#include "jpeg/decode/marked_samples.cuh"
 #include "jpeg/decode/rows.cuh"
+#include "jpeg/decode/scans/samples.cuh"
 #include "jpeg/decode/upsample.cuh"
 
 namespace jpeg_decode {
@@ -26,7 +28,7 @@ struct ChromaRow {
 };
 
 template <typename Writer, int Across, int Down, ip_jpeg_color Color = IP_JPEG_YCBCR>
-__device__ __forceinline__ void write_rows(const Job &job, BlockPlace place, RowSpace &space) {
+__device__ __forceinline__ void write_rows(const Picture &job, BlockPlace place, RowSpace &space) {
     Writer writer(job.target, place, space.exchange);
     Upsampler<Across, Down> upsampler(job.frame, place);
     Plane blue_plane = job.chroma[0], red_plane = job.chroma[1];
@@ -59,7 +61,7 @@ __device__ __forceinline__ void write_rows(const Job &job, BlockPlace place, Row
 }
 
 template <typename Writer>
-__device__ __forceinline__ void write_colors(const Job &job, BlockPlace place, RowSpace &space) {
+__device__ __forceinline__ void write_colors(const Picture &job, BlockPlace place, RowSpace &space) {
     const ip_jpeg_component *components = job.frame.components;
     bool wide = components[0].across > components[1].across, tall = components[0].down > components[1].down;
     if (wide && tall)
@@ -74,11 +76,12 @@ __device__ __forceinline__ void write_colors(const Job &job, BlockPlace place, R
         write_rows<Writer, 1, 1>(job, place, space);
 }
 
+template <typename Job>
 __global__ void __launch_bounds__(BLOCK_THREADS)
     decode_jpeg_luma(const Job *jobs, const __grid_constant__ TileMap map) {
     Tile tile = find_tile(map, blockIdx.x);
     const Job &job = jobs[tile.image];
-    if (!job.marked)
+    if (!is_marked(job))
         return;
     BlockPlace place = place_of_thread(job.frame, 0, tile.index);
     Samples samples = decode_samples(job, 0, place);
@@ -101,11 +104,20 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
         write_colors<ColorWriter>(job, place, space);
 }
 
+template <typename Job>
+void enqueue_luma(const BatchOf<Job> &batch) {
+    TileMap map = batch.tiles([](const Job &job) { return tiles_of(job.frame, 0); });
+    enqueue(decode_jpeg_luma<Job>, {map.total(), BLOCK_THREADS}, batch.stream, batch.device_jobs, map);
+}
+
 } // namespace
 
 void decode_luma(const Batch &batch) {
-    TileMap map = batch.tiles([](const Job &job) { return tiles_of(job.frame, 0); });
-    enqueue(decode_jpeg_luma, {map.total(), BLOCK_THREADS}, batch.stream, batch.device_jobs, map);
+    enqueue_luma(batch);
+}
+
+void decode_luma(const ScriptBatch &batch) {
+    enqueue_luma(batch);
 }
 
 } // namespace jpeg_decode

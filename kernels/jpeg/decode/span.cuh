@@ -1,10 +1,11 @@
 // Sorts one thread's bytes of a scan into data, stuffing and markers.
 #pragma once
 
-#include "jpeg/decode/job.cuh"
+#include "common/launch.cuh"
 
 namespace jpeg_decode {
 
+constexpr uint32_t CHUNK_BYTES = 8192; // of the file, for one thread block that removes stuffed bytes
 constexpr uint32_t SPAN_BYTES = 32;
 constexpr int CHUNK_THREADS = CHUNK_BYTES / SPAN_BYTES;
 constexpr uint32_t FIRST_RESTART = 0xD0, RESTART_CYCLE = 8, END_OF_IMAGE = 0xD9;
@@ -49,17 +50,15 @@ __device__ __forceinline__ uint32_t load_span(const uint8_t *file, Span &span) {
     return full;
 }
 
-// This thread's span of the job's chunk. The file's last byte can only be the end of a marker, so it is left out.
-__device__ __forceinline__ Span read_span(const Job &job, uint32_t chunk) {
-    const uint8_t *file = job.file;
-    uint32_t scan_offset = job.frame.scan_offset;
+// This thread's span of a chunk of the file, as far as it lies from `begin` to before `end`. The byte at `end` is read.
+__device__ __forceinline__ Span read_span(const uint8_t *file, uint32_t begin, uint32_t end, uint32_t chunk) {
     Span span = {};
-    span.offset = (first_chunk(job.frame) + chunk) * CHUNK_BYTES + threadIdx.x * SPAN_BYTES;
-    uint32_t inside = bytes_before(span, job.frame.file_size - 1) & ~bytes_before(span, scan_offset);
+    span.offset = chunk * CHUNK_BYTES + threadIdx.x * SPAN_BYTES;
+    uint32_t inside = bytes_before(span, end) & ~bytes_before(span, begin);
     if (!inside)
         return span;
     uint32_t full = load_span(file, span) & inside;
-    uint32_t after_full = full << 1 | (span.offset > scan_offset && file[span.offset - 1] == 0xFF ? 1 : 0);
+    uint32_t after_full = full << 1 | (span.offset > begin && file[span.offset - 1] == 0xFF ? 1 : 0);
     span.kept = inside & ~full & ~after_full;
     for (; full; full &= full - 1) {
         uint32_t index = lowest_bit(full), bit = 1U << index, next = file[span.offset + index + 1];
@@ -80,10 +79,6 @@ __device__ __forceinline__ uint32_t packed_counts(const Span &span) {
 
 __device__ __forceinline__ uint2 unpack_counts(uint32_t packed) {
     return make_uint2(packed & 0xFFFF, packed >> 16);
-}
-
-inline TileMap map_chunks(const Batch &batch) {
-    return batch.tiles([](const Job &job) { return chunk_count(job.frame); });
 }
 
 } // namespace jpeg_decode

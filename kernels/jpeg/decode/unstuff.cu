@@ -1,17 +1,10 @@
 // Copies the scan without its stuffed bytes and markers, checks the markers, and cuts the stream into pieces.
 #include "common/scan.cuh"
-#include "jpeg/decode/span.cuh"
+#include "jpeg/decode/job.cuh"
+#include "jpeg/decode/stage.cuh"
 
 namespace jpeg_decode {
 namespace {
-
-// Byte i of the stream lies at i ^ 3, which puts a word's first bit on top.
-constexpr uint32_t BYTE_ORDER_SWAP = 3;
-
-struct Place {
-    uint32_t byte; // in the stream
-    uint32_t interval;
-};
 
 __device__ Place place_of_chunk(const Job &job, uint32_t chunk) {
     __shared__ Place place;
@@ -30,11 +23,6 @@ __device__ Place place_of_chunk(const Job &job, uint32_t chunk) {
     return place;
 }
 
-__device__ __forceinline__ Place place_in_span(const Span &span, Place start, uint32_t index) {
-    return {start.byte + __popc(span.kept & bits_below(index)),
-            start.interval + __popc(span.restarts & bits_below(index))};
-}
-
 // Returns the number of the piece.
 __device__ uint32_t open_interval(const Job &job, uint32_t byte, uint32_t interval) {
     uint32_t position = 8 * byte, piece = ((position + (1U << job.piece_shift) - 1) >> job.piece_shift) + interval;
@@ -47,7 +35,7 @@ __device__ void cut_at_restarts(const Job &job, const Span &span, Place start) {
     for (uint32_t rest = span.restarts; rest; rest &= rest - 1) {
         uint32_t index = lowest_bit(rest);
         Place place = place_in_span(span, start, index);
-        if (job.file[span.offset + index + 1] != FIRST_RESTART + place.interval % RESTART_CYCLE)
+        if (!ends_interval(job.file, span, index, place.interval))
             reject(job);
         if (place.interval + 1 < job.frame.interval_count)
             open_interval(job, place.byte, place.interval + 1);
@@ -75,50 +63,8 @@ __device__ void close_stream(Job &job, Place end) {
     job.piece_count = open_interval(job, end.byte, job.frame.interval_count);
 }
 
-// A spare word after every 32 keeps the threads, whose bytes lie 8 words apart, on different banks.
-__device__ __forceinline__ uint32_t staged_word(uint32_t word) {
-    return word + word / 32;
-}
-
-// The byte permutation that moves a word's kept bytes to the top, the first one highest, and leaves zeros below them.
-__device__ __forceinline__ uint32_t packing_of(uint32_t kept) {
-    uint32_t selector = 0x4444;
-    for (int byte = 3; byte >= 0; byte--)
-        if (kept >> byte & 1)
-            selector = selector >> 4 | byte << 12;
-    return selector;
-}
-
-__device__ __forceinline__ void stage_span(const Span &span, uint32_t at, const uint32_t *packings, uint32_t *staged) {
-    // Kept bytes collect in a word, which is added to the zeroed stage when it is full: its neighbours share the ends.
-    uint32_t pending = 0, pending_bits = 8 * (at % 4), word = at / 4;
-#pragma unroll
-    for (uint32_t i = 0; i < SPAN_BYTES / 4; i++) {
-        uint32_t kept = span.kept >> (4 * i) & 15, bytes = __byte_perm(span.words[i], 0, packings[kept]);
-        uint32_t bits = pending_bits + 8 * __popc(kept);
-        pending |= bytes >> pending_bits;
-        if (bits >= 32) {
-            atomicOr(&staged[staged_word(word++)], pending);
-            pending = __funnelshift_r(0, bytes, pending_bits);
-        }
-        pending_bits = bits % 32;
-    }
-    atomicOr(&staged[staged_word(word)], pending);
-}
-
-// The chunk's bytes lie from `begin` to `end` of the stage. Its first and last word may be shared with other chunks.
-__device__ __forceinline__ void write_stage(const uint32_t *staged, uint32_t begin, uint32_t end, uint32_t *words) {
-    for (uint32_t word = (begin + 3) / 4 + threadIdx.x; word < end / 4; word += CHUNK_THREADS)
-        words[word] = staged[staged_word(word)];
-    uint32_t byte = threadIdx.x < 4 ? threadIdx.x : end / 4 * 4 + threadIdx.x - 4;
-    if (threadIdx.x < 8 && byte >= begin && byte < end)
-        reinterpret_cast<uint8_t *>(words)[byte ^ BYTE_ORDER_SWAP] =
-            static_cast<uint8_t>(staged[staged_word(byte / 4)] >> (8 * (byte % 4 ^ BYTE_ORDER_SWAP)));
-}
-
 __global__ void __launch_bounds__(CHUNK_THREADS) unstuff_jpeg(Job *jobs, const __grid_constant__ TileMap map) {
-    constexpr uint32_t STAGE_WORDS = 9 * CHUNK_THREADS;
-    __shared__ uint32_t staged[STAGE_WORDS], packings[16];
+    __shared__ Stage stage;
     Tile tile = find_tile(map, blockIdx.x);
     Job &job = jobs[tile.image];
     uint32_t end_marker = job.end_marker;
@@ -126,10 +72,7 @@ __global__ void __launch_bounds__(CHUNK_THREADS) unstuff_jpeg(Job *jobs, const _
         reject(job);
     if (end_marker == NO_MARKER || end_marker / CHUNK_BYTES < first_chunk(job.frame) + tile.index)
         return;
-    for (uint32_t i = 0; i < STAGE_WORDS; i += CHUNK_THREADS)
-        staged[i + threadIdx.x] = 0;
-    if (threadIdx.x < 16)
-        packings[threadIdx.x] = packing_of(threadIdx.x);
+    stage.clear();
     Span span = read_span(job, tile.index);
     span.kept &= bytes_before(span, end_marker);
     span.restarts &= bytes_before(span, end_marker);
@@ -142,11 +85,7 @@ __global__ void __launch_bounds__(CHUNK_THREADS) unstuff_jpeg(Job *jobs, const _
     cut_at_multiple(job, span, start);
     if (end_marker - span.offset < SPAN_BYTES)
         close_stream(job, place_in_span(span, start, SPAN_BYTES));
-
-    uint32_t begin = chunk.byte % 4;
-    stage_span(span, begin + before.x, packings, staged);
-    __syncthreads();
-    write_stage(staged, begin, begin + unpack_counts(sum.total).x, job.words + chunk.byte / 4);
+    stage.write(span, before.x, unpack_counts(sum.total).x, job.words, chunk.byte);
 }
 
 } // namespace

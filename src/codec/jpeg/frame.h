@@ -1,4 +1,4 @@
-// The headers of a JPEG that imgpipe's own decoders take: 8-bit, Huffman, sequential, with all components in one scan.
+// The headers of a JPEG that imgpipe's own decoders take: 8-bit and Huffman-coded.
 #pragma once
 
 #include "core/portable.h"
@@ -36,7 +36,8 @@ typedef struct ip_jpeg_frame {
     uint32_t scan_offset, file_size;
 } ip_jpeg_frame;
 
-// False for any other kind of file, and for any header at which libjpeg-turbo would fail.
+// For a sequential file with all components in one scan. False for any other, and for any header at which libjpeg-turbo
+// would fail.
 bool ip_jpeg_parse_frame(ip_bytes file, ip_jpeg_frame *frame);
 
 // Both point at a table's 16 counts.
