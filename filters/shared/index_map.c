@@ -93,6 +93,26 @@ static bool changes_nothing(const ip_step *step) {
     return !map->transposed && map->step_x > 0 && map->step_y > 0 && !map->fills;
 }
 
+static bool get_view(const ip_step *step, ip_view *view) {
+    const ip_index_map *map = step->constants;
+    *view = (ip_view){to_source(map, whole(step->target)), map->step_x < 0, map->step_y < 0, map->transposed};
+    return !map->fills;
+}
+
+static ip_index_map map_of(ip_view view) {
+    return (ip_index_map){.origin_x = view.part.x + (view.mirror_x ? view.part.width - 1 : 0),
+                          .origin_y = view.part.y + (view.mirror_y ? view.part.height - 1 : 0),
+                          .step_x = view.mirror_x ? -1 : 1,
+                          .step_y = view.mirror_y ? -1 : 1,
+                          .transposed = view.transposed};
+}
+
+static void set_view(ip_step *step, ip_view view) {
+    ip_index_map map = map_of(view);
+    map.inside = whole(step->target);
+    set_map(step, map, step->target.width, step->target.height);
+}
+
 static const ip_operation operation = {
     .name = "index map",
     .kind = IP_KIND_INDEX_MAP,
@@ -103,6 +123,8 @@ static const ip_operation operation = {
     .trim_target = trim_target,
     .trim_source = trim_source,
     .changes_nothing = changes_nothing,
+    .get_view = get_view,
+    .set_view = set_view,
 };
 
 // A mirrored axis starts at the far edge of its origin's pixel.
@@ -131,11 +153,7 @@ bool ip_add_turn(ip_planner *planner, ip_turn turn, ip_error *error) {
     bool mirror_x = turn == IP_TURN_FLIP_HORIZONTAL || turn == IP_TURN_180 || turn >= IP_TURN_TRANSVERSE;
     bool mirror_y =
         turn == IP_TURN_180 || turn == IP_TURN_FLIP_VERTICAL || turn == IP_TURN_90 || turn == IP_TURN_TRANSVERSE;
-    ip_index_map map = {.origin_x = mirror_x ? source.width - 1 : 0,
-                        .origin_y = mirror_y ? source.height - 1 : 0,
-                        .step_x = mirror_x ? -1 : 1,
-                        .step_y = mirror_y ? -1 : 1,
-                        .transposed = turn >= IP_TURN_TRANSPOSE};
+    ip_index_map map = map_of((ip_view){whole(source), mirror_x, mirror_y, turn >= IP_TURN_TRANSPOSE});
     ip_rect target = swap_axes_if(map.transposed, whole(source));
     return add_map(planner, map, target.width, target.height, error);
 }

@@ -68,9 +68,73 @@ static void trim_before(ip_step **steps, int reader_index, ip_arena *arena) {
     }
 }
 
+static size_t pixel_count(ip_shape shape) {
+    return (size_t)shape.width * (size_t)shape.height;
+}
+
+static bool is_plain_point(const ip_step *step) {
+    return step->operation->kind == IP_KIND_POINT && step->target.sample == IP_U8 &&
+           step->target.layout == IP_INTERLEAVED;
+}
+
+// The step after which a view has the fewest bytes to move; `index` if that is where it stands.
+static int cheapest_place(ip_step *const *steps, int count, int index, ip_view view) {
+    size_t shown = pixel_count(steps[index]->target), all = pixel_count(steps[index]->source);
+    size_t least = shown * (size_t)steps[index]->target.channels;
+    bool turns = view.mirror_x || view.mirror_y || view.transposed;
+    // Point steps that go first must also do what the view leaves out.
+    bool passes_points = turns && 2 * shown >= all;
+    int place = index;
+    for (int i = index + 1; i < count; i++) {
+        if (steps[i]->operation->look_behind)
+            passes_points = true;
+        else if (!passes_points || !is_plain_point(steps[i]))
+            break;
+        size_t bytes = turns ? pixel_count(steps[i]->target) * (size_t)steps[i]->target.channels : 0;
+        if (bytes < least) {
+            least = bytes;
+            place = i;
+        }
+    }
+    return place;
+}
+
+// Makes `step` read the image behind the view. Returns the view that gives its former target from its new one.
+static ip_view go_before(ip_step *step, ip_view view, ip_shape behind) {
+    ip_rect made = {0, 0, behind.width, behind.height};
+    if (step->operation->look_behind) {
+        step->operation->look_behind(step, view);
+        made.width = view.transposed ? step->target.height : step->target.width;
+        made.height = view.transposed ? step->target.width : step->target.height;
+        view.part = made;
+    }
+    step->source = behind;
+    resize_shape(&step->target, made);
+    return view;
+}
+
+static void delay_view(ip_step **steps, int count, int index) {
+    ip_step *viewer = steps[index];
+    ip_view view;
+    if (!viewer->operation->get_view || !viewer->operation->get_view(viewer, &view))
+        return;
+    int place = cheapest_place(steps, count, index, view);
+    viewer->target = steps[place]->target;
+    for (int i = index; i < place; i++) {
+        steps[i] = steps[i + 1];
+        view = go_before(steps[i], view, viewer->source);
+        viewer->source = steps[i]->target;
+    }
+    steps[place] = viewer;
+    viewer->operation->set_view(viewer, view);
+}
+
 int ip_take_shortcuts(ip_step **steps, int count, ip_arena *arena) {
     count = join_neighbours(steps, count, arena);
     for (int i = count - 1; i > 0; i--)
         trim_before(steps, i, arena);
+    count = join_neighbours(steps, count, arena);
+    for (int i = count - 2; i >= 0; i--)
+        delay_view(steps, count, i);
     return join_neighbours(steps, count, arena);
 }
