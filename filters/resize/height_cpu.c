@@ -82,9 +82,8 @@ IP_SPECIALISED ip_vector weigh_by_alpha(column taps, ip_vector pixels, ip_vector
 }
 
 // `alpha_channels` is the channel count of an image with alpha, and otherwise 0.
-IP_SPECIALISED void filter_row(const ip_task *task, int y, int alpha_channels) {
+IP_SPECIALISED void filter_row(const ip_task *task, const ip_taps *taps, int y, int alpha_channels) {
     const ip_resize_pass *pass = task->constants;
-    const ip_taps *taps = ip_taps_at(pass, y);
     const uint8_t *source = ip_row(&task->source, taps->first) + pass->across * task->source.shape.channels;
     column under = {source, task->source.stride, ip_weights_of(taps), taps->count};
     uint8_t *target = ip_row(&task->target, y);
@@ -102,12 +101,13 @@ IP_SPECIALISED void filter_row(const ip_task *task, int y, int alpha_channels) {
 }
 
 void IP_VARIANT(ip_resize_height_rows)(const ip_task *task, int first, int end) {
+    const ip_tap_table *table = IP_VARIANT(ip_tap_table_of)(task->constants, false);
     for (int y = first; y < end; y++) {
         if (task->source.shape.channels == 2)
-            filter_row(task, y, 2);
+            filter_row(task, ip_taps_at(table, y), y, 2);
         else if (task->source.shape.channels == 4)
-            filter_row(task, y, 4);
+            filter_row(task, ip_taps_at(table, y), y, 4);
         else
-            filter_row(task, y, 0);
+            filter_row(task, ip_taps_at(table, y), y, 0);
     }
 }

@@ -25,6 +25,32 @@ static void trim_source(ip_step *step, ip_rect kept) {
         table[i] -= i < step->target.width ? kept.x : kept.y;
 }
 
+static void reverse(int *indices, int count) {
+    for (int low = 0, high = count - 1; low < high; low++, high--) {
+        int index = indices[low];
+        indices[low] = indices[high];
+        indices[high] = index;
+    }
+}
+
+static void move_indices(int *indices, int count, bool reversed, ip_span part, bool mirrored) {
+    if (reversed != mirrored)
+        reverse(indices, count);
+    for (int i = 0; i < count; i++)
+        indices[i] = part.first + (mirrored ? part.count - 1 - indices[i] : indices[i]);
+}
+
+static void look_behind(ip_step *step, ip_view view) {
+    int *table = step->constants, count = step->target.width + step->target.height;
+    int columns = view.transposed ? step->target.height : step->target.width;
+    // This swaps the two tables, and leaves each reversed.
+    if (view.transposed)
+        reverse(table, count);
+    move_indices(table, columns, view.transposed, (ip_span){view.part.x, view.part.width}, view.mirror_x);
+    move_indices(table + columns, count - columns, view.transposed, (ip_span){view.part.y, view.part.height},
+                 view.mirror_y);
+}
+
 static const ip_operation operation = {
     .name = "nearest",
     .kind = IP_KIND_INDEX_MAP,
@@ -33,6 +59,7 @@ static const ip_operation operation = {
     .reads = reads,
     .trim_target = trim_target,
     .trim_source = trim_source,
+    .look_behind = look_behind,
 };
 
 // Pillow adds the scale up step by step, and its rounding errors choose between two pixels that are equally near.

@@ -1,7 +1,7 @@
 // Weighted sums in vectors, for both passes on the CPU.
 #pragma once
 
-#include "resize/resize.h"
+#include "resize/table.h"
 #include "shared/vector.h"
 
 IP_SPECIALISED ip_vector ip_splat_from(const void *memory) {
@@ -14,7 +14,18 @@ IP_SPECIALISED ip_vector ip_splat_from(const void *memory) {
 #ifdef __AVX512VNNI__
 enum { IP_WORD_TAPS = IP_GROUP_TAPS };
 typedef ip_weight_group ip_word_weights;
-#define ip_weights_of ip_weight_groups
+
+IP_SPECIALISED void ip_set_weight(ip_word_weights *weights, unsigned place, int weight) {
+    for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
+        weights[place / IP_WORD_TAPS].digits[digit][place % IP_WORD_TAPS] = ip_weight_digit(weight, digit);
+}
+
+IP_SPECIALISED int ip_get_weight(const ip_word_weights *weights, unsigned place) {
+    int weight = 0;
+    for (int digit = IP_WEIGHT_DIGITS - 1; digit >= 0; digit--)
+        weight = 256 * weight + weights[place / IP_WORD_TAPS].digits[digit][place % IP_WORD_TAPS];
+    return weight;
+}
 
 typedef struct ip_sums {
     ip_unsigned_vector digits[IP_WEIGHT_DIGITS];
@@ -36,7 +47,16 @@ IP_SPECIALISED ip_vector ip_sums_with_half(ip_sums sums) {
 #else
 enum { IP_WORD_TAPS = 2 };
 typedef ip_weight_pair ip_word_weights;
-#define ip_weights_of ip_weight_pairs
+
+IP_SPECIALISED void ip_set_weight(ip_word_weights *weights, unsigned place, int weight) {
+    weights[place / IP_WORD_TAPS].high[place % IP_WORD_TAPS] = (int16_t)(weight >> 8);
+    weights[place / IP_WORD_TAPS].low[place % IP_WORD_TAPS] = (int16_t)(weight & 255);
+}
+
+IP_SPECIALISED int ip_get_weight(const ip_word_weights *weights, unsigned place) {
+    const ip_weight_pair *pair = weights + place / IP_WORD_TAPS;
+    return 256 * pair->high[place % IP_WORD_TAPS] + pair->low[place % IP_WORD_TAPS];
+}
 
 typedef struct ip_sums {
     ip_vector high, low;
@@ -55,6 +75,10 @@ IP_SPECIALISED ip_vector ip_sums_with_half(ip_sums sums) {
     return (ip_vector)(((ip_unsigned_vector)sums.high << 8) + (ip_unsigned_vector)sums.low);
 }
 #endif
+
+IP_SPECIALISED const ip_word_weights *ip_weights_of(const ip_taps *taps) {
+    return (const ip_word_weights *)(taps + 1);
+}
 
 IP_SPECIALISED ip_vector ip_whole_sums(ip_sums sums) {
     return ip_sums_with_half(sums) - IP_WEIGHT_HALF;

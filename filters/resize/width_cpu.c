@@ -13,7 +13,8 @@ typedef struct band {
     // The same for the two bytes of each colour times its alpha. They are made only where alpha changes.
     ip_vector *products;
     bool is_translucent;
-    int pitch, lines_a_column;
+    size_t pitch;
+    int lines_a_column;
     size_t fetched; // bytes from the first row
 } band;
 
@@ -159,16 +160,16 @@ IP_SPECIALISED void filter_columns(band *rows, const ip_taps *taps, int count, i
     }
 }
 
-IP_SPECIALISED int end_of_taps(const ip_resize_pass *pass, int column) {
-    return ip_taps_at(pass, column)->first + ip_taps_at(pass, column)->count;
+IP_SPECIALISED int end_of_taps(const ip_tap_table *table, int column) {
+    return ip_taps_at(table, column)->first + ip_taps_at(table, column)->count;
 }
 
-IP_SPECIALISED void filter_band(const ip_task *task, int first, int end, int channels) {
+IP_SPECIALISED void filter_band(const ip_task *task, const ip_tap_table *table, int first, int end, int channels) {
     const ip_resize_pass *pass = task->constants;
     int width = task->target.shape.width, room = ip_resize_window(pass) - IP_LANE_BYTES;
-    band rows = {.window = task->scratch, .pitch = pass->pitch, .fetched = ROWS * task->source.stride};
+    band rows = {.window = task->scratch, .pitch = table->pitch, .fetched = ROWS * task->source.stride};
     rows.products = rows.window + ip_resize_window(pass) / IP_WORD_TAPS * channels;
-    rows.lines_a_column = 1 + (int)(pass->scale * (float)(channels * ROWS) / IP_CACHE_LINE);
+    rows.lines_a_column = 1 + (int)(pass->scale * channels * ROWS / IP_CACHE_LINE);
     for (int i = 0; i < ROWS; i++) {
         int y = ip_min(first + i, end - 1);
         rows.sources[i % 4][i / 4] = ip_row(&task->source, y + pass->across);
@@ -178,22 +179,22 @@ IP_SPECIALISED void filter_band(const ip_task *task, int first, int end, int cha
     for (int left = 0; left < width; left += IP_LANE_BYTES) {
         int right = ip_min(left + IP_LANE_BYTES, width);
         for (int x = left, stop; x < right; x = stop) {
-            if (end_of_taps(pass, x) > rows.end) {
-                int start = ip_taps_at(pass, x)->first - ip_taps_at(pass, x)->lead;
-                fill_window(&rows, start, ip_min(start + room, end_of_taps(pass, width - 1)), channels);
+            if (end_of_taps(table, x) > rows.end) {
+                int start = ip_taps_at(table, x)->first - ip_taps_at(table, x)->lead;
+                fill_window(&rows, start, ip_min(start + room, end_of_taps(table, width - 1)), channels);
             }
-            for (stop = right; end_of_taps(pass, stop - 1) > rows.end;)
+            for (stop = right; end_of_taps(table, stop - 1) > rows.end;)
                 stop--;
-            filter_columns(&rows, ip_taps_at(pass, x), stop - x, channels, samples + (x - left) * channels);
+            filter_columns(&rows, ip_taps_at(table, x), stop - x, channels, samples + (x - left) * channels);
         }
         for (int i = 0; i < (right - left) * channels; i += IP_LANE_BYTES)
             store_samples(&rows, samples + i, (size_t)left * channels + i);
     }
 }
 
-IP_SPECIALISED void filter_rows(const ip_task *task, int first, int end, int channels) {
+IP_SPECIALISED void filter_rows(const ip_task *task, const ip_tap_table *table, int first, int end, int channels) {
     for (int top = first; top < end; top += ROWS)
-        filter_band(task, top, ip_min(top + ROWS, end), channels);
+        filter_band(task, table, top, ip_min(top + ROWS, end), channels);
 }
 
 // Tap by tap, for a pass whose taps the window has no room for.
@@ -203,7 +204,7 @@ static void filter_pixel(const ip_taps *taps, const uint8_t *source, int channel
     bool varies = false;
     for (int tap = 0; tap < taps->count; tap++) {
         const uint8_t *samples = source + (size_t)tap * (size_t)channels;
-        int weight = ip_tap_weight(taps, tap);
+        int weight = ip_get_weight(ip_weights_of(taps), (unsigned)(taps->lead + tap));
         varies |= samples[last] != source[last];
         for (int c = 0; c < channels; c++) {
             sums[c] += weight * samples[c];
@@ -217,20 +218,21 @@ static void filter_pixel(const ip_taps *taps, const uint8_t *source, int channel
     }
 }
 
-static void filter_row_plainly(const ip_task *task, int y) {
+static void filter_row_plainly(const ip_task *task, const ip_tap_table *table, int y) {
     const ip_resize_pass *pass = task->constants;
     int channels = task->source.shape.channels;
     for (int x = 0; x < task->target.shape.width; x++) {
-        const ip_taps *taps = ip_taps_at(pass, x);
+        const ip_taps *taps = ip_taps_at(table, x);
         filter_pixel(taps, ip_row(&task->source, y + pass->across) + taps->first * channels, channels,
                      ip_row(&task->target, y) + x * channels);
     }
 }
 
 void IP_VARIANT(ip_resize_width_rows)(const ip_task *task, int first, int end) {
+    const ip_tap_table *table = IP_VARIANT(ip_tap_table_of)(task->constants, true);
     if (((const ip_resize_pass *)task->constants)->most_taps > IP_RESIZE_MOST_WINDOW_TAPS)
         for (int y = first; y < end; y++)
-            filter_row_plainly(task, y);
+            filter_row_plainly(task, table, y);
     else
-        IP_WITH_CHANNELS(task->source.shape.channels, filter_rows, task, first, end);
+        IP_WITH_CHANNELS(task->source.shape.channels, filter_rows, task, table, first, end);
 }

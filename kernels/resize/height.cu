@@ -16,33 +16,34 @@ __device__ __forceinline__ int margin_bytes(const Pass &pass) {
     return pass.across * pass.target.shape.channels;
 }
 
-template <int Channels, typename View>
+template <int Channels>
 struct ColumnBand {
     static constexpr int CHANNELS = Channels, PLANES = LINE_BYTES, PARTS = PLANES / Channels;
 
     const Pass &pass;
-    View view;
     int left; // in bytes
 
-    __device__ __forceinline__ ColumnBand(const Pass &whole, View source, uint32_t strip, uint32_t warp)
-        : pass(whole), view(source), left(strip * STRIP_BYTES + warp * BAND_BYTES) {}
+    __device__ __forceinline__ ColumnBand(const Pass &whole, uint32_t strip, uint32_t warp)
+        : pass(whole), left(strip * STRIP_BYTES + warp * BAND_BYTES) {}
 
     __device__ __forceinline__ bool exists() const {
         return left < row_bytes(pass);
     }
 
     // A narrow band repeats its last line.
-    __device__ __forceinline__ const uint8_t *pixel(int part, int line, int tap) const {
+    template <typename View>
+    __device__ __forceinline__ const uint8_t *pixel_in(View view, int part, int line, int tap) const {
         int at = min(left + line * LINE_BYTES, (row_bytes(pass) - 1) & -LINE_BYTES) + part * Channels;
         return view.at(margin_bytes(pass) + at, tap);
     }
 
     template <bool TrueAlphas>
-    __device__ __forceinline__ Samples load(int first, int end) const {
+    __device__ __forceinline__ Samples load(StagedView view, int first, int end) const {
         int skew = Channels == LINE_BYTES ? 0 : margin_bytes(pass) & (LINE_BYTES - 1);
         auto word = [&](int tap, int number) {
-            const uint8_t *line = pixel(0, threadIdx.x % WARP / 4, min(first + tap_of_lane(false, tap), end - 1));
-            return View::template read<uint32_t>(line + (number * LINE_BYTES - skew));
+            const uint8_t *line =
+                pixel_in(view, 0, threadIdx.x % WARP / 4, min(first + tap_of_lane(false, tap), end - 1));
+            return *reinterpret_cast<const uint32_t *>(line + (number * LINE_BYTES - skew));
         };
         uint32_t words[LANE_TAPS], early[PLANES], late[PLANES];
 #pragma unroll
@@ -77,12 +78,12 @@ struct ColumnBand {
 template <int Channels>
 struct Columns {
     static constexpr bool ALONG_ROWS = false;
-    static constexpr int CHANNELS = Channels, THREADS_A_ROW = STRIP_BYTES / VECTOR, COPIES_A_ROW = 1;
+    static constexpr int CHANNELS = Channels, PANELS = 1, THREADS_A_ROW = STRIP_BYTES / VECTOR, COPIES_A_ROW = 1;
     // Puts the four rows that are read together in different banks.
     static constexpr uint32_t PITCH_UNIT = BAND_BYTES;
 
-    template <typename View>
-    using Band = ColumnBand<Channels, View>;
+    using Lines = ColumnBand<Channels>;
+    using InChunks = Columns;
 
     static __host__ __device__ uint32_t strips(ip_shape target) {
         return (target.width * target.channels + STRIP_BYTES - 1U) / STRIP_BYTES;

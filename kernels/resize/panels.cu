@@ -1,68 +1,89 @@
-// Puts a pass's weights into the order in which the tensor cores take them. A warp does one step of one panel.
+// Derives a pass's weights, in the order in which the tensor cores take them. A warp makes one panel, and two lanes
+// share the taps of each of its targets.
 #include "resize/panels.cuh"
+#include "resize/weights.h"
+
+#include <cstring>
 
 namespace {
 
-constexpr int WARPS = 4;
+constexpr int WARPS = 4, LANES_A_TARGET = WARP / IP_PANEL_TARGETS;
 
-struct Digits {
-    uint32_t words[IP_WEIGHT_DIGITS];
-};
-
-// Those of a lane's taps from number `first` on, four of them, in the step that starts at `pixel`.
-__device__ __forceinline__ Digits digits_of(const ip_taps *taps, int pixel, bool along_rows, int first) {
-    const ip_taps span = *taps;
-    const ip_weight_group *groups = ip_weight_groups(taps);
-    Digits digits = {};
+// The reverse of tap_of_lane and Panel::target_of_lane.
+__device__ __forceinline__ void set_weight(StepWeights &step, bool along_rows, int target, int tap, int weight) {
+    int lane = target / 2 * 4 + (along_rows ? tap / LANE_TAPS : tap % 4),
+        index = along_rows ? tap % LANE_TAPS : tap / 4;
 #pragma unroll
-    for (int i = 0; i < 4; i++) {
-        int tap = pixel + tap_of_lane(along_rows, first + i) - span.first;
-        // Without a branch, all loads are under way at once.
-        bool exists = tap >= 0 && tap < span.count;
-        uint32_t place = exists ? span.lead + tap : 0, mask = exists ? 0xFF : 0;
-#pragma unroll
-        for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++) {
-            int8_t value = groups[place / IP_GROUP_TAPS].digits[digit][place % IP_GROUP_TAPS];
-            digits.words[digit] |= (value & mask) << 8 * i;
-        }
-    }
-    return digits;
+    for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
+        reinterpret_cast<int8_t *>(&step.digits[digit][lane])[index / 4 * 8 + target % 2 * 4 + index % 4] =
+            ip_weight_digit(weight, digit);
 }
 
 __global__ void __launch_bounds__(WARPS *WARP)
     resize_panels(const __grid_constant__ TileMap map, const ip_task *tasks, bool along_rows) {
+    __shared__ StepWeights drafts[WARPS];
     Tile tile = find_tile(map, blockIdx.x);
     const ip_task &task = tasks[tile.image];
     const auto *pass = static_cast<const ip_resize_pass *>(task.constants);
-    int targets = target_count(task.target.shape, along_rows), lane = threadIdx.x % WARP;
-    uint32_t index = tile.index * WARPS + threadIdx.x / WARP, steps = pass->panel_steps;
-    if (index / steps >= panel_count(targets))
+    const Panels panels(pass, task.scratch);
+    uint32_t number = tile.index * WARPS + threadIdx.x / WARP;
+    if (number >= panel_count(panels.targets))
         return;
-    Panel panel(pass, task.scratch, index / steps, targets, panel_alignment(along_rows));
-    int step = index % steps, pixel = panel.start + step * IP_PANEL_STEP_TAPS;
-    Digits parts[4];
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-        const ip_taps *taps = ip_taps_at(pass, min(panel.target_of_lane(i % 2), panel.last_target));
-        parts[i] = digits_of(taps, pixel, along_rows, i / 2 * 4);
+    // A short panel repeats its last target.
+    int lane = threadIdx.x % WARP, row = lane / LANES_A_TARGET, target = number * IP_PANEL_TARGETS + row;
+    const ip_weigher weigher = ip_weigher_of(pass, ip_listed_weights(pass), min(target, panels.targets - 1));
+    if (lane % LANES_A_TARGET == 0)
+        panels.spans[target] = weigher.span;
+
+    int start = __shfl_sync(ALL_LANES, weigher.span.first, 0) & -panel_alignment(along_rows);
+    int offset = lane % LANES_A_TARGET;
+    StepWeights &draft = drafts[threadIdx.x / WARP], *steps = panels.steps_of(number);
+    for (int step = 0; step < panels.steps_a_panel; step++, start += IP_PANEL_STEP_TAPS) {
+        for (auto &digits : draft.digits)
+            digits[lane] = make_uint4(0, 0, 0, 0);
+        __syncwarp();
+        int before = weigher.span.first - start;
+        for (; offset < min(weigher.span.count, IP_PANEL_STEP_TAPS - before); offset += LANES_A_TARGET)
+            set_weight(draft, along_rows, row, before + offset, ip_weight_at(&weigher, offset));
+        __syncwarp();
+        for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
+            steps[step].digits[digit][lane] = draft.digits[digit][lane];
     }
-#pragma unroll
-    for (int digit = 0; digit < IP_WEIGHT_DIGITS; digit++)
-        panel.steps[step].digits[digit][lane] =
-            make_uint4(parts[0].words[digit], parts[1].words[digit], parts[2].words[digit], parts[3].words[digit]);
+}
+
+const ip_resize_pass &pass_of(const ip_launch *launch, int image) {
+    return *static_cast<const ip_resize_pass *>(launch->steps[image]->constants);
+}
+
+bool same_weights(const ip_resize_pass &a, const ip_resize_pass &b) {
+    return memcmp(&a.axis, &b.axis, sizeof a.axis) == 0 && a.filter == b.filter && a.origin == b.origin &&
+           a.direction == b.direction;
+}
+
+PanelOwners find_owners(const ip_launch *launch) {
+    constexpr uint32_t SLOT_BITS = 9, SLOTS = 1 << SLOT_BITS;
+    static_assert(SLOTS > IP_MAX_BATCH);
+    uint16_t slots[SLOTS] = {}; // a hash table of owners, counted from 1
+    PanelOwners owners = {};
+    for (int image = 0; image < launch->count; image++) {
+        const ip_resize_pass &pass = pass_of(launch, image);
+        uint32_t slot =
+            (pass.axis.source * 0x9E3779B1U + pass.axis.target + pass.origin) * 0x85EBCA77U >> (32 - SLOT_BITS);
+        while (slots[slot] && !same_weights(pass, pass_of(launch, slots[slot] - 1)))
+            slot = (slot + 1) % SLOTS;
+        if (!slots[slot])
+            slots[slot] = static_cast<uint16_t>(image + 1);
+        owners.of[image] = static_cast<uint8_t>(slots[slot] - 1);
+    }
+    return owners;
 }
 
 } // namespace
 
 PanelOwners lay_out_panels(const ip_launch *launch, bool along_rows) {
-    PanelOwners owners = {};
-    TileMap map = map_tiles(launch->count, [&](int image) -> size_t {
-        const ip_step *step = launch->steps[image];
-        while (launch->steps[owners.of[image]] != step)
-            owners.of[image]++;
-        size_t steps = static_cast<const ip_resize_pass *>(step->constants)->panel_steps;
-        size_t warps = steps * panel_count(target_count(step->target, along_rows));
-        return owners.of[image] == image ? ip_divide_up(warps, WARPS) : 0;
+    PanelOwners owners = find_owners(launch);
+    TileMap map = map_tiles(launch->count, [&](int image) {
+        return owners.of[image] == image ? ip_divide_up(panel_count(pass_of(launch, image).axis.count), WARPS) : 0;
     });
     enqueue(resize_panels, {map.total(), WARPS * WARP}, launch->stream, map, launch->tasks, along_rows);
     return owners;

@@ -33,18 +33,31 @@ __host__ __device__ inline uint32_t panel_count(int targets) {
     return (targets + IP_PANEL_TARGETS - 1U) / IP_PANEL_TARGETS;
 }
 
+// A pass's scratch memory: the source pixels of each target, and then the panels.
+struct Panels {
+    int targets, steps_a_panel;
+    ip_span *spans;
+
+    __device__ __forceinline__ Panels(const ip_resize_pass *pass, void *scratch)
+        : targets(pass->axis.count), steps_a_panel(pass->panel_steps), spans(static_cast<ip_span *>(scratch)) {}
+
+    __device__ __forceinline__ StepWeights *steps_of(uint32_t number) const {
+        return reinterpret_cast<StepWeights *>(spans + panel_count(targets) * IP_PANEL_TARGETS) +
+               static_cast<size_t>(number) * steps_a_panel;
+    }
+};
+
 struct Panel {
     int first_target, last_target;
     int start, end; // in the source
-    StepWeights *steps;
+    const StepWeights *steps;
 
     // `alignment` is a power of two, up to LANE_TAPS.
-    __device__ __forceinline__ Panel(const ip_resize_pass *pass, void *scratch, int number, int targets, int alignment)
-        : first_target(number * IP_PANEL_TARGETS), last_target(min(first_target + IP_PANEL_TARGETS, targets) - 1) {
-        start = ip_taps_at(pass, first_target)->first & -alignment;
-        end = ip_taps_at(pass, last_target)->first + ip_taps_at(pass, last_target)->count;
-        steps = static_cast<StepWeights *>(scratch) + static_cast<size_t>(number) * pass->panel_steps;
-    }
+    __device__ __forceinline__ Panel(const Panels &panels, int number, int alignment)
+        : first_target(number * IP_PANEL_TARGETS),
+          last_target(min(first_target + IP_PANEL_TARGETS, panels.targets) - 1),
+          start(panels.spans[first_target].first & -alignment),
+          end(panels.spans[last_target].first + panels.spans[last_target].count), steps(panels.steps_of(number)) {}
 
     // `which` is 0 or 1.
     __device__ __forceinline__ int target_of_lane(int which) const {
@@ -52,12 +65,12 @@ struct Panel {
     }
 };
 
-// Images with the same plan share their panels. This says in which image's scratch memory each one's are.
+// Images with the same axis share their panels. This says in which image's scratch memory each one's are.
 struct PanelOwners {
     uint8_t of[IP_MAX_BATCH];
 };
 
-// Enqueues the making of the panels from the passes' tables.
+// Enqueues the making of the panels.
 PanelOwners lay_out_panels(const ip_launch *launch, bool along_rows);
 
 __host__ __device__ constexpr int panel_alignment(bool along_rows) {

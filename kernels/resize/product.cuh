@@ -4,21 +4,23 @@
 // lines, with CHANNELS planes each.
 //
 //     const uint8_t *pixel(int part, int line, int tap) const;
-//     template <bool TrueAlphas> Samples load(int first, int end) const;
+//     template <bool TrueAlphas> void for_each_step(const Panel &, Body body) const;   // body(digits, samples)
+//     bool anywhere(bool here) const;                                                  // among lanes that decide alike
 //
-// `load` gives the lane's taps of the step from `first`, in line lane / 4. Those from `end` on have no weight and may
+// The samples are the lane's taps of the step, in line lane / 4. Those beyond the panel's end have no weight and may
 // hold anything, except that with TrueAlphas their alpha is that of an earlier tap.
 #pragma once
 
 #include "common/dot.cuh"
 #include "resize/panels.cuh"
 #include "resize/sums.cuh"
+#include "resize/window.cuh"
 
 constexpr int BAND_LINES = 8;
 
 struct Pass {
     ip_image source, target;
-    const ip_resize_pass *table;
+    const ip_span *spans; // of the targets
     int across;
 };
 
@@ -31,20 +33,6 @@ struct Results {
     uint32_t at[4];
 };
 
-// Calls `body(digits, samples)` for each step of the panel.
-template <bool TrueAlphas, typename Band, typename Body>
-__device__ __forceinline__ void for_each_step(const Panel &panel, const Band &band, Body body) {
-    auto take = [&](const StepWeights *step, int first) {
-        body(step->of_lane(), band.template load<TrueAlphas>(first, panel.end));
-    };
-    // The first step stands apart, so that the sums need no clearing.
-    const StepWeights *step = panel.steps;
-    take(step, panel.start);
-#pragma unroll 1
-    for (int first = panel.start + IP_PANEL_STEP_TAPS; first < panel.end; first += IP_PANEL_STEP_TAPS)
-        take(++step, first);
-}
-
 // Takes alpha as one more channel. Returns whether it changes along any line.
 template <typename Band>
 __device__ __forceinline__ bool filter_plainly(const Panel &panel, const Band &band, Results &results) {
@@ -54,7 +42,7 @@ __device__ __forceinline__ bool filter_plainly(const Panel &panel, const Band &b
     for (int part = 0; part < PARTS_WITH_ALPHA; part++)
         first_alphas[part] = band.pixel(part, threadIdx.x % WARP / 4, panel.start)[ALPHA] * 0x01010101U;
     SampleSums sums[IP_MAX_CHANNELS];
-    for_each_step<true>(panel, band, [&](const LaneWeights &digits, const Samples &samples) {
+    band.template for_each_step<true>(panel, [&](const LaneWeights &digits, const Samples &samples) {
 #pragma unroll
         for (int plane = 0; plane < Band::PLANES; plane++)
             sums[plane].add(digits, samples.planes[plane]);
@@ -68,7 +56,7 @@ __device__ __forceinline__ bool filter_plainly(const Panel &panel, const Band &b
     for (int place = 0; place < 4; place++)
         results.at[place] =
             pack_clipped(sums[0].level(place), sums[1].level(place), sums[2].level(place), sums[3].level(place));
-    return PARTS_WITH_ALPHA && __any_sync(ALL_LANES, changes != 0);
+    return PARTS_WITH_ALPHA && band.anywhere(changes != 0);
 }
 
 struct PlainProduct {

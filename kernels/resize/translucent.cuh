@@ -40,7 +40,7 @@ __device__ __forceinline__ bool weigh_by_alpha(const WeightTotals &totals, const
     constexpr int COLORS = Band::CHANNELS - 1;
     SampleSums alphas[Band::PARTS];
     ColorSums colors[Band::PARTS][COLORS];
-    for_each_step<false>(panel, band, [&](const LaneWeights &digits, const Samples &samples) {
+    band.template for_each_step<false>(panel, [&](const LaneWeights &digits, const Samples &samples) {
 #pragma unroll
         for (int part = 0; part < Band::PARTS; part++) {
             const uint2 *planes = samples.planes + part * Band::CHANNELS;
@@ -65,21 +65,21 @@ __device__ __forceinline__ bool weigh_by_alpha(const WeightTotals &totals, const
         }
         results.at[place] = pack_clipped(levels[0], levels[1], levels[2], levels[3]);
     }
-    return __any_sync(ALL_LANES, in_doubt);
+    return band.anywhere(in_doubt);
 }
 
 template <typename Band>
 __device__ __forceinline__ bool has_one_alpha(const Pass &pass, const Panel &panel, const Band &band, int part,
                                               int place) {
-    const ip_taps *taps = ip_taps_at(pass.table, min(panel.target_of_lane(place / 2), panel.last_target));
+    const ip_span taps = pass.spans[panel.target_of_lane(place / 2)];
     auto alpha = [&](int tap) {
-        return band.pixel(part, threadIdx.x % 4 * 2 + place % 2, taps->first + tap)[Band::CHANNELS - 1];
+        return band.pixel(part, threadIdx.x % 4 * 2 + place % 2, taps.first + tap)[Band::CHANNELS - 1];
     };
     int same = 1;
 #pragma unroll 1
-    while (same < taps->count && alpha(same) == alpha(0))
+    while (same < taps.count && alpha(same) == alpha(0))
         same++;
-    return same >= taps->count;
+    return same >= taps.count;
 }
 
 template <typename Band>

@@ -4,23 +4,24 @@
 
 namespace {
 
-template <int Channels, typename View>
+// A strip has `Bands` of these, one below the other.
+template <int Channels, int Bands>
 struct RowBand {
     static constexpr int CHANNELS = Channels, PARTS = IP_MAX_CHANNELS / Channels, PLANES = PARTS * Channels;
 
     const Pass &pass;
-    View view;
     int top;
 
-    __device__ __forceinline__ RowBand(const Pass &whole, View source, uint32_t strip, uint32_t)
-        : pass(whole), view(source), top(strip * PARTS * BAND_LINES) {}
+    __device__ __forceinline__ RowBand(const Pass &whole, uint32_t strip, uint32_t warp)
+        : pass(whole), top((strip * Bands + warp % Bands) * PARTS * BAND_LINES) {}
 
     __device__ __forceinline__ bool exists() const {
-        return true;
+        return Bands == 1 || top < pass.target.shape.height;
     }
 
     // A short band repeats its last row.
-    __device__ __forceinline__ const uint8_t *pixel(int part, int line, int tap) const {
+    template <typename View>
+    __device__ __forceinline__ const uint8_t *pixel_in(View view, int part, int line, int tap) const {
         return view.at(tap * Channels, pass.across + min(top + part * BAND_LINES + line, pass.target.shape.height - 1));
     }
 
@@ -28,20 +29,20 @@ struct RowBand {
         if constexpr (Channels % 2) {
 #pragma unroll
             for (int i = 0; i < Channels; i++) {
-                uint2 two = View::template read<uint2>(pixels + i * sizeof(uint2));
+                uint2 two = *reinterpret_cast<const uint2 *>(pixels + i * sizeof(uint2));
                 words[2 * i] = two.x, words[2 * i + 1] = two.y;
             }
         } else {
 #pragma unroll
             for (int i = 0; i < Channels / 2; i++) {
-                uint4 four = View::template read<uint4>(pixels + i * sizeof(uint4));
+                uint4 four = *reinterpret_cast<const uint4 *>(pixels + i * sizeof(uint4));
                 words[4 * i] = four.x, words[4 * i + 1] = four.y, words[4 * i + 2] = four.z, words[4 * i + 3] = four.w;
             }
         }
     }
 
     template <bool TrueAlphas>
-    __device__ __forceinline__ Samples load(int first, int end) const {
+    __device__ __forceinline__ Samples load(StagedView view, int first, int end) const {
         int x = min(first + tap_of_lane(true, 0), (end - 1) & -LANE_TAPS);
         // Beyond `end` may be the row's padding, whose alphas would make an opaque image look translucent.
         uint32_t real_or_first = 0x76543210 & __funnelshift_lc(~0U, 0, 4 * (end - x));
@@ -49,7 +50,7 @@ struct RowBand {
 #pragma unroll
         for (int part = 0; part < PARTS; part++) {
             uint32_t words[2 * Channels], early[Channels], late[Channels];
-            load_words(pixel(part, threadIdx.x % WARP / 4, x), words);
+            load_words(pixel_in(view, part, threadIdx.x % WARP / 4, x), words);
             separate_channels<Channels>(words, early);
             separate_channels<Channels>(words + Channels, late);
 #pragma unroll
@@ -98,16 +99,21 @@ struct RowBand {
     }
 };
 
-template <int Channels>
+template <int Channels, int Bands = 1>
 struct Rows {
     static constexpr bool ALONG_ROWS = true;
-    static constexpr int CHANNELS = Channels, STRIP_ROWS = IP_MAX_CHANNELS / Channels * BAND_LINES;
-    static constexpr int THREADS_A_ROW = Channels < 3 ? 8 : 16, COPIES_A_ROW = Channels % 2 ? 4 : 5;
+    static constexpr int CHANNELS = Channels, PANELS = PASS_WARPS / Bands;
+    static constexpr int STRIP_ROWS = Bands * (IP_MAX_CHANNELS / Channels) * BAND_LINES;
+    static constexpr int THREADS_A_ROW = Channels < 3 || Bands > 1 ? 8 : 16;
+    static constexpr int
+        COPIES_A_ROW = Bands > 1 ? (CHUNK_TAPS *Channels + Channels % 2 * LANE_TAPS - 1) / (THREADS_A_ROW * VECTOR) + 1
+                       : Channels % 2 ? 4
+                                      : 5;
     // Puts the rows that are read together in different banks.
     static constexpr uint32_t PITCH_UNIT = Channels == 4 ? 16 : Channels == 2 ? 64 : 32;
 
-    template <typename View>
-    using Band = RowBand<Channels, View>;
+    using Lines = RowBand<Channels, Bands>;
+    using InChunks = Rows<Channels, PASS_WARPS>;
 
     static __host__ __device__ uint32_t strips(ip_shape target) {
         return (target.height + STRIP_ROWS - 1U) / STRIP_ROWS;

@@ -2,27 +2,25 @@
 #pragma once
 
 #include "common/packed.cuh"
+#include "resize/resize.h"
 
 constexpr int PASS_WARPS = 4, PASS_THREADS = PASS_WARPS * WARP;
+
+// Of a window that is taken in chunks. Five blocks' chunks fit a multiprocessor of 228 KiB.
+constexpr int CHUNK_STEPS = 6, CHUNK_TAPS = CHUNK_STEPS * IP_PANEL_STEP_TAPS;
 
 // `left` and `right` are in bytes.
 struct Window {
     int left, right, top, bottom;
 };
 
-// Straight from the image, for windows too large for shared memory. A warp then asks for parts of many cache lines, and
-// the number of those requests sets the pace.
+// Straight from the image.
 struct DirectView {
     const uint8_t *pixels;
     size_t pitch;
 
     __device__ __forceinline__ const uint8_t *at(uint32_t x, uint32_t y) const {
         return pixels + y * pitch + x;
-    }
-
-    template <typename T>
-    static __device__ __forceinline__ T read(const uint8_t *address) {
-        return __ldg(reinterpret_cast<const T *>(address));
     }
 };
 
@@ -36,11 +34,6 @@ struct StagedView {
 
     __device__ __forceinline__ uint8_t *at(uint32_t x, uint32_t y) const {
         return buffer + (y * pitch + x - corner);
-    }
-
-    template <typename T>
-    static __device__ __forceinline__ T read(const uint8_t *address) {
-        return *reinterpret_cast<const T *>(address);
     }
 };
 

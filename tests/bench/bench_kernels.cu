@@ -2,12 +2,14 @@
 //
 //   bench_kernels [--quick] [--channels 134] PHOTO [STAGE...]
 //
-// In a stage's text, QUARTER stands for a quarter of each image's size. --quick checks only one image of the batch.
+// In a stage's text, 1/N stands for that part of each image's size, and + joins stages. --quick checks
+// only one image of the batch.
 #include "device_pictures.cuh"
 #include "gpu/stages.h"
 #include "npp_peers.h"
 #include "support/random.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -24,7 +26,7 @@ const std::vector<std::string> USUAL_STAGES = {
     "blur:1",     "blur:3",          "blur:50",
     "blur:1000",  "histogram",       "stats",
     "gaussian:1", "sobel",           "erode:1",
-    "median:1",   "resize:QUARTER"};
+    "median:1",   "resize:1/4",      "resize:1/16"};
 
 struct Bench {
     ip_gpu_queue queue;
@@ -54,10 +56,14 @@ std::vector<ip_shape> mixed_odd_sizes(int channels) {
 }
 
 std::string with_size(std::string stage, ip_shape shape) {
-    const std::string word = "QUARTER";
-    size_t at = stage.find(word);
-    if (at != std::string::npos)
-        stage.replace(at, word.size(), std::to_string(shape.width / 4) + "x" + std::to_string(shape.height / 4));
+    std::replace(stage.begin(), stage.end(), '+', ' ');
+    const std::string word = "resize:1/";
+    size_t at = stage.find(word), digits = 0;
+    if (at != std::string::npos) {
+        int parts = std::stoi(stage.substr(at + word.size()), &digits);
+        stage.replace(at, word.size() + digits,
+                      "resize:" + std::to_string(shape.width / parts) + "x" + std::to_string(shape.height / parts));
+    }
     return stage;
 }
 
