@@ -70,12 +70,36 @@ IP_SPECIALISED bool estimate_weights(ip_footprint footprint, double *responses, 
     return !ip_any_bit((ip_vector)doubts);
 }
 
-void IP_VARIANT(ip_list_lanczos)(ip_resize_pass *pass, double *workspace) {
+// So nearly that one's estimates serve the other.
+static bool are_mirror_images(ip_footprint a, ip_footprint b) {
+    return a.pixels.count == b.pixels.count && fabs(ip_tap_place(a, 0) + ip_tap_place(b, b.pixels.count - 1)) < 4e-12;
+}
+
+// Beyond the axis's middle, a target mostly has the weights of its opposite, reversed.
+static bool copy_opposite(const ip_resize_pass *pass, int target, ip_footprint footprint, const bool *certain,
+                          int *weights) {
+    ip_resize_axis axis = pass->axis;
+    int skipped = pass->direction > 0 ? axis.first : axis.target - axis.first - axis.count;
+    int opposite = axis.target - 1 - 2 * skipped - target, count = footprint.pixels.count;
+    if (opposite < 0 || opposite >= target || !certain[opposite] ||
+        !are_mirror_images(footprint, ip_footprint_of(pass, opposite)))
+        return false;
+    const int *from = weights - (size_t)(target - opposite) * (size_t)pass->most_taps;
+    for (int tap = 0; tap < count; tap++)
+        weights[tap] = from[count - 1 - tap];
+    return true;
+}
+
+void IP_VARIANT(ip_list_lanczos)(ip_resize_pass *pass, void *workspace) {
     const ip_resize_pass parameters = *pass; // which the compiler then knows to stay the same
+    double *responses = workspace;
+    bool *certain = (bool *)(responses + parameters.most_taps + IP_LANCZOS_SLACK);
     int *weights = (int *)ip_listed_weights(pass);
     for (int target = 0; target < parameters.axis.count; target++, weights += parameters.most_taps) {
         ip_footprint footprint = ip_footprint_of(&parameters, target);
-        if (!estimate_weights(footprint, workspace, weights))
-            compute_weights(footprint, workspace, weights);
+        certain[target] = copy_opposite(&parameters, target, footprint, certain, weights) ||
+                          estimate_weights(footprint, responses, weights);
+        if (!certain[target])
+            compute_weights(footprint, responses, weights);
     }
 }

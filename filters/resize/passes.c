@@ -75,7 +75,7 @@ static void complete(ip_step *step) {
     ip_tap_table *table = ip_table_room(pass);
     *table = (ip_tap_table){PTHREAD_MUTEX_INITIALIZER, 0, ip_tap_pitch(pass->most_taps)};
     if (pass->filter == IP_LANCZOS)
-        list_lanczos[ip_isa_detect()](pass, (double *)(table + 1));
+        list_lanczos[ip_isa_detect()](pass, table + 1);
     step->constants_size = sizeof *pass + listed_bytes(pass);
 
     size_t panel_pixels = ip_pixels_under(pass, ip_min(pass->axis.count, IP_PANEL_TARGETS)) + IP_PANEL_ALIGNMENT - 1;
@@ -114,8 +114,8 @@ static ip_resize_pass pass_for(ip_filter filter, ip_resize_axis axis) {
 static ip_resize_pass *take_constants(ip_resize_pass pass, ip_arena *arena) {
     pass.cpu_table_offset =
         ip_round_up(sizeof pass + listed_bytes(&pass) + IP_LANCZOS_SLACK * sizeof(int), IP_ALIGNMENT);
-    size_t table_bytes = ip_max_size((size_t)pass.axis.count * ip_tap_pitch(pass.most_taps),
-                                     ((size_t)pass.most_taps + IP_LANCZOS_SLACK) * sizeof(double));
+    size_t table_bytes =
+        ip_max_size((size_t)pass.axis.count * ip_tap_pitch(pass.most_taps), ip_lanczos_workspace_size(&pass));
     ip_resize_pass *constants = ip_arena_take(arena, pass.cpu_table_offset + sizeof(ip_tap_table) + table_bytes);
     if (constants)
         *constants = pass;

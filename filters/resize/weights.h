@@ -93,10 +93,15 @@ IP_SHARED int ip_weight_at(const ip_weigher *weigher, int offset) {
     return ip_whole_weight(ip_response(weigher->filter, ip_tap_place(weigher->footprint, tap)), weigher->total);
 }
 
-// Writes the weights that follow a Lanczos pass. Both they and `workspace`, of `most_taps` doubles, need room for
-// IP_LANCZOS_SLACK more.
+// Vectors of weights are stored whole, so a Lanczos pass needs room for this many beyond its last.
 enum { IP_LANCZOS_SLACK = 8 };
-typedef void ip_lanczos_lister(ip_resize_pass *pass, double *workspace);
+
+static inline size_t ip_lanczos_workspace_size(const ip_resize_pass *pass) {
+    return ((size_t)pass->most_taps + IP_LANCZOS_SLACK) * sizeof(double) + (size_t)pass->axis.count * sizeof(bool);
+}
+
+// Writes the weights that follow the pass.
+typedef void ip_lanczos_lister(ip_resize_pass *pass, void *workspace);
 IP_DECLARE_VARIANTS(ip_lanczos_lister, ip_list_lanczos);
 
 IP_END_C

@@ -58,7 +58,7 @@ static void lanczos_weights_equal_the_formula(void **state) {
             first_step(IP_LANCZOS, axis, mirrored ? IP_TURN_FLIP_HORIZONTAL : IP_TURN_NONE, &arena)->constants;
         assert_weights(pass, axis, mirrored);
         for (ip_isa isa = IP_ISA_BASELINE; isa < ip_isa_detect(); isa++) {
-            listers[isa](pass, ip_arena_take(&arena, (size_t)(pass->most_taps + IP_LANCZOS_SLACK) * sizeof(double)));
+            listers[isa](pass, ip_arena_take(&arena, ip_lanczos_workspace_size(pass)));
             assert_weights(pass, axis, mirrored);
         }
     }
