@@ -20,7 +20,6 @@ static bool same_key(const ip_plan_key *a, const ip_plan_key *b) {
 
 // A header's profile lasts only for its batch.
 static bool hold_profile(ip_plan_cache *cache, ip_plan_key *key) {
-    key->profile_may_be_gone = false;
     if (!key->profile.size)
         return true;
     if (!ip_same_profile(cache->last_profile, key->profile)) {

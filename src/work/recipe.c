@@ -15,7 +15,7 @@ ip_recipe ip_default_recipe(const ip_pipeline *pipeline) {
 }
 
 static bool shows_colors(ip_format format) {
-    return format != IP_FORMAT_NONE && format != IP_FORMAT_NPY && format != IP_FORMAT_SAMPLES;
+    return format != IP_FORMAT_NONE && !ip_format_is_array(format);
 }
 
 // WebP stores gray as RGB.
@@ -32,13 +32,12 @@ ip_plan_key ip_plan_key_of(const ip_recipe *recipe, const ip_header *header, ip_
                          .orientation = recipe->keep_orientation ? IP_TURN_NONE : header->metadata.orientation,
                          .flatten = output_format != IP_FORMAT_NONE && !ip_format_holds_alpha(output_format),
                          .format = output_format,
-                         .profile = heeds_profile(recipe, output_format) ? header->metadata.icc : (ip_bytes){0},
-                         .profile_may_be_gone = true};
+                         .profile = heeds_profile(recipe, output_format) ? header->metadata.icc : (ip_bytes){0}};
 }
 
 // A profile for another colour space says nothing. Bytes that are no profile stay, so that `srgb` can refuse them.
 static ip_bytes source_profile(const ip_recipe *recipe, ip_plan_key key) {
-    if (key.profile_may_be_gone || !heeds_profile(recipe, key.format))
+    if (!heeds_profile(recipe, key.format))
         return (ip_bytes){0};
     int colors = ip_profile_channels(key.profile);
     return colors == 0 || colors == ip_color_channels(key.shape.channels) ? key.profile : (ip_bytes){0};

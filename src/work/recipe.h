@@ -33,9 +33,6 @@ typedef struct ip_plan_key {
     // format gets the plan's `profile`, or sRGB where it can hold none.
     ip_format format;
     ip_bytes profile; // of the source; a plan may point at it
-    // Set by ip_plan_key_of, since a header that was only peeked at points at nothing. ip_recipe_plan then ignores the
-    // profile. Clear it where the header's memory is alive, as ip_plan_cache_get does.
-    bool profile_may_be_gone;
 } ip_plan_key;
 
 ip_plan_key ip_plan_key_of(const ip_recipe *recipe, const ip_header *header, ip_format output_format);

@@ -1,7 +1,7 @@
 """The planner's shortcuts, as --dry-run shows them, and what it says of parameters that make no sense together."""
 
 import pytest
-from command import imgpipe
+from command import imgpipe, parse_rows
 from PIL import Image
 
 
@@ -59,3 +59,11 @@ def test_dry_run_shows_the_shortened_plan(pipeline, photo):
 )
 def test_wrong_parameters_are_explained(pipeline, message, photo):
     assert message in imgpipe(photo, "-o", "out.npy", "-p", pipeline, status=2, cwd=photo.parent).stderr
+
+
+@pytest.mark.parametrize(("pipeline", "noted"), [("pad:600", False), ("pad:600,color=transparent", True)])
+def test_black_bars_that_were_not_asked_for_are_noted(pipeline, noted, photo, device):
+    run = imgpipe(photo, "-o", photo.with_suffix(".png"), "-p", pipeline, "-d", device, "--report", "-")
+    [row] = parse_rows(run.stdout)
+    assert row["ran"]["stages"] == device
+    assert ["color=white" in note for note in row["notes"]] == [True] * noted
