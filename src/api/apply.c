@@ -108,14 +108,7 @@ static bool write_measurements(imgpipe_context *context, const char **json) {
     if (context->applied_on_gpu && !ip_gpu_applier_wait(context->gpu, &context->error))
         return false;
     ip_text text = {0};
-    ip_text_add(&text, "{");
-    for (int slot = 0; slot < pipeline->report_count; slot++) {
-        ip_text_add(&text, slot ? "," : "");
-        ip_text_add_json(&text, pipeline->reports[slot]->report_name);
-        ip_text_add(&text, ":");
-        pipeline->reports[slot]->stage->reporter->write_json(context->measurements[slot], &text);
-    }
-    ip_text_add(&text, "}");
+    ip_api_write_measurements(pipeline, context->measurements, &text);
     *json = ip_api_keep_text(context, &text);
     return *json != NULL;
 }

@@ -38,15 +38,19 @@ bool ip_api_begin(imgpipe_context *context) {
     return true;
 }
 
-imgpipe_status ip_api_status(const imgpipe_context *context, bool succeeded) {
+imgpipe_status ip_api_status_of(ip_error_kind kind) {
     static const imgpipe_status statuses[] = {
         [IP_ERROR_USAGE] = IMGPIPE_ERROR_USAGE,   [IP_ERROR_INPUT] = IMGPIPE_ERROR_INPUT,
         [IP_ERROR_MEMORY] = IMGPIPE_ERROR_MEMORY, [IP_ERROR_OUTPUT] = IMGPIPE_ERROR_OUTPUT,
         [IP_ERROR_DEVICE] = IMGPIPE_ERROR_DEVICE, [IP_ERROR_CANCELLED] = IMGPIPE_ERROR_CANCELLED,
     };
+    return statuses[kind];
+}
+
+imgpipe_status ip_api_status(const imgpipe_context *context, bool succeeded) {
     if (!context)
         return IMGPIPE_ERROR_MEMORY;
-    return succeeded ? IMGPIPE_OK : statuses[context->error.kind];
+    return succeeded ? IMGPIPE_OK : ip_api_status_of(context->error.kind);
 }
 
 void *ip_api_take(imgpipe_context *context, size_t size) {
@@ -68,4 +72,15 @@ const char *ip_api_keep_text(imgpipe_context *context, ip_text *text) {
         kept = ip_api_keep(context, ip_text_string(text));
     ip_text_free(text);
     return kept;
+}
+
+void ip_api_write_measurements(const ip_pipeline *pipeline, const ip_measurement *measurements, ip_text *json) {
+    ip_text_add(json, "{");
+    for (int slot = 0; slot < pipeline->report_count; slot++) {
+        ip_text_add(json, slot ? "," : "");
+        ip_text_add_json(json, pipeline->reports[slot]->report_name);
+        ip_text_add(json, ":");
+        pipeline->reports[slot]->stage->reporter->write_json(measurements[slot], json);
+    }
+    ip_text_add(json, "}");
 }

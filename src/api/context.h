@@ -22,6 +22,7 @@ struct imgpipe_context {
 
 // Forgets the last call's error and results. False for the NULL that imgpipe_context_new gives without memory.
 bool ip_api_begin(imgpipe_context *context);
+imgpipe_status ip_api_status_of(ip_error_kind kind);
 imgpipe_status ip_api_status(const imgpipe_context *context, bool succeeded);
 
 // The whole body of a public function: `work` is an expression that fills `context->error` when it is false.
@@ -37,6 +38,9 @@ const char *ip_api_keep(imgpipe_context *context, const char *string);
 
 // The same for a text, which it frees.
 const char *ip_api_keep_text(imgpipe_context *context, ip_text *text);
+
+// By report slot, as one JSON object.
+void ip_api_write_measurements(const ip_pipeline *pipeline, const ip_measurement *measurements, ip_text *json);
 
 // The pipeline without stages for NULL.
 const ip_pipeline *ip_api_pipeline(const imgpipe_pipeline *pipeline);

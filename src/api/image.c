@@ -70,3 +70,10 @@ imgpipe_image ip_api_describe(const ip_image *image) {
                            .sample = (imgpipe_sample)image->shape.sample,
                            .planar = image->shape.layout == IP_PLANAR};
 }
+
+void ip_api_join(const ip_encoded *parts, uint8_t *target) {
+    const ip_bytes in_order[] = {parts->head, parts->body, parts->tail};
+    for (size_t i = 0; i < IP_COUNT_OF(in_order); i++)
+        if (in_order[i].size)
+            target = mempcpy(target, in_order[i].data, in_order[i].size);
+}

@@ -83,6 +83,7 @@ typedef struct kept_summary {
     imgpipe_summary summary;
     imgpipe_progress progress;
     ip_timings timings;
+    ip_error gpu_failure;
     imgpipe_timing entries[IP_MAX_TIMINGS];
     const imgpipe_timing *pointers[IP_MAX_TIMINGS];
 } kept_summary;
@@ -90,6 +91,7 @@ typedef struct kept_summary {
 static void keep_summary(imgpipe_context *context, const ip_job_summary *found, kept_summary *kept) {
     kept->progress = describe_progress(&found->progress);
     kept->timings = found->timings;
+    kept->gpu_failure = found->gpu_failure;
     for (int i = 0; i < kept->timings.count; i++) {
         const ip_timing *timing = &kept->timings.entries[i];
         kept->entries[i] =
@@ -114,6 +116,7 @@ static void keep_summary(imgpipe_context *context, const ip_job_summary *found, 
         .measurements = measurements ? measurements : "",
         .timings = kept->pointers,
         .timing_count = (size_t)kept->timings.count,
+.gpu_failure = kept->gpu_failure.kind ? kept->gpu_failure.message : NULL,
     };
     memcpy(kept->summary.notes, found->notes, sizeof kept->summary.notes);
 }

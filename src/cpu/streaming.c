@@ -31,7 +31,7 @@ static bool prepend(ip_step *step, ip_plan *plan, ip_arena *arena) {
 
 bool ip_cpu_run_while_decoding(ip_workshop *shop, ip_work *work, const ip_cpu_options *options, ip_image *result) {
     // Decoding is serial, so threads that share an image have more from splitting the stages.
-    if (work->header.format != IP_FORMAT_JPEG || options->threads > 1 || shop->recipe->pipeline->to_srgb)
+    if (work->header.format != IP_FORMAT_JPEG || options->threads > 1)
         return false;
     ip_error ignored; // the other way meets it again
     ip_plan_key key = ip_plan_key_of(shop->recipe, &work->header, work->output_format);

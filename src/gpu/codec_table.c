@@ -18,8 +18,7 @@ const ip_gpu_codec *ip_gpu_codec_of(ip_format format) {
 const ip_gpu_decoder *ip_gpu_decoder_for(ip_workshop *shop, const ip_work *work, const void **parsed,
                                          ip_gpu_need *need) {
     const ip_gpu_codec *codec = ip_gpu_codec_of(work->header.format);
-    bool converts = shop->recipe->pipeline->to_srgb && work->header.metadata.icc.size;
-    *parsed = codec && !converts ? codec->decoder->accepts(work->input, &work->header, &shop->inputs, need) : NULL;
+    *parsed = codec ? codec->decoder->accepts(work->input, &work->header, &shop->inputs, need) : NULL;
     return *parsed ? codec->decoder : NULL;
 }
 

@@ -129,6 +129,7 @@ void ip_lane_settle(ip_lane *lane) {
     if (lane->loan.size) {
         ip_gpu_pool_give_back(lane->options.pool, &lane->loan);
         lane->queue.device_memory = (ip_gpu_region){0};
+        ip_gpu_forget_assets(&lane->queue.assets);
     }
 }
 

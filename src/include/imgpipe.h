@@ -278,6 +278,7 @@ typedef struct imgpipe_summary {
     const char *measurements; /* printable lines on the whole set, or "" */
     const imgpipe_timing *const *timings;
     size_t timing_count;
+    const char *gpu_failure; /* what made "auto" leave a GPU and go on with the CPU, or NULL */
 } imgpipe_summary;
 
 /* Takes every input through the pipeline. A bad input fails alone: the status is still IMGPIPE_OK, and `on_file` and
@@ -289,6 +290,92 @@ imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_pipeline *pip
 
 /* Stops the context's running job soon, or else its next one. Safe from any thread and from a signal handler. */
 void imgpipe_cancel(imgpipe_context *context);
+
+/* ---- Batches, through an engine that stays open ---------------------------------------------------------------- */
+
+/* Threads, and a GPU with its memory, that take batches of image files through one pipeline. Any threads may share an
+ * engine, each with a context of its own. After a fork, the child's copy works on the CPU. */
+typedef struct imgpipe_engine imgpipe_engine;
+
+typedef struct imgpipe_engine_options {
+    size_t struct_size;
+
+    /* "auto" (default) is the calling thread's current GPU if that can be used, and else the CPU. Or "cpu", "gpu", or
+     * one GPU such as "gpu:2". */
+    const char *device;
+    uint64_t memory;     /* host bytes for work in flight, as in imgpipe_job; results are not counted */
+    uint64_t gpu_memory; /* taken at once and never more; 1 GiB by default. An image that needs more goes to the CPU. */
+} imgpipe_engine_options;
+
+/* Starts the GPU, if any. The pipeline must last as long as the engine. */
+imgpipe_status imgpipe_engine_open(imgpipe_context *context, const imgpipe_pipeline *pipeline,
+                                   const imgpipe_engine_options *engine_options, const imgpipe_options *options,
+                                   imgpipe_engine **engine);
+
+/* A batch that is not freed yet keeps the engine open until it is. */
+void imgpipe_engine_close(imgpipe_engine *engine);
+
+/* The CUDA device that it works on, or -1 for the CPU alone. */
+int imgpipe_engine_gpu(const imgpipe_engine *engine);
+
+typedef enum imgpipe_delivery {
+    IMGPIPE_AS_PIXELS = 0,        /* each result's `image`, in host memory */
+    IMGPIPE_AS_FILES = 1,         /* each result's `file`, of the engine's `options->format` */
+    IMGPIPE_INTO_HOST_TENSOR = 2, /* entry i of your tensor */
+    IMGPIPE_INTO_GPU_TENSOR = 3   /* the same on the engine's GPU, which must be the calling thread's current one */
+} imgpipe_delivery;
+
+typedef struct imgpipe_request {
+    size_t struct_size;
+
+    /* Image i is the `sizes[i]` bytes at `buffers[i]` where those are given, and else the file at `paths[i]`. Beside a
+     * buffer, a path only serves for formats without a signature. The buffers must last until the batch is waited for
+     * or freed; the arrays and the paths are copied. */
+    size_t count;
+    const char *const *paths;
+    const void *const *buffers;
+    const size_t *sizes;
+
+    imgpipe_delivery delivery;
+
+    /* Describes the first of `count` entries that follow each other, with rows that touch: an array (N, H, W, C), or
+     * (N, C, H, W) when planar. A result of another shape fails. The entry of an image that fails is all zero bytes. */
+    const imgpipe_image *tensor;
+
+    /* A cudaStream_t, or NULL for the default stream. The work that is on it now may still use a tensor on the GPU:
+     * nothing is written before that work is done. */
+    void *stream;
+} imgpipe_request;
+
+typedef struct imgpipe_batch imgpipe_batch;
+
+/* Returns at once. Batches are taken up in turn, so submit the next one before you wait for this one. */
+imgpipe_status imgpipe_submit(imgpipe_context *context, imgpipe_engine *engine, const imgpipe_request *request,
+                              imgpipe_batch **batch);
+
+/* Waits until every image has its result. A bad image fails alone: the status is still IMGPIPE_OK. Any other status
+ * means that the batch stopped, and its results are not to be used.
+ *
+ * For a tensor on the GPU, the last writes may still be under way, and `stream` is made to wait for them: what you put
+ * on it afterwards sees the whole tensor. The call may be repeated for other streams. */
+imgpipe_status imgpipe_batch_wait(imgpipe_context *context, imgpipe_batch *batch, void *stream);
+
+typedef struct imgpipe_result {
+    imgpipe_status status;
+    const char *error;   /* the cause, or NULL */
+    imgpipe_image image; /* without pixels for a file; in a tensor, its entry */
+    const void *file;
+    size_t file_size;
+    const char *measurements; /* as from imgpipe_measurements; NULL when the image failed or no stage measures */
+    uint32_t notes;
+    imgpipe_place decoded, processed, encoded;
+} imgpipe_result;
+
+/* After imgpipe_batch_wait has succeeded; else, or past the last image, NULL. It lasts as long as the batch. */
+const imgpipe_result *imgpipe_batch_result(const imgpipe_batch *batch, size_t index);
+
+/* A batch that was not waited for is cancelled. Its buffers and its tensor are yours again when this returns. */
+void imgpipe_batch_free(imgpipe_batch *batch);
 
 /* ---- What this library and this machine offer ------------------------------------------------------------------- */
 

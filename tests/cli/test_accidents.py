@@ -108,8 +108,9 @@ def test_a_failing_disk_stops_the_job_with_status_3(name, call, cause, interpose
     job, random = Job(name, interposer), seeded(name, call)
     for disk in DISKS:
         job.reset()
-        first, last = (3, job.call_count * 2 // 3) if not call else (1, 2) if name == "stack" else (3, 6)
-        at = random.randint(first, last)
+        at = random.randint(3, 6 if call else job.call_count * 2 // 3)
+        if name == "stack" and call:  # it makes few calls
+            at = 2 if call in ("close", "name") else 3
         result = job.run(status=3, env={**disk, **accident(at, errno=cause, call=call)})
         assert os.strerror(cause).encode() in result.stderr
         job.check_that_every_file_is_whole()
