@@ -1,6 +1,7 @@
 #include "codec/png/encoder.h"
 
 #include "codec/png/chunks.h"
+#include "os/threads.h"
 
 #include <libdeflate.h>
 #include <omp.h>
@@ -41,21 +42,33 @@ static size_t encode_strip(const ip_image *image, size_t index, ip_isa isa, work
     return (size_t)(ip_png_seal_chunk(chunk, "IDAT", packed) - chunk);
 }
 
-static uint8_t *encode_in_parallel(const ip_image *image, ip_isa isa, worker *workers, int threads, uint8_t *end) {
-    size_t strips = ip_png_strip_count(ip_png_stream_bytes(image->shape));
+typedef struct encoding {
+    const ip_image *image;
+    ip_isa isa;
+    worker *workers;
+    uint8_t *end;
+} encoding;
+
+static void encode_strips(void *user, int threads) {
+    encoding *all = user;
+    size_t strips = ip_png_strip_count(ip_png_stream_bytes(all->image->shape));
+    if (threads == 1) {
+        for (size_t index = 0; index < strips; index++)
+            all->end += encode_strip(all->image, index, all->isa, all->workers, all->end);
+        return;
+    }
 #pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
     for (size_t index = 0; index < strips; index++) {
-        worker *self = &workers[omp_get_thread_num()];
-        size_t size = encode_strip(image, index, isa, self, self->chunk);
+        worker *self = &all->workers[omp_get_thread_num()];
+        size_t size = encode_strip(all->image, index, all->isa, self, self->chunk);
         uint8_t *place = NULL;
 #pragma omp ordered
         {
-            place = end;
-            end += size;
+            place = all->end;
+            all->end += size;
         }
         memcpy(place, self->chunk, size);
     }
-    return end;
 }
 
 static worker *hire_workers(int count, size_t strip_bytes, ip_arena *arena) {
@@ -83,12 +96,9 @@ bool ip_png_encode_fast(const ip_image *image, const ip_encode_options *options,
 
     ip_png_put_opening(start + IP_PNG_CHUNK_HEAD);
     uint8_t *end = ip_png_seal_chunk(start, "IDAT", IP_PNG_OPENING_BYTES - IP_PNG_CHUNK_OVERHEAD);
-    if (threads > 1) {
-        end = encode_in_parallel(image, options->isa, workers, threads, end);
-    } else {
-        for (size_t index = 0; index < strips; index++)
-            end += encode_strip(image, index, options->isa, workers, end);
-    }
+    encoding all = {image, options->isa, workers, end};
+    ip_with_team(threads, encode_strips, &all);
+    end = all.end;
 
     ip_adler_share total = {0, 0};
     for (int i = 0; i < threads; i++) {
