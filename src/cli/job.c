@@ -1,45 +1,13 @@
 // The main command and `check`.
 #include "cli/help.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 #include "cli/terminal.h"
 
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
-
-static imgpipe_context *_Atomic running;
-
-// The first signal stops the job in good order. A later one ends the process, which --resume also survives; but not one
-// that follows at once, because `timeout` and the like send two.
-static void on_signal(int number) {
-    enum { PATIENCE_MS = 250 };
-    static atomic_llong first_ms;
-    (void)number;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    long long now_ms = now.tv_sec * 1000LL + now.tv_nsec / 1000000, earlier_ms = 0;
-    if (!atomic_compare_exchange_strong(&first_ms, &earlier_ms, now_ms) && now_ms - earlier_ms > PATIENCE_MS)
-        _exit(EXIT_INTERRUPTED);
-    imgpipe_cancel(running); // NOLINT(bugprone-signal-handler): the header promises that it is safe here
-}
-
-static void cancel_on_signals(imgpipe_context *context) {
-    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
-    running = context;
-    for (size_t i = 0; i < sizeof stopping / sizeof stopping[0]; i++) {
-        struct sigaction before;
-        sigaction(stopping[i], NULL, &before);
-        if (stopping[i] != SIGHUP || before.sa_handler != SIG_IGN) // nohup ignores it
-            sigaction(stopping[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
-    }
-    // A closed pipe or a file size limit then fails a write, and the job stops in good order.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 typedef struct display {
     progress_bar bar;
@@ -149,6 +117,8 @@ static int conclude(imgpipe_context *context, const cli_request *request, imgpip
         print_losses(request, summary);
     else if (status == IMGPIPE_OK || began)
         print_summary(request, summary);
+    if (summary->gpu_failure && !request->quiet)
+        complain("%s; the CPU took over", summary->gpu_failure);
     if (request->job.timings)
         print_timings(summary);
     if (status != IMGPIPE_OK && began && summary->resumable)
@@ -185,7 +155,7 @@ int run_job(imgpipe_context *context, const cli_request *request) {
     const imgpipe_summary *summary;
     cancel_on_signals(context);
     status = imgpipe_run(context, pipeline, &job, &request->options, &summary);
-    running = NULL;
+    stop_cancelling();
     erase_progress(&shown.bar);
     imgpipe_pipeline_free(pipeline);
     return conclude(context, request, status, summary);
