@@ -1,6 +1,6 @@
 #include "cli/signals.h"
 
-#include "cli/terminal.h"
+#include "cli/request.h"
 
 #include <signal.h>
 #include <stdatomic.h>
