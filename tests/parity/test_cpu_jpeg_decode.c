@@ -1,6 +1,6 @@
 // imgpipe's own CPU decoder against libjpeg-turbo, with each instruction set that has one.
 #include "codec/jpeg/decode/decoder.h"
-#include "codec/jpeg/frame.h"
+#include "codec/jpeg/script.h"
 #include "cpu/streaming.h"
 #include "parity/jpeg_files.h"
 #include "parity/random_pipeline.h"
@@ -69,7 +69,8 @@ static bool decodes_with(ip_isa isa, ip_bytes file, ip_shape shape, ip_rect part
 // Whatever it decodes must be sound to libjpeg-turbo too, and have its pixels.
 static bool decodes(ip_bytes file, bool cropped, bool gray) {
     ip_jpeg_frame frame;
-    if (!ip_jpeg_parse_frame(file, &frame))
+    ip_jpeg_script script;
+    if (!ip_jpeg_parse_frame(file, &frame) && !ip_jpeg_parse_script(file, &frame, &script))
         return false;
     ip_shape shape = {.width = frame.width, .height = frame.height, .channels = frame.component_count};
     ip_rect part = {0, 0, shape.width, shape.height};
@@ -106,6 +107,31 @@ static void parts_of_random_files_in_colour_and_gray(void **state) {
     }
 }
 
+static jpeg_recipe random_progressive_recipe(int longest_side) {
+    jpeg_recipe recipe = random_script_recipe(&chance, longest_side);
+    recipe.script = recipe.script == SCRIPT_SEQUENTIAL ? SCRIPT_LIBJPEG : recipe.script;
+    return recipe;
+}
+
+static void parts_of_random_progressive_files(void **state) {
+    (void)state;
+    for (int round = 0; round < test_rounds(400); round++) {
+        start();
+        jpeg_recipe recipe = random_progressive_recipe(round % 16 ? 80 : 400);
+        bool decoded = decodes(make_jpeg(&chance, &recipe, &arena), round % 3 > 0, round % 5 < 2);
+        assert_int_equal(decoded, recipe.width > 4 && recipe.sampling != SAMPLING_RGB);
+    }
+}
+
+static void the_longest_runs_of_blocks_and_an_unfinished_script(void **state) {
+    (void)state;
+    start();
+    jpeg_recipe recipe = {2000, 1200, CONTENT_FLAT, SAMPLING_GRAY, 90, .script = SCRIPT_LIBJPEG};
+    assert_true(decodes(make_jpeg(&chance, &recipe, &arena), false, false));
+    recipe = (jpeg_recipe){64, 64, CONTENT_SMOOTH, SAMPLING_420, 90, .script = SCRIPT_UNFINISHED};
+    assert_false(decodes(make_jpeg(&chance, &recipe, &arena), false, false));
+}
+
 // Raising the quantisers takes the blocks across the limit of libjpeg-turbo's 16-bit arithmetic.
 static void coefficients_around_the_limit(void **state) {
     (void)state;
@@ -124,10 +150,10 @@ static void coefficients_around_the_limit(void **state) {
 
 static void mutated_files(void **state) {
     (void)state;
-    int count = test_rounds(3000), decoded = 0;
+    int count = test_rounds(4500), decoded = 0;
     for (int round = 0; round < count; round++) {
         start();
-        jpeg_recipe recipe = random_jpeg_recipe(&chance, 60);
+        jpeg_recipe recipe = round % 5 < 2 ? random_progressive_recipe(40) : random_jpeg_recipe(&chance, 60);
         ip_bytes file = make_jpeg(&chance, &recipe, &arena);
         size_t scan = frame_of(file).scan_offset;
         file = mutate_bytes(&chance, file, round % 3 ? scan : 0, round % 3 ? file.size : scan, &arena);
@@ -158,6 +184,7 @@ static void assert_same_image(const ip_image *actual, const ip_image *expected, 
 // Returns whether the pipeline ran while the file was decoded. It frees the pipeline.
 static bool streams(ip_pipeline *pipeline, int width, int height, int orientation) {
     jpeg_recipe jpeg = {width, height, CONTENT_NOISE, random_between(&chance, 0, SAMPLING_440), .quality = 60};
+    jpeg.script = random_between(&chance, 0, 2) ? SCRIPT_ONE_SCAN : SCRIPT_LIBJPEG;
     ip_recipe recipe = ip_default_recipe(pipeline);
     recipe.max_pixels = 1 << 21;
     ip_workshop shop = {.recipe = &recipe, .plans = {.recipe = &recipe}};
@@ -219,6 +246,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_size_to_40x40_in_each_sampling),
         cmocka_unit_test(parts_of_random_files_in_colour_and_gray),
+        cmocka_unit_test(parts_of_random_progressive_files),
+        cmocka_unit_test(the_longest_runs_of_blocks_and_an_unfinished_script),
         cmocka_unit_test(coefficients_around_the_limit),
         cmocka_unit_test(mutated_files),
         cmocka_unit_test(rows_out_of_order_are_refused),

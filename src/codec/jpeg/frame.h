@@ -9,6 +9,7 @@ enum {
     IP_JPEG_MAX_COMPONENTS = 3,
     IP_JPEG_BLOCK_SIDE = 8,
     IP_JPEG_BLOCK_AREA = 64,
+    IP_JPEG_MOST_MCU_BLOCKS = 8,
     IP_JPEG_LONGEST_CODE = 16,
     IP_JPEG_MAX_FILE = 1 << 28, // keeps bit positions within 31 bits
 };

@@ -107,8 +107,8 @@ static bool sampling_is_supported(const ip_jpeg_frame *frame) {
         return true;
     bool full = blue->across == luma->across && blue->down == luma->down;
     return luma->across <= 2 && luma->down <= 2 && blue->across == red->across && blue->down == red->down &&
-           blue->across <= luma->across && blue->down <= luma->down && frame->blocks_per_mcu <= 8 &&
-           (full || frame->color == IP_JPEG_YCBCR);
+           blue->across <= luma->across && blue->down <= luma->down &&
+           frame->blocks_per_mcu <= IP_JPEG_MOST_MCU_BLOCKS && (full || frame->color == IP_JPEG_YCBCR);
 }
 
 static bool lay_out_mcus(const ip_jpeg_parser *p) {

@@ -25,6 +25,17 @@ static inline void store(void *target, vector value) {
     V_WHOLE(storeu)(target, value);
 }
 
+static inline void store_lanes(uint8_t *target, size_t step, vector lanes) {
+#ifdef __AVX512BW__
+    _mm_storeu_si128((void *)target, _mm512_castsi512_si128(lanes));
+    _mm_storeu_si128((void *)(target + step), _mm512_extracti32x4_epi32(lanes, 1));
+    _mm_storeu_si128((void *)(target + 2 * step), _mm512_extracti32x4_epi32(lanes, 2));
+    _mm_storeu_si128((void *)(target + 3 * step), _mm512_extracti32x4_epi32(lanes, 3));
+#else
+    _mm256_storeu2_m128i((void *)(target + step), (void *)target, lanes);
+#endif
+}
+
 // Half a vector of bytes, as 16-bit words.
 static inline vector load_widened(const uint8_t *source) {
 #ifdef __AVX512BW__

@@ -17,7 +17,7 @@ typedef struct prefix_list {
     int count;
 } prefix_list;
 
-static void list_codes(const uint8_t *counts, ip_jpeg_code_list *list) {
+void ip_jpeg_list_codes(const uint8_t *counts, ip_jpeg_code_list *list) {
     list->symbols = counts + IP_JPEG_LONGEST_CODE;
     for (int length = 1, code = 0, place = 0; length <= IP_JPEG_LONGEST_CODE; length++, code *= 2) {
         list->symbol_offsets[length] = place - code;
@@ -85,8 +85,8 @@ static void fill_pairs(const prefix_list *list, ip_jpeg_lookup first, int bits, 
 }
 
 void ip_jpeg_build_codes(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *codes) {
-    list_codes(dc, &codes->dc_list);
-    list_codes(ac, &codes->ac_list);
+    ip_jpeg_list_codes(dc, &codes->dc_list);
+    ip_jpeg_list_codes(ac, &codes->ac_list);
     prefix_list list;
     list_prefixes(dc, IP_JPEG_DC_LOOKUP_BITS, &list);
     fill_singles(&list, IP_JPEG_DC_LOOKUP_BITS, codes->dc);

@@ -37,6 +37,17 @@ typedef struct ip_jpeg_codes {
     ip_jpeg_code_list ac_list, dc_list;
 } ip_jpeg_codes;
 
+void ip_jpeg_list_codes(const uint8_t *counts, ip_jpeg_code_list *list);
+
+// Of the code at the top of these bits. It is beyond the longest where there is none.
+static inline int ip_jpeg_code_length_at(const ip_jpeg_code_list *list, uint64_t bits) {
+    uint32_t window = (uint32_t)(bits >> (64 - IP_JPEG_LONGEST_CODE));
+    int length = 1;
+    for (int shorter = 1; shorter <= IP_JPEG_LONGEST_CODE; shorter++)
+        length += window >= list->ends[shorter];
+    return length;
+}
+
 // From two tables as a DHT segment holds them, which ip_jpeg_parse_frame found sound.
 void ip_jpeg_build_codes(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *codes);
 

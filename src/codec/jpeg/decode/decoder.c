@@ -44,29 +44,43 @@ static bool take_rows(ip_jpeg_decoder *decoder, ip_arena *arena) {
     return sums != NULL;
 }
 
+static bool start_only_scan(ip_jpeg_decoder *decoder, ip_bytes file, ip_arena *arena) {
+    const ip_jpeg_frame *frame = &decoder->frame;
+    ip_jpeg_codes *codes = ip_arena_take(arena, (size_t)frame->code_pair_count * sizeof *codes);
+    if (!codes)
+        return false;
+    for (int i = 0; i < frame->code_pair_count; i++)
+        ip_jpeg_build_codes(file.data + frame->code_pairs[i][IP_JPEG_DC], file.data + frame->code_pairs[i][IP_JPEG_AC],
+                            &codes[i]);
+    decoder->codes = codes;
+    decoder->mcus_to_restart = frame->mcus_per_interval;
+    ip_jpeg_scan_start(&decoder->scan, ip_bytes_from(file, frame->scan_offset));
+    return true;
+}
+
 ip_jpeg_decoder *ip_jpeg_decoder_open(ip_bytes file, ip_shape shape, ip_rect wanted, ip_isa isa, ip_arena *arena) {
+    if (!ROUTINES[isa].prepare)
+        return NULL;
     ip_jpeg_frame frame;
-    if (!ROUTINES[isa].prepare || !ip_jpeg_parse_frame(file, &frame) || !takes(&frame, shape))
+    ip_jpeg_script script;
+    bool has_one_scan = ip_jpeg_parse_frame(file, &frame);
+    if (!(has_one_scan || ip_jpeg_parse_script(file, &frame, &script)) || !takes(&frame, shape))
         return NULL;
     ip_jpeg_decoder *decoder = ip_arena_take(arena, sizeof *decoder);
-    ip_jpeg_codes *codes = ip_arena_take(arena, (size_t)frame.code_pair_count * sizeof *codes);
-    if (!decoder || !codes)
+    if (!decoder)
         return NULL;
     const ip_jpeg_component *luma = frame.components, *last = luma + frame.component_count - 1;
-    *decoder = (ip_jpeg_decoder){.routines = &ROUTINES[isa],
-                                 .frame = frame,
-                                 .chroma_across = luma->across / last->across,
-                                 .chroma_down = luma->down / last->down,
-                                 .codes = codes,
-                                 .mcus_to_restart = frame.mcus_per_interval};
+    *decoder =
+        (ip_jpeg_decoder){.routines = &ROUTINES[isa],
+                          .frame = frame,
+                          .chroma_across = luma->across / last->across,
+                          .chroma_down = luma->down / last->down,
+                          .progression = has_one_scan ? NULL : ip_jpeg_progression_start(file, &frame, &script, arena)};
     choose_columns(decoder, wanted);
-    if (!take_rows(decoder, arena))
+    if (!(has_one_scan ? start_only_scan(decoder, file, arena) : decoder->progression != NULL) ||
+        !take_rows(decoder, arena))
         return NULL;
-    for (int i = 0; i < frame.code_pair_count; i++)
-        ip_jpeg_build_codes(file.data + frame.code_pairs[i][IP_JPEG_DC], file.data + frame.code_pairs[i][IP_JPEG_AC],
-                            &codes[i]);
     decoder->routines->prepare(decoder, file.data);
-    ip_jpeg_scan_start(&decoder->scan, ip_bytes_from(file, frame.scan_offset));
     return decoder;
 }
 
@@ -91,5 +105,8 @@ void ip_jpeg_decoder_read(ip_jpeg_decoder *decoder, const ip_image *target, int 
 
 bool ip_jpeg_decoder_finish(ip_jpeg_decoder *decoder) {
     decode_mcu_rows(decoder, (int)decoder->frame.mcus_down, (int)decoder->frame.mcus_down);
-    return !decoder->irregular && ip_jpeg_scan_ends_at(&decoder->scan, decoder->position);
+    if (decoder->irregular)
+        return false;
+    return decoder->progression ? ip_jpeg_progression_ends_well(decoder->progression)
+                                : ip_jpeg_scan_ends_at(&decoder->scan, decoder->position);
 }

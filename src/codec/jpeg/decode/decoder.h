@@ -1,5 +1,5 @@
-// imgpipe's own decoder for regular baseline JPEG, on processors with AVX2. It gives libjpeg-turbo's pixels, row by
-// row from the top. It judges nothing: whatever it declines or finds irregular goes to libjpeg-turbo.
+// imgpipe's own decoder for regular baseline and progressive JPEG, on processors with AVX2. It gives libjpeg-turbo's
+// pixels, row by row from the top. It judges nothing: whatever it declines or finds irregular goes to libjpeg-turbo.
 #pragma once
 
 #include "core/image.h"

@@ -39,13 +39,10 @@ IP_SPECIALISED size_t position_of(const bit_reader *reader, const uint8_t *bytes
 // Reads any symbol with its value. Returns the symbol, or -1 where there is no code.
 IP_SPECIALISED int read_slowly(bit_reader *reader, const ip_jpeg_code_list *list, int *value) {
     refill(reader);
-    uint32_t window = (uint32_t)(reader->bits >> (64 - IP_JPEG_LONGEST_CODE));
-    int length = 1;
-    for (int shorter = 1; shorter <= IP_JPEG_LONGEST_CODE; shorter++)
-        length += window >= list->ends[shorter];
+    int length = ip_jpeg_code_length_at(list, reader->bits);
     if (length > IP_JPEG_LONGEST_CODE)
         return -1;
-    int symbol = list->symbols[list->symbol_offsets[length] + (int)(window >> (IP_JPEG_LONGEST_CODE - length))];
+    int symbol = list->symbols[list->symbol_offsets[length] + (int)(reader->bits >> (64 - length))];
     int size = symbol % 16;
     drop_bits(reader, (uint64_t)length);
     *value = (int)(reader->bits >> 1 >> (63 - size)) - (reader->bits >> 63 ? 0 : (1 << size) - 1);

@@ -102,17 +102,6 @@ IP_SPECIALISED vector spread(vector bytes, int channel, int third) {
     return V(shuffle_epi8)(bytes, in_every_lane(places));
 }
 
-static inline void store_lanes(uint8_t *target, size_t step, vector lanes) {
-#ifdef __AVX512BW__
-    _mm_storeu_si128((void *)target, _mm512_castsi512_si128(lanes));
-    _mm_storeu_si128((void *)(target + step), _mm512_extracti32x4_epi32(lanes, 1));
-    _mm_storeu_si128((void *)(target + 2 * step), _mm512_extracti32x4_epi32(lanes, 2));
-    _mm_storeu_si128((void *)(target + 3 * step), _mm512_extracti32x4_epi32(lanes, 3));
-#else
-    _mm256_storeu2_m128i((void *)(target + step), (void *)target, lanes);
-#endif
-}
-
 IP_SPECIALISED void convert_vector(const source_row *row, int x, uint8_t *target, int across, int channels) {
     vector luma = load(row->luma + x);
     phases cb = chroma_at(row, row->blue, x, across), cr = chroma_at(row, row->red, x, across);

@@ -39,13 +39,20 @@ bool ip_jpeg_scan_slide(ip_jpeg_scan *scan, size_t *position) {
 }
 
 // Bytes left over before the marker do no harm, as in libjpeg.
-static bool take_marker(ip_jpeg_scan *scan, size_t position, uint32_t marker) {
-    if (!scan->at_marker || position > 8 * scan->size)
-        return false;
+static bool is_at_marker(const ip_jpeg_scan *scan, size_t position) {
+    return scan->at_marker && position <= 8 * scan->size;
+}
+
+static size_t marker_code_offset(const ip_jpeg_scan *scan) {
     size_t at = 0;
     while (at < scan->rest.size && scan->rest.data[at] == 0xff)
         at++;
-    if (at == scan->rest.size || scan->rest.data[at] != marker)
+    return at;
+}
+
+static bool take_marker(ip_jpeg_scan *scan, size_t position, uint32_t marker) {
+    size_t at = marker_code_offset(scan);
+    if (!is_at_marker(scan, position) || at == scan->rest.size || scan->rest.data[at] != marker)
         return false;
     scan->rest = ip_bytes_from(scan->rest, at + 1);
     return true;
@@ -61,4 +68,8 @@ bool ip_jpeg_scan_restart(ip_jpeg_scan *scan, size_t *position) {
 
 bool ip_jpeg_scan_ends_at(ip_jpeg_scan *scan, size_t position) {
     return take_marker(scan, position, IP_MARKER_EOI);
+}
+
+bool ip_jpeg_scan_is_spent(const ip_jpeg_scan *scan, size_t position) {
+    return is_at_marker(scan, position) && marker_code_offset(scan) == scan->rest.size;
 }

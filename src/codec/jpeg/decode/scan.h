@@ -24,3 +24,6 @@ bool ip_jpeg_scan_restart(ip_jpeg_scan *scan, size_t *position);
 
 // Whether the data held all the bits up to `position`, and the end marker follows.
 bool ip_jpeg_scan_ends_at(ip_jpeg_scan *scan, size_t position);
+
+// The same for data that was given without the marker after it.
+bool ip_jpeg_scan_is_spent(const ip_jpeg_scan *scan, size_t position);

@@ -3,11 +3,10 @@
 
 #include "codec/jpeg/decode/codes.h"
 #include "codec/jpeg/decode/decoder.h"
-#include "codec/jpeg/decode/scan.h"
+#include "codec/jpeg/decode/progression.h"
 
 enum {
     IP_JPEG_MOST_LANES = 4,
-    IP_JPEG_MOST_MCU_BLOCKS = 8,
     IP_JPEG_GROUP_WORDS = IP_JPEG_MOST_LANES * IP_JPEG_BLOCK_AREA,
     IP_JPEG_COLUMN_STEP = 64, // the pixels that the widest vector converts
 };
@@ -40,6 +39,10 @@ struct ip_jpeg_decoder {
     _Alignas(IP_ALIGNMENT) uint16_t coefficients[IP_JPEG_MOST_MCU_BLOCKS * IP_JPEG_GROUP_WORDS];
     uint16_t quantisers[IP_JPEG_MAX_COMPONENTS][IP_JPEG_GROUP_WORDS]; // laid out like the coefficients
     uint8_t places[256];
+    _Alignas(IP_ALIGNMENT) union { // what takes a block from zigzag order to those places
+        uint16_t indices[IP_JPEG_BLOCK_AREA];
+        uint8_t shuffles[IP_JPEG_BLOCK_SIDE][2 * IP_JPEG_BLOCK_AREA]; // of each eight coefficients
+    } from_zigzag;
     ip_jpeg_slot slots[IP_JPEG_MOST_LANES * IP_JPEG_MOST_MCU_BLOCKS];
 
     const ip_jpeg_routines *routines;
@@ -47,12 +50,13 @@ struct ip_jpeg_decoder {
     int chroma_across, chroma_down; // pixels to a chroma sample
     int left, right;                // the pixels to make; `left` is a multiple of 16
     uint32_t first_mcu, end_mcu;    // of each row, that these need
-    const ip_jpeg_codes *codes;
     ip_jpeg_plane planes[IP_JPEG_MAX_COMPONENTS];
     uint16_t *chroma_sums[2]; // a row of each, with room on both sides
 
     bool irregular;
     int next_row, next_mcu_row;
+    ip_jpeg_progression *progression; // or NULL, and then the rest is about the only scan
+    const ip_jpeg_codes *codes;
     uint32_t mcus_to_restart;
     uint16_t dc[IP_JPEG_MAX_COMPONENTS];
     size_t position; // in the scan's bytes, in bits
