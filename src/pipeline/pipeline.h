@@ -13,7 +13,6 @@ typedef struct ip_pipeline {
     int use_count;
     const ip_stage_use *reports[IP_MAX_REPORTS]; // the measuring stages, by report slot
     int report_count;
-    bool to_srgb; // never set: the plan converts
     bool sets_colors;
     bool makes_floats;
     ip_arena arena;

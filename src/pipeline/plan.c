@@ -1,6 +1,7 @@
 #include "pipeline/plan.h"
 
 #include "pipeline/colors.h"
+#include "core/describe.h"
 #include "pipeline/shortcuts.h"
 
 #include <string.h>
@@ -130,13 +131,6 @@ void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const 
             total[i] += part[i];
 }
 
-static void describe_shape(ip_shape shape, ip_text *text) {
-    static const char *const channels[] = {"gray", "gray+alpha", "RGB", "RGBA"};
-    static const char *const samples[] = {"", " f16", " f32"};
-    ip_text_format(text, "%dx%d %s%s%s", shape.width, shape.height, channels[shape.channels - 1], samples[shape.sample],
-                   shape.layout == IP_PLANAR ? " planar" : "");
-}
-
 void ip_plan_describe(const ip_plan *plan, ip_text *text) {
     for (int i = 0; i < plan->step_count; i++) {
         const ip_step *step = plan->steps[i];
@@ -144,10 +138,10 @@ void ip_plan_describe(const ip_plan *plan, ip_text *text) {
         if (strcmp(step->label, step->operation->name) != 0)
             ip_text_format(text, " (%s)", step->operation->name);
         ip_text_add(text, ": ");
-        describe_shape(step->source, text);
+        ip_describe_shape(step->source, text);
         if (step->operation->kind != IP_KIND_MEASURE) {
             ip_text_add(text, " -> ");
-            describe_shape(step->target, text);
+            ip_describe_shape(step->target, text);
         }
         ip_text_add(text, "\n");
     }
