@@ -13,6 +13,7 @@ typedef enum ip_error_kind {
     IP_ERROR_OUTPUT,    // writing failed; the job stops
     IP_ERROR_DEVICE,    // the GPU is missing or lost; the job stops
     IP_ERROR_CANCELLED, // the caller stopped the job
+    IP_ERROR_DROPPED,   // no failure: the pipeline leaves this image out, and the message is the reason
 } ip_error_kind;
 
 enum { IP_MESSAGE_SIZE = 1024 };

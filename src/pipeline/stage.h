@@ -9,7 +9,7 @@
 
 IP_BEGIN_C
 
-enum { IP_MAX_PARAMETERS = 8, IP_MAX_EXAMPLES = 6 };
+enum { IP_MAX_PARAMETERS = 16, IP_MAX_EXAMPLES = 12 };
 
 typedef enum ip_parameter_type {
     IP_INTEGER,  // `integer`

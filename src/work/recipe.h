@@ -13,6 +13,8 @@ typedef struct ip_recipe {
     ip_encode_options encode; // each ip_work brings the format; a quality of 0 means that none was given
     ip_metadata_policy metadata;
     bool keep_orientation;
+    bool palette_indices; // a palette image is read as one channel of its indices
+    uint64_t seed;        // for random stages
     ip_color background;
     bool background_was_given;
     uint64_t max_pixels;
