@@ -1,4 +1,4 @@
-from handmade import exif, noise, saved, segment, xmp
+from handmade import exif, noise, saved, segment, with_pictures, xmp
 
 
 def seeds():
@@ -12,3 +12,5 @@ def seeds():
     pieces = b"".join(segment(0xE2, b"ICC_PROFILE\0" + bytes([number, 2]) + b"piece") for number in (2, 1))
     pieces += segment(0xED, b"Photoshop 3.0\08BIM\x04\x0c\0\0\0\0\0\2..") + segment(0xFE, b"a comment")
     yield tagged[:2] + pieces + tagged[2:]
+    gain_map = saved(dot, "JPEG", optimize=True, xmp=xmp('hdrgm:Gamma="1"'))
+    yield with_pictures(saved(dot, "JPEG", optimize=True), (0, gain_map)) + b"a list SEFT"

@@ -1,7 +1,7 @@
 import zlib
 
 import png_seeds
-from handmade import exif, noise, saved, xmp
+from handmade import exif, hex_chunk, noise, png_chunk, saved, with_chunks, xmp
 from PIL import Image, PngImagePlugin
 
 
@@ -18,3 +18,8 @@ def seeds():
     text = PngImagePlugin.PngInfo()
     text.add_itxt("XML:com.adobe.xmp", xmp('tiff:Orientation="6"').decode(), zip=True)
     yield saved(noise("RGB", 2, 2), "PNG", pnginfo=text, exif=exif(6), icc_profile=bytes(200), dpi=(72, 72))
+    chunks = {b"gAMA": b"\0\1\0\0", b"cHRM": bytes(32), b"cICP": b"\x09\x10\0\1", b"bKGD": b"\0\1"}
+    chunks |= {b"tEXt": b"exif:XResolution\x0072", b"pHYs": b"\0\0\0\1\0\0\0\2\0"}
+    yield with_chunks(
+        saved(noise("L", 1, 1), "PNG"), hex_chunk("exif", exif(6)), *(png_chunk(*c) for c in chunks.items())
+    )
