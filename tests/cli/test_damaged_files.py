@@ -96,6 +96,8 @@ def test_what_is_no_image_is_named(tmp_path):
         "pointer.png": (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         "drawing.png": (b'<?xml version="1.0"?><svg/>', "SVG"),
         "video.heic": (b"\0\0\0\x14ftypqt  \0\0\0\0qt  " + bytes(40), "video"),
+        "matroska.jpg": (b"\x1a\x45\xdf\xa3" + bytes(40), "video"),
+        "avi.jpg": (b"RIFF\0\0\0\0AVI LIST" + bytes(40), "video"),
         "a.jxl": (b"\xff\x0a" + bytes(40), "JPEG XL"),
         "a.nef": (saved(noise(), "TIFF"), "camera raw"),
         "text.jpg": (b"some words and no picture", "not an image"),

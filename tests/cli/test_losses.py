@@ -132,6 +132,19 @@ def test_a_replacement_carries_what_only_its_format_holds(device, tmp_path):
     assert not convert(tmp_path, {"samsung.jpg": JPEG + samsung}, to=None)["samsung.jpg"].notes
 
 
+def test_a_maker_note_that_moves_takes_its_offsets_along(tmp_path):
+    def with_note(note_at):
+        note = struct.pack("<HHHII4x", 1, 6, 2, 8, note_at + 18) + b"A model\0"
+        details = struct.pack("<HHHII4x", 1, 37500, 7, len(note), note_at)
+        return page + details + note
+
+    details_at = len(tiff(RGB, tags={34665: [0]}))
+    page = tiff(RGB, tags={34665: [details_at]})
+    written = convert(tmp_path, {"a.tif": with_note(details_at + 18)}, in_place=True)["a.tif"]
+    offset = struct.unpack_from("<I", Image.open(io.BytesIO(written.data)).getexif().get_ifd(34665)[37500], 10)[0]
+    assert written.data[offset : offset + 8] == b"A model\0"
+
+
 def test_what_cannot_be_carried_keeps_an_original_unless_it_is_given_up(device, tmp_path):
     def exif_segment(block):
         return segment(0xE1, b"Exif\0\0" + block)

@@ -2,6 +2,8 @@
 
 import io
 import struct
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +91,37 @@ def test_what_libheif_cannot_read_is_not_called_truncated(tmp_path):
         "a.heic": (HEIC.replace(b"pitm", b"free"), "libheif 1."),
     }
     assert_refused(tmp_path, cases)
+
+
+WITHOUT_DECODERS = """
+struct status { int code, subcode; const char *message; };
+struct status heif_decode_image(void) { return (struct status){11, 6003, "No decoding plugin installed"}; }
+int heif_have_decoder_for_format(void) { return 0; }
+"""
+
+
+def test_a_missing_plug_in_is_named(workplace):
+    """A library that has no decoders stands in front of a copy of the real one under another name."""
+    real = Path(subprocess.check_output(["cc", "-print-file-name=libheif.so.1"], text=True).strip())
+    if not real.is_file():
+        pytest.skip("the compiler finds no libheif")
+    Path("librest.so.1").write_bytes(real.read_bytes().replace(b"libheif.so.1\0", b"librest.so.1\0"))
+    command = "cc -shared -fPIC -o libheif.so.1 -xc - -Wl,--no-as-needed -L. -l:librest.so.1"
+    subprocess.run(command.split(), input=WITHOUT_DECODERS, text=True, check=True)
+    Path("a.heic").write_bytes(HEIC)
+    run = imgpipe("a.heic", "-o", "a.png", "-d", "cpu", status=None, env={"LD_LIBRARY_PATH": str(workplace)})
+    if run.returncode == 0:
+        pytest.skip("this program brings its own libheif")
+    assert b"has no decoder for HEIC; install its plug-in" in run.stderr
+
+
+def test_alpha_that_libheif_passes_over_is_not_lost_silently(tmp_path):
+    assert_refused(tmp_path, {"a.heic": (HEIC.replace(b"auxl", b"thmb"), "leave out this HEIC's alpha")})
+
+
+def test_a_stack_cut_between_its_slices_is_broken(tmp_path):
+    tags = {257: [17], 279: [23 * 17], 270: "ImageJ=1.54f\nimages=5\n"}
+    assert_refused(tmp_path, {"a.tif": (tiff(np.zeros((3 * 17, 23, 1), np.uint8), tags=tags), "last slice")})
 
 
 def with_short_strip(data):

@@ -57,15 +57,18 @@ static bool names_alpha(ip_bytes kind) {
 }
 
 // A picture that accompanies another names its kind in a property.
-static uint32_t notes_for_other_pictures(ip_bytes children) {
-    uint32_t notes = ip_bytes_contain(content_of(children, "iinf"), IP_LITERAL("\0\0tmap")) ? IP_NOTE_GAIN_MAP : 0;
+static void find_other_pictures(ip_bytes children, ip_heif_boxes *boxes) {
+    boxes->notes |= ip_bytes_contain(content_of(children, "iinf"), IP_LITERAL("\0\0tmap")) ? IP_NOTE_GAIN_MAP : 0;
     ip_bytes rest = properties_of(children);
     for (box found; next_box(&rest, &found);) {
-        if (!is(found, "auxC") || names_alpha(found.content))
+        if (!is(found, "auxC"))
             continue;
-        notes |= ip_bytes_contain(found.content, IP_LITERAL("gainmap")) ? IP_NOTE_GAIN_MAP : IP_NOTE_EXTRA_CHANNELS;
+        if (names_alpha(found.content))
+            boxes->has_alpha = true;
+        else
+            boxes->notes |=
+                ip_bytes_contain(found.content, IP_LITERAL("gainmap")) ? IP_NOTE_GAIN_MAP : IP_NOTE_EXTRA_CHANNELS;
     }
-    return notes;
 }
 
 // Each codec's configuration says so.
@@ -98,7 +101,7 @@ ip_heif_boxes ip_heif_survey(ip_bytes file) {
     // Phones append data that is no box.
     if (ip_bytes_match(rest, 4, IP_LITERAL("mdat")) || ip_bytes_match(rest, 4, IP_LITERAL("meta")))
         boxes.is_whole = false;
-    boxes.notes |= notes_for_other_pictures(children);
+    find_other_pictures(children, &boxes);
     boxes.is_gray = has_only_luma(children);
     boxes.end = file.size - rest.size;
     return boxes;

@@ -7,6 +7,7 @@ typedef struct ip_heif_boxes {
     bool is_whole;
     bool is_compact; // one `mini` box stands for all the others
     bool is_gray;    // no picture in it has chroma
+    bool has_alpha;  // for any of its pictures
     uint32_t notes;
     ip_bytes meta; // the whole box
     size_t end;    // of the last box

@@ -142,6 +142,10 @@ static bool describe(const heif *file, const ip_decode_options *options, ip_head
         header->notes |= IP_NOTE_REDUCED_DEPTH;
     if (file->library.heif_context_get_number_of_top_level_images(file->context) > 1)
         header->notes |= IP_NOTE_FIRST_FRAME;
+    else if (file->boxes.has_alpha && !ip_has_alpha(header->shape.channels))
+        return ip_fail_input(
+            error, "libheif %s would leave out this %s's alpha, as early versions do with one of another size",
+            file->library.heif_get_version(), ip_codec_of(file->format)->title);
     return true;
 }
 

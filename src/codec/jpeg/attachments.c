@@ -58,7 +58,7 @@ void ip_jpeg_read_attachments(ip_bytes rest, ip_bytes index, ip_header *header) 
             metadata->uncarried = "data between the pictures behind its end";
         rest = ip_bytes_from(rest, gap.size + picture.size);
     }
-    if (holds_video(rest, metadata->xmp))
+    if (!ip_is_padding(rest) && holds_video(rest, metadata->xmp))
         header->notes |= IP_NOTE_FIRST_FRAME;
     if (header->notes & IP_NOTE_FIRST_FRAME)
         return;

@@ -19,7 +19,10 @@ typedef enum ip_tiff_type {
 } ip_tiff_type;
 
 enum {
+    IP_TAG_COMPRESSION = 259,
+    IP_TAG_STRIP_OFFSETS = 273,
     IP_TAG_ORIENTATION = 274,
+    IP_TAG_STRIP_SIZES = 279,
     IP_TAG_X_RESOLUTION = 282,
     IP_TAG_Y_RESOLUTION = 283,
     IP_TAG_RESOLUTION_UNIT = 296,

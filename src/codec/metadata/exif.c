@@ -5,8 +5,6 @@
 enum {
     TAG_WIDTH = 256,
     TAG_HEIGHT = 257,
-    TAG_STRIP_OFFSETS = 273,
-    TAG_STRIP_SIZES = 279,
     TAG_THUMBNAIL_OFFSET = 513,
     TAG_THUMBNAIL_SIZE = 514,
     TAG_PIXEL_WIDTH = 40962,
@@ -129,8 +127,8 @@ static void blank_jpegs(ip_bytes block, uint8_t *copy) {
 // An uncompressed thumbnail.
 static void blank_strips(const ip_directory *second, size_t lowest, uint8_t *copy) {
     ip_entry offsets, sizes;
-    if (!ip_directory_find(second, TAG_STRIP_OFFSETS, &offsets) || !ip_entry_is_integers(&offsets) ||
-        !ip_directory_find(second, TAG_STRIP_SIZES, &sizes) || !ip_entry_is_integers(&sizes))
+    if (!ip_directory_find(second, IP_TAG_STRIP_OFFSETS, &offsets) || !ip_entry_is_integers(&offsets) ||
+        !ip_directory_find(second, IP_TAG_STRIP_SIZES, &sizes) || !ip_entry_is_integers(&sizes))
         return;
     for (size_t i = 0; i < ip_min_size(offsets.count, sizes.count); i++) {
         uint64_t offset = ip_entry_integer(second, &offsets, i), size = ip_entry_integer(second, &sizes, i);

@@ -4,6 +4,7 @@
 
 // The first directory, EXIF's and, below that, the one for interoperability.
 enum { DEEPEST = 2 };
+enum { TAG_MAKER_NOTE = 37500 };
 
 typedef struct block_writer {
     uint8_t *block; // NULL while the size is being measured
@@ -41,14 +42,55 @@ static void put_number(block_writer *writer, const ip_directory *source, size_t 
         ip_directory_put(source->big_endian, writer->block + at, size, (uint32_t)value);
 }
 
+// Counts the entries with an offset. 0 unless the directory and all that it points to lie within `note`.
+static int count_offsets_within(const ip_directory *directory, const ip_entry *note) {
+    size_t end = note->value_at + note->value_size;
+    int offsets = 0;
+    for (int index = 0; index < directory->count; index++) {
+        ip_entry entry;
+        if (!ip_directory_entry(directory, index, &entry) || entry.value_at < note->value_at ||
+            entry.value_at + entry.value_size > end)
+            return 0;
+        offsets += entry.value_size > IP_TIFF_INLINE_SIZE;
+    }
+    return ip_directory_link_at(directory) <= end ? offsets : 0;
+}
+
+// Many makers' notes are a directory, behind a name or not, whose offsets count from the start of the file.
+static void relocate_maker_note(block_writer *writer, const ip_directory *source, const ip_entry *note, size_t new_at) {
+    enum { LONGEST_NAME = 14, FOOTER_SIZE = 8 };
+    ip_directory classic = {.block = source->block, .big_endian = source->big_endian}, own;
+    size_t name_size = 0;
+    while (name_size <= LONGEST_NAME &&
+           !(ip_directory_at(&classic, note->value_at + name_size, &own) && count_offsets_within(&own, note)))
+        name_size += 2;
+    if (name_size > LONGEST_NAME)
+        return;
+    size_t shift = new_at - note->value_at; // which may wrap round
+    for (int index = 0; index < own.count; index++) {
+        ip_entry entry;
+        if (ip_directory_entry(&own, index, &entry) && entry.value_size > IP_TIFF_INLINE_SIZE)
+            put_number(writer, source, own.entries_at + (size_t)index * IP_TIFF_ENTRY_SIZE + 8 + shift, 4,
+                       entry.value_at + shift);
+    }
+    // Canon ends its note with the place where it stood.
+    size_t footer_at = note->value_at + note->value_size - FOOTER_SIZE;
+    if (ip_bytes_match(source->block, footer_at, (ip_bytes){source->block.data, 2}) &&
+        ip_directory_get(source, footer_at + 4, 4) == note->value_at)
+        put_number(writer, source, footer_at + 4 + shift, 4, new_at);
+}
+
 static void copy_value(block_writer *writer, const ip_directory *source, const ip_entry *entry, size_t field_at) {
     size_t at = field_at;
     if (entry->value_size > IP_TIFF_INLINE_SIZE) {
         at = reserve(writer, entry->value_size);
         put_number(writer, source, field_at, 4, at);
     }
-    if (writer->block)
-        memcpy(writer->block + at, source->block.data + entry->value_at, entry->value_size);
+    if (!writer->block)
+        return;
+    memcpy(writer->block + at, source->block.data + entry->value_at, entry->value_size);
+    if (entry->tag == TAG_MAKER_NOTE)
+        relocate_maker_note(writer, source, entry, at);
 }
 
 // Returns the number of entries copied. NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST

@@ -7,8 +7,6 @@
 #include <math.h>
 
 enum {
-    TAG_STRIP_OFFSETS = 273,
-    TAG_STRIP_SIZES = 279,
     TAG_TILE_OFFSETS = 324,
     TAG_TILE_SIZES = 325,
     TAG_SUB_PICTURES = 330,
@@ -26,8 +24,9 @@ static pixel_data measure_pixels(const ip_directory *page, int64_t *steps) {
     ip_entry offsets, sizes;
     pixel_data data = {0};
     data.is_listed =
-        (ip_directory_find(page, TAG_STRIP_OFFSETS, &offsets) || ip_directory_find(page, TAG_TILE_OFFSETS, &offsets)) &&
-        (ip_directory_find(page, TAG_STRIP_SIZES, &sizes) || ip_directory_find(page, TAG_TILE_SIZES, &sizes)) &&
+        (ip_directory_find(page, IP_TAG_STRIP_OFFSETS, &offsets) ||
+         ip_directory_find(page, TAG_TILE_OFFSETS, &offsets)) &&
+        (ip_directory_find(page, IP_TAG_STRIP_SIZES, &sizes) || ip_directory_find(page, TAG_TILE_SIZES, &sizes)) &&
         ip_entry_is_integers(&offsets) && ip_entry_is_integers(&sizes);
     size_t count = data.is_listed ? ip_min_size(offsets.count, sizes.count) : 0;
     for (size_t i = 0; i < count; i++) {
@@ -43,7 +42,7 @@ static bool lacks_lists(const ip_directory *page) {
     ip_entry entry;
     for (int index = 0; index < page->count; index++)
         if (!ip_directory_entry(page, index, &entry) &&
-            (entry.tag == TAG_STRIP_OFFSETS || entry.tag == TAG_STRIP_SIZES || entry.tag == TAG_TILE_OFFSETS ||
+            (entry.tag == IP_TAG_STRIP_OFFSETS || entry.tag == IP_TAG_STRIP_SIZES || entry.tag == TAG_TILE_OFFSETS ||
              entry.tag == TAG_TILE_SIZES))
             return true;
     return false;
@@ -71,13 +70,21 @@ static bool check_later_pages(const ip_directory *first, ip_error *error) {
     return true;
 }
 
-static bool holds_more_pictures(const ip_directory *first, pixel_data pixels) {
+// ImageJ's slices may follow the first one, uncompressed, without directories of their own. A program that saves one
+// slice of a stack may keep the description, so the file's size must agree.
+static uint64_t count_slices(const ip_directory *first, pixel_data pixels) {
+    enum { UNCOMPRESSED = 1 };
+    uint32_t compression = UNCOMPRESSED;
+    ip_directory_integer(first, IP_TAG_COMPRESSION, &compression);
+    bool has_room = compression == UNCOMPRESSED && pixels.size > 0 && first->block.size / 2 >= pixels.size;
+    return has_room ? ip_tiff_described_pictures(first) : 1;
+}
+
+static bool holds_more_pictures(const ip_directory *first) {
     ip_entry entry;
     uint32_t depth = 1;
     ip_directory_integer(first, TAG_DEPTH, &depth);
-    // A program that saves one slice of a stack may keep the description.
-    bool is_stack = ip_tiff_described_pictures(first) > 1 && first->block.size / 2 >= pixels.size;
-    return ip_directory_link(first) || depth > 1 || is_stack || ip_directory_find(first, TAG_SUB_PICTURES, &entry) ||
+    return ip_directory_link(first) || depth > 1 || ip_directory_find(first, TAG_SUB_PICTURES, &entry) ||
            ip_directory_find(first, TAG_LAYERS, &entry);
 }
 
@@ -120,7 +127,10 @@ bool ip_tiff_survey(const ip_directory *first, ip_arena *arena, ip_header *heade
     pixel_data pixels = measure_pixels(first, &steps);
     if (!check_later_pages(first, error))
         return false;
-    if (holds_more_pictures(first, pixels))
+    uint64_t slices = count_slices(first, pixels);
+    if (slices > 1 && first->block.size / slices < pixels.size)
+        return ip_fail_truncated(error, "TIFF", "before its last slice does");
+    if (slices > 1 || holds_more_pictures(first))
         header->notes |= IP_NOTE_FIRST_FRAME;
     else if (pixels.is_listed && pixels.end <= first->block.size)
         ip_take_trailer(metadata, ip_bytes_from(first->block, ip_max_size(pixels.end, ip_exif_extent(first))));

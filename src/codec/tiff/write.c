@@ -14,12 +14,9 @@ enum {
     TAG_WIDTH = 256,
     TAG_HEIGHT = 257,
     TAG_BITS = 258,
-    TAG_COMPRESSION = 259,
     TAG_PHOTOMETRIC = 262,
-    TAG_STRIP_OFFSETS = 273,
     TAG_SAMPLES = 277,
     TAG_STRIP_ROWS = 278,
-    TAG_STRIP_SIZES = 279,
     TAG_PREDICTOR = 317,
     TAG_EXTRA_SAMPLES = 338,
 };
@@ -136,7 +133,7 @@ static void add_layout(head *file, ip_shape shape, int strip_rows) {
     add_shorts(file, TAG_BITS, (size_t)shape.channels, 8);
     add_shorts(file, TAG_SAMPLES, 1, shape.channels);
     add_shorts(file, TAG_PHOTOMETRIC, 1, shape.channels < 3 ? BLACK_IS_ZERO : RGB);
-    add_shorts(file, TAG_COMPRESSION, 1, DEFLATE);
+    add_shorts(file, IP_TAG_COMPRESSION, 1, DEFLATE);
     add_shorts(file, TAG_PREDICTOR, 1, HORIZONTAL);
     if (ip_has_alpha(shape.channels))
         add_shorts(file, TAG_EXTRA_SAMPLES, 1, PLAIN_ALPHA);
@@ -198,8 +195,8 @@ static int by_tag(const void *a, const void *b) {
 
 static void finish_directory(head *file, const strips *pixels) {
     size_t count = (size_t)pixels->count;
-    uint8_t *offsets = add_field(file, TAG_STRIP_OFFSETS, IP_TIFF_LONG, count, 4 * count);
-    uint8_t *sizes = add_field(file, TAG_STRIP_SIZES, IP_TIFF_LONG, count, 4 * count);
+    uint8_t *offsets = add_field(file, IP_TAG_STRIP_OFFSETS, IP_TIFF_LONG, count, 4 * count);
+    uint8_t *sizes = add_field(file, IP_TAG_STRIP_SIZES, IP_TIFF_LONG, count, 4 * count);
     uint32_t directory_at = (uint32_t)(file->next - file->start);
     uint32_t offset = directory_at + 2 + (uint32_t)file->field_count * IP_TIFF_ENTRY_SIZE + 4;
     for (size_t strip = 0; strip < count; offset += pixels->sizes[strip++]) {
