@@ -12,8 +12,9 @@ static const name_space BASIC = {"http://ns.adobe.com/xap/1.0/", "xmp"};
 static const name_space PHOTOSHOP = {"http://ns.adobe.com/photoshop/1.0/", "photoshop"};
 static const name_space CAMERA = {"http://ns.google.com/photos/1.0/camera/", "GCamera"};
 
-// These tell only of what follows the picture in its file.
+// These tell only of thumbnails, and of what follows the picture in its file.
 static const name_space OF_ATTACHMENTS[] = {
+    {"http://ns.adobe.com/xap/1.0/g/img/", "xmpGImg"},
     {"http://ns.google.com/photos/1.0/container/", "Container"},
     {"http://ns.google.com/photos/1.0/container/item/", "Item"},
     {"http://ns.adobe.com/hdr-gain-map/1.0/", "hdrgm"},
