@@ -53,12 +53,13 @@ const char *imgpipe_version(void);
 
 typedef enum imgpipe_status {
     IMGPIPE_OK = 0,
-    IMGPIPE_ERROR_USAGE = 1,    /* a wrong argument, option or pipeline; nothing was written */
-    IMGPIPE_ERROR_INPUT = 2,    /* this image is damaged, unsupported or over a limit */
-    IMGPIPE_ERROR_MEMORY = 3,   /* host or device memory ran out */
-    IMGPIPE_ERROR_OUTPUT = 4,   /* writing failed */
-    IMGPIPE_ERROR_DEVICE = 5,   /* the GPU is missing or lost */
-    IMGPIPE_ERROR_CANCELLED = 6 /* imgpipe_cancel stopped the job */
+    IMGPIPE_ERROR_USAGE = 1,     /* a wrong argument, option or pipeline; nothing was written */
+    IMGPIPE_ERROR_INPUT = 2,     /* this image is damaged, unsupported or over a limit */
+    IMGPIPE_ERROR_MEMORY = 3,    /* host or device memory ran out */
+    IMGPIPE_ERROR_OUTPUT = 4,    /* writing failed */
+    IMGPIPE_ERROR_DEVICE = 5,    /* the GPU is missing or lost */
+    IMGPIPE_ERROR_CANCELLED = 6, /* imgpipe_cancel stopped the job */
+    IMGPIPE_DROPPED = 7          /* no failure: the stage `require` turned this image away, and the message says why */
 } imgpipe_status;
 
 /* Holds the last error, and working memory that is kept from one call to the next. */
@@ -105,6 +106,9 @@ typedef struct imgpipe_options {
     int threads;            /* by default OMP_NUM_THREADS, else the cores that the process may use */
     const char *background; /* what alpha is flattened on: "white" (default), "black", "#rrggbb" and so on */
     uint64_t max_pixels;    /* the largest image accepted, before and after any stage; 500 million by default */
+
+    uint64_t seed;        /* for random stages */
+    bool palette_indices; /* read a palette image's indices as one channel, as segmentation masks need */
 } imgpipe_options;
 
 /* ---- Pipelines -------------------------------------------------------------------------------------------------- */
@@ -213,15 +217,18 @@ typedef struct imgpipe_file {
     int width, height, channels; /* of the result */
     uint32_t notes;
     imgpipe_place decoded, processed, encoded;
-    bool resumed; /* an earlier run did it */
+    bool resumed;             /* an earlier run did it */
+    const char *reason;       /* why it was dropped, which is no failure; else NULL */
+    const char *duplicate_of; /* the input that was kept in its place, or NULL */
 } imgpipe_file;
 
 typedef struct imgpipe_progress {
-    size_t total;                 /* the inputs of this shard */
+    size_t total;                 /* the inputs of this shard; an archive's count once it is opened */
     size_t done, failed, resumed; /* an input counts in one of these */
     uint64_t bytes_read, bytes_written;
     uint64_t pixels; /* of the inputs read */
     double seconds;
+    size_t dropped; /* in this run; these count in none of the three above */
 } imgpipe_progress;
 
 typedef enum imgpipe_mode {
@@ -234,7 +241,7 @@ typedef enum imgpipe_mode {
 typedef struct imgpipe_job {
     size_t struct_size;
 
-    const char *const *inputs; /* files and folders */
+    const char *const *inputs; /* files, folders and archives */
     size_t input_count;
     const char *files_from; /* a file that lists more of them */
     const char *output;     /* a folder or a file; it may be NULL when a stage measures */
@@ -256,9 +263,18 @@ typedef struct imgpipe_job {
 
     /* Both are optional. They run on any of the job's threads, never two at once, and hold the job up while they do.
      * What they get lasts until they return. On the job's context they may call imgpipe_cancel and nothing else. */
-    void (*on_file)(void *user, const imgpipe_file *file);             /* in bytewise order of the paths */
+    void (*on_file)(void *user, const imgpipe_file *file);             /* in the report's order */
     void (*on_progress)(void *user, const imgpipe_progress *progress); /* first, about ten times a second, and last */
     void *user;
+
+    const char *sidecars;      /* suffixes, as in "txt,json" */
+    const char *summary;       /* a file for the closing summary as JSON */
+    const char *sheet;         /* a picture of dropped inputs */
+    const char *const *hashes; /* reports of a first run over the whole set, for `dedupe` */
+    size_t hash_count;
+    int pack;            /* samples to an archive */
+    int dedupe_distance; /* in bits, from 0; it counts only with `dedupe` */
+    bool dedupe, archives, unpack, follow_links, keep_order;
 } imgpipe_job;
 
 typedef struct imgpipe_timing {
@@ -279,6 +295,8 @@ typedef struct imgpipe_summary {
     const imgpipe_timing *const *timings;
     size_t timing_count;
     const char *gpu_failure; /* what made "auto" leave a GPU and go on with the CPU, or NULL */
+    size_t archives;         /* that the walk passed over */
+    size_t repeats;          /* inputs that were named again, and taken once */
 } imgpipe_summary;
 
 /* Takes every input through the pipeline. A bad input fails alone: the status is still IMGPIPE_OK, and `on_file` and
