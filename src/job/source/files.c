@@ -9,6 +9,11 @@ static ip_stream stream_of(const ip_input *input) {
     return (ip_stream){input->path, SIZE_MAX, true, input->format};
 }
 
+static const char *path_to_read(const void *user, size_t ticket) {
+    const ip_input *input = ip_input_of(user, ticket);
+    return input->type == IP_INPUT_STREAM ? NULL : input->path;
+}
+
 bool ip_file_source_open(ip_file_source *source, const ip_job_options *options, ip_inputs *inputs,
                          const char *output_name, ip_error *error) {
     *source = (ip_file_source){options, inputs, output_name, calloc(inputs->count + 1, sizeof *source->numbers)};
@@ -21,6 +26,7 @@ bool ip_file_source_open(ip_file_source *source, const ip_job_options *options, 
         source->numbers[source->count++] = (uint32_t)i;
         by_format[inputs->items[i].format]++;
     }
+    source->ahead = (ip_read_ahead){source->count, path_to_read, source};
     for (size_t format = 0; format < IP_COUNT_OF(by_format); format++)
         if (2 * by_format[format] > source->count)
             source->usual_format = (ip_format)format;
@@ -58,6 +64,7 @@ static void open_input(void *user, ip_ticket *ticket) {
     ip_file_source *source = user;
     ip_work *work = &ticket->work;
     ip_input *input = ip_input_of(source, work->index);
+    ip_read_ahead_follow(&source->ahead, work->index);
     work->named_format = input->format;
     work->output_format = input->output_format;
     work->output_suffix = output_suffix(source, input);
@@ -85,6 +92,7 @@ ip_source ip_file_source_for_engine(ip_file_source *source) {
 }
 
 void ip_file_source_close(ip_file_source *source) {
+    ip_read_ahead_end(&source->ahead);
     free(source->numbers);
     ip_text_free(&source->lone_stream);
     *source = (ip_file_source){0};

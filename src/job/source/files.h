@@ -3,6 +3,7 @@
 
 #include "engine/feed.h"
 #include "job/source/inputs.h"
+#include "os/read_ahead.h"
 
 // Zeroed, it is closed.
 typedef struct ip_file_source {
@@ -13,6 +14,7 @@ typedef struct ip_file_source {
     size_t count;
     ip_format usual_format;
     ip_text lone_stream;
+    ip_read_ahead ahead;
 } ip_file_source;
 
 // A stream that is the only input is read now.
