@@ -5,6 +5,7 @@ import io
 import os
 import random
 import shlex
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -87,3 +88,10 @@ def accident(at, signal=0, errno=0, call=None):
     """The environment that makes interposer.c cause one."""
     variables = {"ACCIDENT_AT": at, "ACCIDENT_SIGNAL": int(signal), "ACCIDENT_ERRNO": errno, "ACCIDENT_CALL": call}
     return {name: str(value) for name, value in variables.items() if value}
+
+
+def preloaded(name, tmp_path_factory):
+    """The environment that loads NAME.c of this folder into the command."""
+    library = tmp_path_factory.mktemp(name) / f"{name}.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name(f"{name}.c"), "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}

@@ -6,6 +6,10 @@
 //   ACCIDENT_ERRNO=N   that call fails; after ENOSPC, so does every later one that needs room
 //   PLAIN_DISK=1       as on some network file systems: no unnamed files, no flags to rename and no locks
 //   OTHER_DISK=1       no rename leaves its folder, as if each were a mount
+//   BUCKET=1           with PLAIN_DISK, as on a mounted bucket: an open file cannot be renamed. With 2, no file can.
+//   FORBIDDEN=N        a name with a colon fails with this errno, as on exFAT
+//   READ_ERROR=NAME    reading the file of that name fails
+//   MOST_THREADS=N     no more threads than this can run beside the first
 //   FAST_CLOCK=1       each look at the clock takes 10 ms, so a short job writes its journal as often as a long one
 //   CALL_LOG=FILE      gets a line "NAME PATH" for each call
 #define _GNU_SOURCE
@@ -15,6 +19,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -42,13 +47,19 @@ static int setting(const char *name) {
     return value ? (int)strtol(value, NULL, 10) : 0;
 }
 
+static void path_of(int file, char path[PATH_MAX]) {
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    long length = syscall(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+}
+
 static void log_call(const char *call, int file, const char *name) {
     const char *log_path = getenv("CALL_LOG");
     if (!log_path)
         return;
-    char link[32], path[PATH_MAX] = "", line[2 * PATH_MAX];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    syscall(SYS_readlinkat, AT_FDCWD, link, path, sizeof path - 1);
+    char path[PATH_MAX], line[2 * PATH_MAX];
+    path_of(file, path);
     int length = snprintf(line, sizeof line, "%s %s%s%s\n", call, path, *name ? "/" : "", name);
     long log = syscall(SYS_openat, AT_FDCWD, log_path, O_WRONLY | O_CREAT | O_APPEND, 0666);
     syscall(SYS_write, log, line, length);
@@ -74,7 +85,8 @@ static bool allow(const char *call, int file, const char *name, bool needs_room,
 }
 
 static bool allow_name(const char *call, int folder, const char *name) {
-    return allow(call, folder, name, true, (struct iovec){0});
+    errno = setting("FORBIDDEN");
+    return !(errno && strchr(name, ':')) && allow(call, folder, name, true, (struct iovec){0});
 }
 
 static bool allow_change(const char *call, int file, const void *bytes, size_t size) {
@@ -163,9 +175,19 @@ int linkat(int from_folder, const char *from, int folder, const char *name, int 
     return allow_name("name", folder, name) ? (int)syscall(SYS_linkat, from_folder, from, folder, name, flags) : -1;
 }
 
+static bool is_open(int folder, const char *name) {
+    struct stat named, opened;
+    for (int file = 0; file < MOST_DESCRIPTORS && fstatat(folder, name, &named, 0) == 0; file++)
+        if (is_output[file] && fstat(file, &opened) == 0 && opened.st_ino == named.st_ino)
+            return true;
+    return false;
+}
+
 int renameat2(int from_folder, const char *from, int folder, const char *name, unsigned flags) {
     if (flags && setting("PLAIN_DISK"))
         return refuse(EINVAL);
+    if (setting("BUCKET") == 2 || (setting("BUCKET") && is_open(from_folder, from)))
+        return refuse(setting("BUCKET") == 2 ? ENOSYS : EBUSY);
     if (from_folder != folder && setting("OTHER_DISK"))
         return refuse(EXDEV);
     return allow_name("name", folder, name) ? (int)syscall(SYS_renameat2, from_folder, from, folder, name, flags) : -1;
@@ -173,6 +195,46 @@ int renameat2(int from_folder, const char *from, int folder, const char *name, u
 
 int renameat(int from_folder, const char *from, int folder, const char *name) {
     return renameat2(from_folder, from, folder, name, 0);
+}
+
+static bool is_unreadable(int file) {
+    const char *name = getenv("READ_ERROR");
+    char path[PATH_MAX];
+    if (!name)
+        return false;
+    path_of(file, path);
+    return strcmp(basename(path), name) == 0;
+}
+
+ssize_t pread(int file, void *bytes, size_t size, off_t offset) {
+    return is_unreadable(file) ? refuse(EIO) : syscall(SYS_pread64, file, bytes, size, offset);
+}
+
+typedef struct thread_start {
+    void *(*run)(void *);
+    void *argument;
+} thread_start;
+
+static atomic_int running_threads;
+
+static void *run_counted(void *argument) {
+    thread_start start = *(thread_start *)argument;
+    free(argument);
+    void *result = start.run(start.argument);
+    running_threads--;
+    return result;
+}
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument) {
+    if (!getenv("MOST_THREADS"))
+        return next(pthread_create)(thread, attributes, run, argument);
+    if (++running_threads > setting("MOST_THREADS")) {
+        running_threads--;
+        return EAGAIN;
+    }
+    thread_start *start = malloc(sizeof *start);
+    *start = (thread_start){run, argument};
+    return next(pthread_create)(thread, attributes, run_counted, start);
 }
 
 int clock_gettime(clockid_t clock, struct timespec *now) {

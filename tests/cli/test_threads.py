@@ -44,8 +44,10 @@ def test_workers_stop_together_and_resume_together(output, interposer):
     assert result_of("stopped", line, "--resume") == result_of("whole", line)
 
 
-def test_auto_gives_the_same_whichever_device_it_picks(files):
+def test_auto_gives_the_same_on_its_way_to_a_gpu(gpu, files):
     make("auto/in", make("cpu/in", files))
-    for device in ("auto", "cpu"):
-        run(f"in -o out {PIPELINE} -j 4 -d {device}", cwd=device, status=1)
+    line = f"in -o out {PIPELINE} -j 4"
+    rows = rows_of(line, "-d", "auto", cwd="auto", status=1, env={"IMGPIPE_GPU_AFTER": "20"})
+    assert {row["ran"]["stages"] for row in rows if "ran" in row} == {"cpu", "gpu"}
+    run(line, cwd="cpu", status=1)
     assert contents("auto") == contents("cpu")
