@@ -11,8 +11,8 @@ IP_SHARED int ip_hue_of(ip_pixel pixel, int most, int least) {
     int red = pixel.red == most, green = (pixel.green == most) & ~red, blue = 1 - red - green;
     int following = (pixel.green & -red) | (pixel.blue & -green) | (pixel.red & -blue);
     int side = (following - middle) >> 31 | 1, secondary = 2 * green + 4 * blue + side;
-    float sectors = (float)secondary + (float)(side * (middle - most)) / (float)ip_max(most - least, 1);
-    return (int)((sectors / 6 - (float)(secondary >> 31)) * 255);
+    float sectors = (float)secondary + ip_divided((float)(side * (middle - most)), ip_max(most - least, 1));
+    return (int)((ip_divided(sectors, 6) - (float)(secondary >> 31)) * 255);
 }
 
 // The level of a colour that is `lack` 255ths of the way from the brightest to the darkest.
@@ -23,7 +23,7 @@ IP_SHARED int ip_hsv_level(int value, int saturation, int lack) {
 IP_SHARED ip_pixel ip_hue_pixel(ip_pixel pixel, int shift) {
     int most = ip_max(pixel.red, ip_max(pixel.green, pixel.blue));
     int least = ip_min(pixel.red, ip_min(pixel.green, pixel.blue));
-    int saturation = (int)((float)(255 * (most - least)) / (float)ip_max(most, 1));
+    int saturation = (int)ip_divided((float)(255 * (most - least)), ip_max(most, 1));
     int place = 6 * ((ip_hue_of(pixel, most, least) + shift) & 255); // a sector is 255
     pixel.red = ip_hsv_level(most, saturation, ip_min(place - 255, 5 * 255 - place));
     pixel.green = ip_hsv_level(most, saturation, ip_max(255 - place, place - 3 * 255));

@@ -21,6 +21,16 @@ typedef struct ip_pixel {
     int red, green, blue, alpha;
 } ip_pixel;
 
+// The same float as `/` gives, for a divisor from 1 to 255. The GPU's general division takes several times as long.
+IP_SHARED float ip_divided(float dividend, int divisor) {
+#ifdef __CUDA_ARCH__
+    float reciprocal = __fdividef(1, (float)divisor), estimate = dividend * reciprocal;
+    return fmaf(fmaf(-estimate, (float)divisor, dividend), reciprocal, estimate);
+#else
+    return dividend / (float)divisor;
+#endif
+}
+
 // A map's channels are four hexadecimal digits: the target's count for a source of 1, 2, 3 and 4. With 0, such an image
 // passes through.
 enum { IP_ANY_CHANNELS = 0x1234, IP_ONLY_IN_COLOR = 0x0034 };
