@@ -64,13 +64,14 @@ struct Grid {
 // A kernel must ask for more than 48 KiB in all. What it has asked for only grows, because other threads launch it at
 // the same time.
 inline void allow_shared_bytes(const void *kernel, size_t bytes) {
+    constexpr size_t SURELY_ALLOWED = 32 << 10; // beside up to 16 KiB of static memory
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     auto falls_short = [&] {
         cudaFuncAttributes now;
         return cudaFuncGetAttributes(&now, kernel) == cudaSuccess &&
                static_cast<size_t>(now.maxDynamicSharedSizeBytes) < bytes;
     };
-    if (bytes == 0 || !falls_short())
+    if (bytes <= SURELY_ALLOWED || !falls_short())
         return;
     pthread_mutex_lock(&lock);
     if (falls_short())

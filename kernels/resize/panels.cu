@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(WARPS *WARP)
     Tile tile = find_tile(map, blockIdx.x);
     const ip_task &task = tasks[tile.image];
     const auto *pass = static_cast<const ip_resize_pass *>(task.constants);
-    const Panels panels(pass, task.scratch);
+    const Panels panels(pass, task.scratch, pass->axis.count);
     uint32_t number = tile.index * WARPS + threadIdx.x / WARP;
     if (number >= panel_count(panels.targets))
         return;

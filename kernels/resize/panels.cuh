@@ -38,8 +38,8 @@ struct Panels {
     int targets, steps_a_panel;
     ip_span *spans;
 
-    __device__ __forceinline__ Panels(const ip_resize_pass *pass, void *scratch)
-        : targets(pass->axis.count), steps_a_panel(pass->panel_steps), spans(static_cast<ip_span *>(scratch)) {}
+    __device__ __forceinline__ Panels(const ip_resize_pass *pass, void *scratch, int count)
+        : targets(count), steps_a_panel(pass->panel_steps), spans(static_cast<ip_span *>(scratch)) {}
 
     __device__ __forceinline__ StepWeights *steps_of(uint32_t number) const {
         return reinterpret_cast<StepWeights *>(spans + panel_count(targets) * IP_PANEL_TARGETS) +

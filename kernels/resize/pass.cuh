@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(PASS_THREADS, Direction::CHANNELS % 2 ? 5 : 3)
     Tile tile = find_tile(map, blockIdx.x);
     const ip_task &task = tasks[tile.image];
     const auto *constants = static_cast<const ip_resize_pass *>(task.constants);
-    const Panels panels(constants, tasks[owners.of[tile.image]].scratch);
+    const Panels panels(constants, tasks[owners.of[tile.image]].scratch, target_count(task.target.shape, ALONG_ROWS));
     const Pass pass = {task.source, task.target, panels.spans, constants->across};
     uint32_t groups = panel_groups<Direction>(pass.target.shape), strips = Direction::strips(pass.target.shape);
     uint32_t blocks = blocks_a_group<Direction>(pass.target.shape, strips_a_block);
