@@ -3,16 +3,17 @@
 #pragma once
 
 #include "gpu/codec_table.h"
-#include "gpu/lane.h"
+#include "gpu/lane_options.h"
 #include "gpu/stages.h"
+#include "gpu/tensor.h"
 #include "gpu/timer.h"
 
 IP_BEGIN_C
 
 typedef struct ip_lane_image {
     ip_work work;
-    ip_bytes upload;  // the file, or the pixels that the CPU decoded
-    ip_image decoded; // on the host; without pixels when the GPU decodes
+    ip_bytes upload;               // the file, or the pixels that the CPU decoded
+    ip_image decoded;              // on the host; without pixels when the GPU decodes
     const ip_gpu_decoder *decoder; // NULL when the CPU decoded it
     const void *parsed;            // for that decoder
     const ip_plan *plan;

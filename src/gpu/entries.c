@@ -1,5 +1,6 @@
 // A lane's writes into a tensor.
 #include "gpu/batch.h"
+#include "gpu/lane.h"
 
 #include <cuda_runtime_api.h>
 #include <string.h>
@@ -44,7 +45,8 @@ bool ip_lane_complete_entry(ip_lane *lane, const ip_work *work, ip_error *error)
         ip_gpu_tensor_begin_writes(lane->tensor, queue);
         if (fits(lane, work))
             return send_samples(lane, work->output.body, entry, error);
-        ip_gpu_record(queue, cudaMemsetAsync(entry, 0, ip_dense_bytes(ip_gpu_tensor_shape(lane->tensor)), queue->stream));
+        ip_gpu_record(queue,
+                      cudaMemsetAsync(entry, 0, ip_dense_bytes(ip_gpu_tensor_shape(lane->tensor)), queue->stream));
         ip_gpu_tensor_end_writes(lane->tensor, queue);
         lane->writes_pending = true;
     }

@@ -1,3 +1,5 @@
+#include "gpu/lane.h"
+
 #include "gpu/batch.h"
 
 #include <stdlib.h>
@@ -170,7 +172,8 @@ static bool redo_next_on_cpu(ip_lane *lane, ip_error *error) {
 
 // As many of the images that are left as the GPU has room for.
 static bool run_some(ip_lane *lane, ip_error *error) {
-    ip_batch batch = {.lane = lane, .images = lane->images + lane->handed_over, .count = lane->count - lane->handed_over};
+    ip_batch batch = {
+        .lane = lane, .images = lane->images + lane->handed_over, .count = lane->count - lane->handed_over};
     bool reserved;
     while (!(reserved = reserve(&batch, error)) && batch.count > 1)
         batch.count /= 2;
