@@ -4,8 +4,10 @@
 #include "cpu/streaming.h"
 
 size_t ip_cpu_process_memory(ip_workshop *shop, ip_work *work) {
-    // A plan that fails now may still succeed on what the decoder finds, so that is left to the executors.
     const ip_cached_plan *cached = ip_work_plan(shop, work);
+    if (!cached && work->error.kind == IP_ERROR_DROPPED)
+        return 0;
+    // A plan that fails now may still succeed on what the decoder finds, so that is left to the executors.
     const ip_plan *plan = cached ? &cached->plan : &(ip_plan){work->header.shape, work->header.shape};
     work->error.kind = IP_ERROR_NONE;
     // An encoded file is seldom larger than its pixels, but these encoders also keep a working copy of them.
@@ -39,7 +41,8 @@ ip_cpu_seconds ip_cpu_process(ip_workshop *shop, ip_work *work, const atomic_boo
     double staged = ip_now();
     work->shape = result.shape;
     work->ran.stages = IP_RAN_ON_CPU;
-    ip_work_encode(shop, work, &result);
+    if (ip_work_judge(shop, work))
+        ip_work_encode(shop, work, &result);
     seconds.stages = staged - start - seconds.decode;
     seconds.encode = ip_now() - staged;
     return seconds;

@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-// About how much host memory ip_cpu_process takes.
+// About how much host memory ip_cpu_process takes. This plans the work, and fails it if its header alone drops it.
 size_t ip_cpu_process_memory(ip_workshop *shop, ip_work *work);
 
 // Decoding that is interleaved with the stages counts with them.

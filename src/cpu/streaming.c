@@ -33,9 +33,9 @@ bool ip_cpu_run_while_decoding(ip_workshop *shop, ip_work *work, const ip_cpu_op
     // Decoding is serial, so threads that share an image have more from splitting the stages.
     if (work->header.format != IP_FORMAT_JPEG || options->threads > 1)
         return false;
-    ip_error ignored; // the other way meets it again
-    ip_plan_key key = ip_plan_key_of(shop->recipe, &work->header, work->output_format);
-    const ip_cached_plan *cached = ip_plan_cache_get(&shop->plans, key, &ignored);
+    ip_error ignored; // the other way meets every error again
+    const ip_cached_plan *cached = ip_work_plan(shop, work);
+    work->error.kind = IP_ERROR_NONE;
     if (!cached)
         return false;
 

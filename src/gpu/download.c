@@ -22,7 +22,8 @@ static bool wait_for_stream(ip_lane *lane, ip_error *error) {
 static ip_bytes result_on_device(const ip_batch *batch, int index) {
     const ip_lane_image *image = &batch->images[index];
     const ip_image *pixels = &batch->lane->runs[index].target;
-    if (ip_batch_rejected(batch, index) || image->work.output_format == IP_FORMAT_NONE || batch->lane->tensor)
+    if (ip_batch_rejected(batch, index) || image->work.error.kind || image->work.output_format == IP_FORMAT_NONE ||
+        batch->lane->tensor)
         return (ip_bytes){NULL, 0};
     if (image->encoder)
         return (ip_bytes){image->body, batch->outcomes[index].body_size};
@@ -61,7 +62,8 @@ static bool hand_over(const ip_batch *batch, int index, uint8_t *result, size_t 
     if (ip_batch_rejected(batch, index))
         return options->redo_on_cpu(options->user, &image->work, error);
 
-    memcpy(image->work.measurements, run->measurements, sizeof run->measurements);
+    if (image->work.error.kind)
+        return options->deliver(options->user, &image->work, error);
     if (size && !result)
         (void)ip_fail_memory(&image->work.error);
     else if (image->encoder)
@@ -100,8 +102,21 @@ static bool deliver_some(const ip_batch *batch, int *next, ip_error *error) {
     return true;
 }
 
+static void judge(const ip_batch *batch) {
+    for (int i = 0; i < batch->count; i++) {
+        if (ip_batch_rejected(batch, i))
+            continue;
+        const ip_gpu_run *run = &batch->lane->runs[i];
+        ip_work *work = &batch->images[i].work;
+        memcpy(work->measurements, run->measurements, sizeof run->measurements);
+        ip_plan_judge(run->plan, run->measurements, &work->error);
+    }
+}
+
 bool ip_batch_deliver(const ip_batch *batch, ip_error *error) {
     bool going = wait_for_stream(batch->lane, error);
+    if (going)
+        judge(batch);
     if (going && batch->lane->tensor)
         ip_batch_store(batch);
     for (int next = 0; going && next < batch->count;)

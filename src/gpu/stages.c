@@ -1,4 +1,5 @@
-// The images of a batch advance in rounds: round k runs step k of every plan, with one launch for each kind of step.
+// A launch takes every image of a batch whose next step is of its kind. The image with the most steps left chooses that
+// kind, so plans that differ in the middle, as drawn ones do, meet again for the steps that they end with.
 // All task records and constants go up in one copy beforehand, and all measurements come down in one afterwards.
 #include "gpu/stages.h"
 
@@ -26,6 +27,7 @@ typedef struct image_state {
     void *buffers[2];
     void *scratch;
     int made;
+    int steps_left;
     uint64_t *last_measurement;
     int twin; // the first image with the same plan, which holds the constants for both
     ip_task *last_task;
@@ -158,41 +160,46 @@ static bool share_a_launch(const ip_step *a, const ip_step *b) {
     return a->operation == b->operation && a->source.channels == b->source.channels && a->variant == b->variant;
 }
 
-static void add_round(batch *state, int count, int round) {
-    const ip_step *waiting[IP_MAX_BATCH];
-    for (int i = 0; i < count; i++)
-        waiting[i] = round < state->runs[i].plan->step_count ? state->runs[i].plan->steps[round] : NULL;
-    for (int first = 0; first < count; first++) {
-        const ip_step *leader = waiting[first];
-        if (!leader)
-            continue;
-        int tasks_before = state->task_count;
-        for (int i = first; i < count; i++) {
-            if (waiting[i] && share_a_launch(leader, waiting[i])) {
-                add_task(state, i, waiting[i]);
-                waiting[i] = NULL;
-            }
-        }
-        state->launches.sizes[state->launches.count++] = state->task_count - tasks_before;
-    }
+static const ip_step *next_step(const batch *state, int index) {
+    const ip_plan *plan = state->runs[index].plan;
+    int left = state->images[index].steps_left;
+    return left ? plan->steps[plan->step_count - left] : NULL;
 }
 
-// Returns the number of rounds, or 0 when there is nothing to do or the queue is short of memory.
-static int take_memory(batch *state, ip_gpu_queue *queue, int count) {
+// False when no step is left.
+static bool add_launch(batch *state, int count) {
+    int longest = 0, tasks_before = state->task_count;
+    for (int i = 1; i < count; i++)
+        longest = state->images[i].steps_left > state->images[longest].steps_left ? i : longest;
+    const ip_step *leader = next_step(state, longest);
+    if (!leader)
+        return false;
+    for (int i = 0; i < count; i++) {
+        const ip_step *step = next_step(state, i);
+        if (step && share_a_launch(leader, step)) {
+            add_task(state, i, step);
+            state->images[i].steps_left--;
+        }
+    }
+    state->launches.sizes[state->launches.count++] = state->task_count - tasks_before;
+    return true;
+}
+
+// False when there is nothing to do or the queue is short of memory.
+static bool take_memory(batch *state, ip_gpu_queue *queue, int count) {
     size_t task_count = 0, constants = 0, measurements = 0;
-    int rounds = 0;
     for (int i = 0; i < count; i++) {
         const ip_plan *plan = state->runs[i].plan;
         plan_sizes sizes = sizes_of(plan);
         image_state *image = &state->images[i];
         *image = (image_state){.buffers = {ip_gpu_take(queue, sizes.images[0]), ip_gpu_take(queue, sizes.images[1])},
-                               .scratch = ip_gpu_take(queue, sizes.scratch)};
+                               .scratch = ip_gpu_take(queue, sizes.scratch),
+                               .steps_left = plan->step_count};
         while (state->runs[image->twin].plan != plan)
             image->twin++;
         task_count += (size_t)plan->step_count;
         constants += image->twin == i ? sizes.constants : 0;
         measurements += sizes.measurements;
-        rounds = ip_max(rounds, plan->step_count);
     }
     size_t records = record_bytes(task_count);
     state->upload =
@@ -200,22 +207,21 @@ static int take_memory(batch *state, ip_gpu_queue *queue, int count) {
     state->measurements = (mirror){ip_gpu_take_pinned(queue, measurements), ip_gpu_take(queue, measurements), 0};
     state->tasks = (ip_task *)state->upload.host;
     const ip_step **steps = ip_gpu_take_pinned(queue, launch_bytes(task_count));
-    if (queue->first_failure || rounds == 0)
-        return 0;
+    if (queue->first_failure || task_count == 0)
+        return false;
     state->launches = (launches){steps, (int *)(steps + task_count), 0};
-    return rounds;
+    return true;
 }
 
 void ip_gpu_run_stages(ip_gpu_queue *queue, ip_gpu_run *runs, int count, ip_gpu_timer *timer) {
     batch state = {.queue = queue, .runs = runs};
     for (int i = 0; i < count; i++)
         runs[i].target = runs[i].source;
-    int rounds = take_memory(&state, queue, count);
-    if (rounds == 0)
+    if (!take_memory(&state, queue, count))
         return;
     make_room_for_assets(&state, count);
-    for (int round = 0; round < rounds; round++)
-        add_round(&state, count, round);
+    while (add_launch(&state, count))
+        continue;
 
     ip_gpu_send(queue, state.upload.device, state.upload.host, state.upload.used);
     ip_gpu_clear(queue, state.measurements.device, state.measurements.used);

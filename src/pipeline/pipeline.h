@@ -15,6 +15,7 @@ typedef struct ip_pipeline {
     int report_count;
     bool sets_colors;
     bool makes_floats;
+    bool draws; // it has a random stage
     ip_arena arena;
     ip_derived_store *derived; // optional
     double serial;             // tells it from an earlier pipeline at the same address

@@ -1,9 +1,12 @@
 #include "pipeline/plan.h"
 
-#include "pipeline/colors.h"
 #include "core/describe.h"
+#include "pipeline/colors.h"
+#include "pipeline/draw.h"
+#include "pipeline/reader.h"
 #include "pipeline/shortcuts.h"
 
+#include <math.h>
 #include <string.h>
 
 ip_shape ip_planner_shape(const ip_planner *planner) {
@@ -29,6 +32,17 @@ static ip_geometry geometry_so_far(const ip_planner *planner) {
 void ip_planner_move(ip_planner *planner, ip_geometry move) {
     planner->geometry = ip_geometry_then(geometry_so_far(planner), move);
     planner->has_moved = true;
+}
+
+bool ip_planner_require(ip_planner *planner, ip_judge *holds, double limit, ip_error *error) {
+    if (!planner->conditions)
+        planner->conditions = ip_arena_take(planner->arena, IP_MAX_REPORTS * sizeof(ip_condition));
+    if (!planner->conditions)
+        return ip_fail_memory(error);
+    int slot = IP_MAX_REPORTS - 1 - planner->condition_count;
+    planner->steps[planner->step_count - 1]->report_slot = slot;
+    planner->conditions[planner->condition_count++] = (ip_condition){holds, limit, slot};
+    return true;
 }
 
 void ip_planner_note(ip_planner *planner, ip_note note) {
@@ -74,9 +88,9 @@ ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shap
     return step;
 }
 
-bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error) {
+static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const char *label, ip_error *error) {
     ip_stage_use fitted;
-    planner->label = use->stage->name;
+    planner->label = label;
     planner->fitted_background = planner->background;
     if (planner->profile.size) {
         fitted = *use;
@@ -85,7 +99,8 @@ bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error
             return false;
     }
     if (use->stage->plan && !use->stage->plan(use, ip_planner_shape(planner), planner, error)) {
-        ip_prefix_error(error, "%s: ", use->stage->name);
+        if (error->kind != IP_ERROR_DROPPED)
+            ip_prefix_error(error, "%s: ", label);
         return false;
     }
     if (use->stage->reporter)
@@ -93,11 +108,67 @@ bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error
     return true;
 }
 
-bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error) {
-    for (int i = 0; i < pipeline->use_count; i++)
-        if (!ip_plan_stage(planner, &pipeline->uses[i], error))
+bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error) {
+    return plan_labelled(planner, use, use->stage->name, error);
+}
+
+// What is planned is read from the text, so running that text gives the same pixels.
+static bool plan_random(ip_planner *planner, const ip_stage_use *use, ip_drawing *drawing, ip_error *error) {
+    size_t start = drawing->text->length;
+    if (!use->stage->draw(use, ip_planner_shape(planner), drawing, error)) {
+        ip_prefix_error(error, "%s: ", use->stage->name);
+        return false;
+    }
+    ip_stage_reader reader = {ip_text_string(drawing->text) + start, .arena = planner->arena, .error = error};
+    while (ip_reach_next_stage(&reader)) {
+        const ip_stage *stage = ip_read_stage_name(&reader, NULL);
+        ip_stage_use plain;
+        if (!stage || !ip_read_stage_values(&reader, stage, &plain) ||
+            !plan_labelled(planner, &plain, use->stage->name, error))
             return false;
+    }
     return true;
+}
+
+static bool plan_uses(ip_planner *planner, const ip_pipeline *pipeline, ip_text *drawn, ip_error *error) {
+    for (int i = 0, position = 0; i < pipeline->use_count; i++) {
+        const ip_stage_use *use = &pipeline->uses[i];
+        if (use->stage->draw) {
+            ip_drawing drawing = ip_drawing_for(planner->seed, planner->draw_key, position++, drawn);
+            if (!plan_random(planner, use, &drawing, error))
+                return false;
+            continue;
+        }
+        if (pipeline->draws)
+            ip_add_stage_text(drawn, use->text);
+        if (!ip_plan_stage(planner, use, error))
+            return false;
+    }
+    return true;
+}
+
+static bool keep_drawn(ip_planner *planner, const ip_text *drawn, ip_error *error) {
+    planner->drawn = drawn->failed ? NULL : ip_arena_copy(planner->arena, ip_text_string(drawn), drawn->length + 1);
+    return planner->drawn || ip_fail_memory(error);
+}
+
+static bool check_geometry(ip_geometry moved, ip_error *error) {
+    return isfinite(moved.a + moved.b + moved.c + moved.d + moved.e + moved.f) ||
+           ip_fail(error, IP_ERROR_INPUT, "the stages enlarge the picture beyond any number");
+}
+
+bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error) {
+    planner->before_stages = geometry_so_far(planner);
+    planner->has_moved = false;
+    ip_text drawn = {0};
+    bool planned =
+        plan_uses(planner, pipeline, &drawn, error) && (!pipeline->draws || keep_drawn(planner, &drawn, error));
+    ip_text_free(&drawn);
+    return planned && check_geometry(geometry_so_far(planner), error);
+}
+
+static ip_geometry without_negative_zeros(ip_geometry moved) {
+    return (ip_geometry){moved.a + 0, moved.b + 0, moved.c + 0, moved.d + 0, moved.e + 0, moved.f + 0};
 }
 
 ip_plan ip_plan_finish(ip_planner *planner) {
@@ -105,7 +176,11 @@ ip_plan ip_plan_finish(ip_planner *planner) {
                     .target = ip_planner_shape(planner),
                     .steps = planner->steps,
                     .step_count = planner->step_count,
-                    .geometry = geometry_so_far(planner),
+                    .geometry = ip_geometry_then(planner->before_stages, geometry_so_far(planner)),
+                    .upright_geometry = without_negative_zeros(geometry_so_far(planner)),
+                    .drawn = planner->drawn,
+                    .conditions = planner->conditions,
+                    .condition_count = planner->condition_count,
                     .notes = planner->notes,
                     .in_srgb = planner->in_srgb,
                     .assets_serial = planner->assets_serial};
@@ -115,6 +190,15 @@ ip_plan ip_plan_finish(ip_planner *planner) {
         if (plan.steps[i]->operation->complete)
             plan.steps[i]->operation->complete(plan.steps[i]);
     return plan;
+}
+
+bool ip_plan_judge(const ip_plan *plan, const ip_measurement *measurements, ip_error *error) {
+    for (int i = 0; i < plan->condition_count; i++) {
+        const ip_condition *condition = &plan->conditions[i];
+        if (!condition->holds(measurements[condition->slot], condition->limit, error))
+            return false;
+    }
+    return true;
 }
 
 ip_rect ip_window_reads(const ip_step *step, ip_rect target, int reach_x, int reach_y) {
@@ -132,6 +216,11 @@ void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const 
 }
 
 void ip_plan_describe(const ip_plan *plan, ip_text *text) {
+    if (plan->drawn) {
+        ip_text_add(text, "one of many draws: ");
+        ip_text_add_printable(text, *plan->drawn ? plan->drawn : "no stage");
+        ip_text_add(text, "\n");
+    }
     for (int i = 0; i < plan->step_count; i++) {
         const ip_step *step = plan->steps[i];
         ip_text_add(text, step->label);

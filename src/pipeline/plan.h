@@ -5,11 +5,22 @@
 
 IP_BEGIN_C
 
+// Its measurement has a slot from the end, which no report uses.
+typedef struct ip_condition {
+    ip_judge *holds;
+    double limit;
+    int slot;
+} ip_condition;
+
 typedef struct ip_plan {
     ip_shape source, target;
     ip_step **steps;
     int step_count;
-    ip_geometry geometry; // from the source as it is stored
+    ip_geometry geometry;         // from the source as it is stored
+    ip_geometry upright_geometry; // from the source once it is turned upright
+    const char *drawn;            // the pipeline as plain stages; NULL if it has no random ones
+    const ip_condition *conditions;
+    int condition_count;
     uint32_t notes;
     // What a picture file of the result is tagged with, in place of its input's profile: that one, one for the
     // result's channels, or none for sRGB.
@@ -30,25 +41,35 @@ struct ip_planner {
     uint64_t max_pixels;
     bool literal; // take no shortcuts
     const char *label;
+    uint64_t seed, draw_key;
 
     ip_step **steps;
     int step_count, capacity;
     ip_color fitted_background;
     bool in_srgb;
     bool has_moved;
-    ip_geometry geometry;
+    ip_geometry geometry, before_stages;
+    const char *drawn;
+    ip_condition *conditions;
+    int condition_count;
     uint32_t notes;
 };
 
+// A plain stage.
 bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error);
+
+// Once for a planner. The steps so far have turned the source upright.
 bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error);
 
 // Applies the shortcuts. The plan lives in the planner's arena.
 ip_plan ip_plan_finish(ip_planner *planner);
 
+// After the steps have run. The first condition that does not hold fails it with IP_ERROR_DROPPED.
+bool ip_plan_judge(const ip_plan *plan, const ip_measurement *measurements, ip_error *error);
+
 void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const uint64_t *part);
 
-// A line for each step.
+// A line for each step, after one for what was drawn.
 void ip_plan_describe(const ip_plan *plan, ip_text *text);
 
 IP_END_C

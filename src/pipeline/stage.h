@@ -9,7 +9,7 @@
 
 IP_BEGIN_C
 
-enum { IP_MAX_PARAMETERS = 16, IP_MAX_EXAMPLES = 12 };
+enum { IP_MAX_PARAMETERS = 16, IP_MAX_EXAMPLES = 12, IP_MOST_DRAWN_STAGES = 16 };
 
 typedef enum ip_parameter_type {
     IP_INTEGER,  // `integer`
@@ -49,6 +49,7 @@ typedef struct ip_value {
 // One mention of a stage in a pipeline.
 typedef struct ip_stage_use {
     const struct ip_stage *stage;
+    ip_bytes text;                      // as typed
     ip_value values[IP_MAX_PARAMETERS]; // in the order of the stage's parameters
     ip_bytes asset;                     // what `prepare` loaded or derived
     const char *report_name;            // for a measuring stage: its name, or the value of `as=`
@@ -81,6 +82,7 @@ typedef enum ip_placement {
 } ip_placement;
 
 typedef struct ip_planner ip_planner;
+typedef struct ip_drawing ip_drawing;
 
 typedef struct ip_stage {
     const char *name;
@@ -97,8 +99,13 @@ typedef struct ip_stage {
     // Optional, once for a pipeline: checks values against each other and loads `asset`. Fails with IP_ERROR_USAGE.
     bool (*prepare)(ip_stage_use *use, ip_arena *arena, ip_error *error);
 
-    // Adds no, one or several steps for an image of the shape `source`. Pure. Fails with IP_ERROR_INPUT.
+    // Adds no, one or several steps for an image of the shape `source`. Pure. Fails with IP_ERROR_INPUT, or
+    // with IP_ERROR_DROPPED to leave the image out.
     bool (*plan)(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error);
+
+    // A random stage has this in place of `plan`. It writes up to IP_MOST_DRAWN_STAGES plain stages, with the means of
+    // pipeline/draw.h, and those are planned.
+    bool (*draw)(const ip_stage_use *use, ip_shape source, ip_drawing *drawing, ip_error *error);
 } ip_stage;
 
 // In alphabetical order.
@@ -112,6 +119,10 @@ ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shap
 
 // Tells where the stage puts the points of its source.
 void ip_planner_move(ip_planner *planner, ip_geometry move);
+
+// The image is dropped unless `holds`, which fails with IP_ERROR_DROPPED, accepts the last step's measurement.
+typedef bool ip_judge(ip_measurement measurement, double limit, ip_error *error);
+bool ip_planner_require(ip_planner *planner, ip_judge *holds, double limit, ip_error *error);
 
 // For the image's row.
 void ip_planner_note(ip_planner *planner, ip_note note);

@@ -104,14 +104,11 @@ static bool read_typed(const ip_parameter *parameter, const char *text, double *
 bool ip_parse_value(const ip_parameter *parameter, const char *text, ip_arena *arena, ip_value *value,
                     ip_error *error) {
     *value = (ip_value){.word = -1, .text = text};
-    ip_suggestion suggestion = {.word = text, .length = strlen(text)};
     for (int i = 0; parameter->words && parameter->words[i]; i++) {
         if (strcmp(text, parameter->words[i]) == 0) {
             value->word = i;
             return true;
         }
-        if (isalpha((unsigned char)text[0]))
-            ip_suggest(&suggestion, parameter->words[i]);
     }
     double *list = ip_arena_take(arena, (size_t)parameter->most * sizeof *list);
     if (!list)
@@ -119,6 +116,9 @@ bool ip_parse_value(const ip_parameter *parameter, const char *text, ip_arena *a
     if (read_typed(parameter, text, list, value))
         return true;
 
+    ip_suggestion suggestion = {.word = text, .length = strlen(text)};
+    for (int i = 0; isalpha((unsigned char)text[0]) && parameter->words && parameter->words[i]; i++)
+        ip_suggest(&suggestion, parameter->words[i]);
     ip_text accepted = {0};
     ip_describe_parameter(parameter, &accepted);
     if (suggestion.nearest)

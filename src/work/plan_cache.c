@@ -15,7 +15,7 @@ static ip_plan without_decoder_step(ip_plan plan) {
 
 static bool same_key(const ip_plan_key *a, const ip_plan_key *b) {
     return ip_same_shape(a->shape, b->shape) && a->orientation == b->orientation && a->flatten == b->flatten &&
-           a->format == b->format && ip_same_profile(a->profile, b->profile);
+           a->format == b->format && a->draw_key == b->draw_key && ip_same_profile(a->profile, b->profile);
 }
 
 // A header's profile lasts only for its batch.
@@ -33,7 +33,9 @@ static bool hold_profile(ip_plan_cache *cache, ip_plan_key *key) {
 }
 
 const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, ip_error *error) {
-    unsigned hash = (unsigned)key.shape.width * 31U + (unsigned)key.shape.height + ip_profile_hash(key.profile);
+    key.draw_key = cache->recipe->pipeline->draws ? key.draw_key : 0;
+    unsigned hash = (unsigned)key.shape.width * 31U + (unsigned)key.shape.height + ip_profile_hash(key.profile) +
+                    (unsigned)key.draw_key;
     ip_cached_plan **bucket = &cache->buckets[hash % IP_PLAN_BUCKETS];
     for (ip_cached_plan *entry = *bucket; entry; entry = entry->next)
         if (same_key(&entry->key, &key))
@@ -49,7 +51,7 @@ const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, i
 }
 
 void ip_plan_cache_trim(ip_plan_cache *cache) {
-    if (ip_arena_used(&cache->arena) < IP_MOST_PLAN_BYTES)
+    if (!cache->recipe->pipeline->draws && ip_arena_used(&cache->arena) < IP_MOST_PLAN_BYTES)
         return;
     memset((void *)cache->buckets, 0, sizeof cache->buckets);
     cache->last_profile = (ip_bytes){0};

@@ -25,7 +25,7 @@ typedef struct ip_plan_cache {
 // The plan lasts until ip_plan_cache_trim.
 const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, ip_error *error);
 
-// Forgets all plans once they take much memory.
+// Forgets all plans once they take much memory, and drawn ones at once, since no other image has them.
 void ip_plan_cache_trim(ip_plan_cache *cache);
 
 IP_END_C

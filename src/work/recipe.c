@@ -75,7 +75,9 @@ bool ip_recipe_plan(const ip_recipe *recipe, ip_plan_key key, ip_arena *arena, i
                           .background_was_given = recipe->background_was_given,
                           .max_pixels = recipe->max_pixels,
                           .literal = recipe->literal_plan,
-                          .label = "orientation"};
+                          .label = "orientation",
+                          .seed = recipe->seed,
+                          .draw_key = key.draw_key};
     ip_bytes profile = {0};
     if (key.orientation > IP_TURN_NONE && !ip_add_turn(&planner, (ip_turn)key.orientation, error))
         return false;

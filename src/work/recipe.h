@@ -34,9 +34,11 @@ typedef struct ip_plan_key {
     // Arrays and IP_FORMAT_NONE keep stored colours, and so ignore the profile unless the pipeline converts. Any other
     // format gets the plan's `profile`, or sRGB where it can hold none.
     ip_format format;
-    ip_bytes profile; // of the source; a plan may point at it
+    ip_bytes profile;  // of the source; a plan may point at it
+    uint64_t draw_key; // matters only with random stages
 } ip_plan_key;
 
+// With a `draw_key` of 0.
 ip_plan_key ip_plan_key_of(const ip_recipe *recipe, const ip_header *header, ip_format output_format);
 
 // Turns upright, runs the stages, and converts and flattens for the format.

@@ -1,6 +1,7 @@
 #include "work/work.h"
 
 #include "core/clock.h"
+#include "shared/index_map.h"
 #include "work/losses.h"
 
 #include <strings.h>
@@ -33,10 +34,16 @@ static ip_changes changes_by(const ip_plan *plan, const ip_recipe *recipe, const
 
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work) {
     ip_plan_key key = ip_plan_key_of(shop->recipe, &work->header, work->output_format);
+    key.draw_key = work->draw_key;
+    bool lies_on_its_side = key.orientation >= IP_TURN_TRANSPOSE;
+    work->upright_width = lies_on_its_side ? key.shape.height : key.shape.width;
+    work->upright_height = lies_on_its_side ? key.shape.width : key.shape.height;
     const ip_cached_plan *cached = ip_plan_cache_get(&shop->plans, key, &work->error);
     if (!cached)
         return NULL;
     work->is_planned = true;
+    work->drawn = cached->plan.drawn;
+    work->geometry = cached->plan.upright_geometry;
     work->changes = changes_by(&cached->plan, shop->recipe, &work->header);
     work->header.notes |= cached->plan.notes;
     if (work->header.metadata.hdr_curve && !cached->plan.in_srgb)
@@ -51,6 +58,11 @@ bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image 
     ip_timings_add(&shop->timings, "decode", false, ip_now() - start);
     work->ran.decode = IP_RAN_ON_CPU;
     return decoded && ip_check_nothing_is_lost(shop->recipe, work, NULL);
+}
+
+bool ip_work_judge(ip_workshop *shop, ip_work *work) {
+    const ip_cached_plan *cached = ip_work_plan(shop, work);
+    return cached && ip_plan_judge(&cached->plan, work->measurements, &work->error);
 }
 
 ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result) {

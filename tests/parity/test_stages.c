@@ -4,6 +4,7 @@
 #include "parity/random_pipeline.h"
 #include "parity/trial.h"
 #include "support/test.h"
+#include "work/recipe.h"
 
 #include <stdio.h>
 
@@ -67,13 +68,29 @@ static ip_pipeline *pipeline_for(test_random *random, const ip_stage *stage, int
     return pipeline;
 }
 
+// Random stages have no pixels of their own, so what they draw for some image is tested in their place.
+static ip_pipeline *as_plain_stages(test_random *random, ip_pipeline *pipeline, ip_arena *arena) {
+    if (!pipeline->draws)
+        return pipeline;
+    ip_recipe recipe = ip_default_recipe(pipeline);
+    ip_plan_key key = {{random_between(random, 160, 260), random_between(random, 160, 260), 3},
+                       .draw_key = random_next(random)};
+    ip_plan plan;
+    ip_error error;
+    ip_pipeline *plain =
+        ip_pipeline_parse(ip_recipe_plan(&recipe, key, arena, &plan, &error) ? plan.drawn : "", &error);
+    assert_succeeds(plain, error);
+    ip_pipeline_free(pipeline);
+    return plain;
+}
+
 static int run_batch(test_random *random, const subject *tested, int first_number) {
     ip_arena arena = {0};
     ip_pipeline *pipelines[BATCH];
     trial trials[BATCH];
     int count = 0;
     for (int i = 0; i < BATCH; i++) {
-        pipelines[i] = pipeline_for(random, tested->stage, first_number + i);
+        pipelines[i] = as_plain_stages(random, pipeline_for(random, tested->stage, first_number + i), &arena);
         count += make_trial(random, pipelines[i], 1 + i % IP_MAX_CHANNELS, &arena, &trials[count]);
     }
     for (int i = 0; !tested->on_gpu && i < count; i++)
@@ -94,7 +111,7 @@ static void equals_the_naive_version(void **state) {
         require_gpu();
     test_random random = random_start();
     int compared = 0;
-    for (int batch = 0; batch < test_rounds(tested->stage ? 3 : 12); batch++)
+    for (int batch = 0; batch < test_rounds(!tested->stage ? 12 : tested->stage->draw ? 1 : 3); batch++)
         compared += run_batch(&random, tested, batch * BATCH);
     assert_true(compared > 0);
 }
