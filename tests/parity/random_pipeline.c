@@ -3,6 +3,7 @@
 #include "pipeline/value.h"
 
 #include <math.h>
+#include <string.h>
 
 // Within the parameter's range, but small enough for the naive stages, and most often near its low end.
 static double random_number(test_random *random, const ip_parameter *parameter, bool whole) {
@@ -81,11 +82,25 @@ void add_random_stage(test_random *random, const ip_stage *stage, ip_text *text)
     ip_pipeline_free(example);
 }
 
-ip_pipeline *random_chain(test_random *random) {
+static const ip_stage *any_stage(test_random *random) {
+    return ip_stages[random_between(random, 0, (int)ip_stage_count - 1)];
+}
+
+static const ip_stage *moving_stage(test_random *random) {
+    static const char *const names[] = {"crop", "flip",   "gray",   "invert", "pad",
+                                        "rgb",  "resize", "resize", "rotate", "transpose"};
+    const char *name = names[random_between(random, 0, IP_COUNT_OF(names) - 1)];
+    const ip_stage *const *stage = ip_stages;
+    while (strcmp((*stage)->name, name) != 0)
+        stage++;
+    return *stage;
+}
+
+static ip_pipeline *chain_of(test_random *random, const ip_stage *(*choose)(test_random *)) {
     for (;;) {
         ip_text text = {0};
         for (int left = random_between(random, 2, 6); left > 0; left--) {
-            add_random_stage(random, ip_stages[random_between(random, 0, (int)ip_stage_count - 1)], &text);
+            add_random_stage(random, choose(random), &text);
             ip_text_add(&text, " ");
         }
         ip_error error;
@@ -94,4 +109,8 @@ ip_pipeline *random_chain(test_random *random) {
         if (pipeline)
             return pipeline;
     }
+}
+
+ip_pipeline *random_chain(test_random *random) {
+    return chain_of(random, random_between(random, 0, 2) ? any_stage : moving_stage);
 }

@@ -7,5 +7,6 @@
 // One use of the stage that the parser accepts: random values, or else one of its examples.
 void add_random_stage(test_random *random, const ip_stage *stage, ip_text *text);
 
-// Two to six stages in an order that the parser accepts.
+// Two to six stages in an order that the parser accepts. A third of the chains keep to stages that the planner trims
+// and reorders.
 ip_pipeline *random_chain(test_random *random);
