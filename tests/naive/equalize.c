@@ -16,6 +16,18 @@ static void curve(const double *counts, const ip_value *values, double *levels) 
     }
 }
 
+static void pillow_curve(const double *counts, const ip_value *values, double *levels) {
+    (void)values;
+    double others = 0, last = 0;
+    for (int v = 0; v < 256; v++) {
+        others += counts[v] ? last : 0;
+        last = counts[v] ? counts[v] : last;
+    }
+    double step = floor(others / 255), sum = floor(step / 2);
+    for (int v = 0; v < 256; sum += counts[v++])
+        levels[v] = step == 0 ? v : floor(sum / step);
+}
+
 ip_image naive_equalize(const ip_image *source, const naive_context *context) {
-    return naive_tone(source, context, curve);
+    return naive_tone(source, context, context->use->values[0].word == 1 ? pillow_curve : curve);
 }

@@ -1,0 +1,32 @@
+#include "autocontrast/autocontrast.h"
+#include "pipeline/plan.h"
+
+static const ip_operation operation = {
+    .name = "autocontrast",
+    .kind = IP_KIND_FROM_MEASUREMENT,
+    .cpu = IP_VARIANTS(ip_autocontrast_rows),
+    .gpu = IP_GPU(ip_autocontrast_launch),
+};
+
+static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
+    uint64_t cut = (uint64_t)((double)source.width * source.height * use->values[0].number) / 100;
+    if (!ip_add_measured_tables(planner, &operation, error))
+        return false;
+    ip_step *step = planner->steps[planner->step_count - 1];
+    step->constants_size = sizeof cut;
+    step->constants = ip_arena_copy(ip_planner_arena(planner), &cut, sizeof cut);
+    return step->constants || ip_fail_memory(error);
+}
+
+const ip_stage ip_stage_autocontrast = {
+    .name = "autocontrast",
+    .summary = "Stretch each channel from its darkest level to its brightest",
+    .description = "A share of the pixels is left out at each end of a colour channel's histogram. The lowest level "
+                   "that remains becomes 0 and the highest 255, rounded down between them. A channel with one level "
+                   "left stays as it is. Alpha stays.",
+    .pattern = "histogram, scan, map",
+    .equal_to = "Pillow ImageOps.autocontrast",
+    .parameters = {{"percent", "of the pixels, cut from each end", IP_NUMBER, 0, 50, .fallback = "0"}},
+    .examples = {"autocontrast:5", "autocontrast"},
+    .plan = plan,
+};
