@@ -1,4 +1,4 @@
-#include "support/naive.h"
+#include "support/naive_sizes.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,31 +82,18 @@ static ip_image pass(ip_image source, bool vertical, int size, int skipped, int 
     return result;
 }
 
-static void choose_size(const ip_value *values, ip_shape shape, int64_t *size) {
-    int64_t from[2] = {shape.width, shape.height};
-    int mode = values[0].given ? 0 : values[1].given ? 1 : values[2].given ? 2 : 3;
-    size[0] = mode == 2 ? values[2].integer : values[mode].width;
-    size[1] = mode == 2 ? values[2].integer : values[mode].height;
-    if (mode == 0)
-        return;
-    bool width_scales_more = size[0] * from[1] > size[1] * from[0];
-    int fixed = mode == 1 ? width_scales_more : !width_scales_more, loose = 1 - fixed;
-    double exact = (double)(from[loose] * size[fixed]) / (double)from[fixed];
-    size[loose] = (int64_t)fmax(mode == 1 ? round(exact) : mode == 2 ? floor(exact) : ceil(exact), 1);
-    if (mode == 1 && size[fixed] > from[fixed])
-        memcpy(size, from, sizeof from);
-}
-
 ip_image naive_resize(const ip_image *source, const naive_context *context) {
     static const filter filters[] = {{"lanczos", 3}, {"bicubic", 2}, {"bilinear", 1}, {"box", 0.5}, {"nearest", 0}};
     const ip_value *values = context->use->values;
     const filter *kind = filters;
     while (strcmp(kind->name, values[4].text) != 0)
         kind++;
-    int64_t size[2];
-    choose_size(values, source->shape, size);
-    int64_t kept[2] = {values[3].given ? values[3].width : size[0], values[3].given ? values[3].height : size[1]};
-    bool vertical = source->shape.height > 100 * source->shape.width && size[1] < source->shape.height;
+    int64_t size[2], kept[2];
+    naive_resize_sizes(values, source->shape, size, kept);
+    int64_t lost[2] = {source->shape.width - size[0], source->shape.height - size[1]};
+    bool vertical =
+        lost[1] > 0 && (strcmp(values[13].text, "pillow13") == 0 ? lost[1] > 2 * lost[0]
+                                                                 : source->shape.height > 100 * source->shape.width);
     ip_image image = *source;
     for (int i = 0; i < 2; i++, vertical = !vertical) {
         int skipped = (int)rint((double)(size[vertical] - kept[vertical]) / 2);

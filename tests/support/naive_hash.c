@@ -7,9 +7,6 @@
 
 ip_image naive_small_gray(const ip_image *source, int width, int height, const naive_context *context) {
     ip_image grays = naive_for("gray")(source, context), opaque = naive_with_channels(&grays, 1, context);
-    for (int y = 0; y < source->shape.height; y++)
-        for (int x = 0; x < source->shape.width; x++)
-            *naive_at(&opaque, x, y, 0) = *naive_at(&grays, x, y, 0);
     char text[32];
     snprintf(text, sizeof text, "resize:%dx%d", width, height);
     ip_error error;
