@@ -41,6 +41,10 @@ jpeg_recipe random_script_recipe(test_random *random, int longest_side) {
     jpeg_recipe recipe = random_jpeg_recipe(random, longest_side);
     recipe.script = (jpeg_script)random_between(random, SCRIPT_LIBJPEG, SCRIPT_COUNT);
     recipe.script = recipe.script == SCRIPT_COUNT ? SCRIPT_RANDOM : recipe.script;
+    if (recipe.script == SCRIPT_SEQUENTIAL) { // the GPU leaves longer ones to the CPU
+        recipe.width = 1 + recipe.width % 48;
+        recipe.height = 1 + recipe.height % 32;
+    }
     recipe.script_seed = (uint32_t)random_next(random);
     return recipe;
 }

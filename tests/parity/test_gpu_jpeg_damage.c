@@ -112,8 +112,8 @@ static void each_irregularity_of_a_script_takes_its_path(void **state) {
     add_edits(trials, file, edits, IP_COUNT_OF(edits));
     recipe.script = SCRIPT_UNFINISHED;
     add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "an unfinished script");
-    recipe = (jpeg_recipe){600, 600, CONTENT_NOISE, SAMPLING_420, 100, .script = SCRIPT_SEQUENTIAL};
-    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "one very long scan");
+    recipe = (jpeg_recipe){200, 200, CONTENT_NOISE, SAMPLING_420, 100, .script = SCRIPT_SEQUENTIAL};
+    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "a long sequential scan");
     assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(edits) + 4);
 }
 

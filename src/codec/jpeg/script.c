@@ -99,12 +99,26 @@ static bool read_scan_header(script_parser *p, ip_bytes header, ip_jpeg_scan_hea
     return found == count;
 }
 
+enum { SPAN = 256 };
+
+// This loop is vectorised, where memchr would stop at every stuffed byte. It reads one byte more.
+static bool span_has_marker(const uint8_t *span) {
+    uint8_t found = 0;
+    for (size_t i = 0; i < SPAN; i++)
+        found |= span[i + 1] & (span[i] == 0xff ? 0xff : 0);
+    return found != 0;
+}
+
 // The first marker that is no restart, or the end of the file.
-static uint32_t find_marker(ip_bytes file, uint32_t from) {
-    const uint8_t *at = file.data + from, *last = file.data + file.size - 1;
-    for (; at < last && (at = memchr(at, 0xff, (size_t)(last - at))) != NULL; at++)
-        if (at[1] != 0 && at[1] != 0xff && (at[1] < IP_MARKER_RST0 || at[1] >= IP_MARKER_SOI))
-            return (uint32_t)(at - file.data);
+static uint32_t find_scan_end(ip_bytes file, uint32_t from) {
+    for (size_t start = from; start + 1 < file.size; start += SPAN) {
+        const uint8_t *at = file.data + start, *end = file.data + ip_min_size(start + SPAN, file.size - 1);
+        if (end - at == SPAN && !span_has_marker(at))
+            continue;
+        for (; (at = memchr(at, 0xff, (size_t)(end - at))) != NULL; at++)
+            if (at[1] != 0 && at[1] != 0xff && (at[1] < IP_MARKER_RST0 || at[1] >= IP_MARKER_SOI))
+                return (uint32_t)(at - file.data);
+    }
     return (uint32_t)file.size;
 }
 
@@ -150,7 +164,7 @@ bool ip_jpeg_parse_script(ip_bytes file, ip_jpeg_frame *frame, ip_jpeg_script *s
         ip_jpeg_scan_header *scan = &script->scans[script->count];
         if (!read_scan_header(&p, segment.payload, scan))
             return false;
-        scan->end = find_marker(file, scan->begin);
+        scan->end = find_scan_end(file, scan->begin);
         if (!is_long_enough(scan) || !read_tables(&p.segments, ip_bytes_from(file, scan->end), &segment))
             return false;
     }

@@ -69,16 +69,15 @@ class Page {
         if (wanted != first_mark + MARKS)
             fetch_words(wanted);
         first_mark = wanted;
-        uint32_t own = own_word, next = next_word;
-        fetch_words(wanted + MARKS);
         __syncwarp();
-        uint32_t high = __shfl_sync(ALL_LANES, own, 0), found[WARP];
+        uint32_t high = __shfl_sync(ALL_LANES, own_word, 0), found[WARP];
 #pragma unroll
         for (int word = 0; word < WARP; word++) {
-            uint32_t low = __shfl_sync(ALL_LANES, next, word);
+            uint32_t low = __shfl_sync(ALL_LANES, next_word, word);
             found[word] = memory.lookup[ip_funnel(high, low, lane()) >> (32 - LOOKUP_BITS)];
             high = low;
         }
+        fetch_words(wanted + MARKS);
 #pragma unroll
         for (int word = 0; word < WARP; word++)
             memory.entries[32 * word + lane()] = found[word];

@@ -34,21 +34,24 @@ uint32_t walkers_of(const Scan &scan) {
     return std::min({scan.interval_count, MOST_WALKERS, ip_jpeg_scan_blocks(&scan) / BLOCKS_WORTH_A_WALKER + 1});
 }
 
-// Rough costs, as measured on an H100 and its host.
+// Rough costs, as measured on an H200 and its host.
 uint64_t walker_nanoseconds(const Scan &scan) {
-    constexpr uint64_t A_BYTE = 40, A_SEQUENTIAL_BYTE = 80, A_BLOCK = 40, AN_INTERVAL = 2000;
+    constexpr uint64_t A_BYTE = 50, A_SEQUENTIAL_BYTE = 170, A_BLOCK = 60, AN_INTERVAL = 2000;
     if (scan.kind == IP_SCAN_REFINING_DC)
         return 0;
     uint64_t for_bytes = (scan.kind == IP_SCAN_SEQUENTIAL ? A_SEQUENTIAL_BYTE : A_BYTE) * (scan.end - scan.begin);
     return (for_bytes + A_BLOCK * ip_jpeg_scan_blocks(&scan) + AN_INTERVAL * scan.interval_count) / scan.walkers;
 }
 
-// A core is busy all the while and a walker costs next to nothing, so the GPU may take somewhat longer.
+// A core is busy all the while and a walker costs next to nothing, so the GPU may take somewhat longer. But one that
+// drives a display ends a kernel that runs for seconds.
 bool would_hold_up_batch(const Parsed &parsed) {
-    constexpr uint64_t UNNOTICED = 10000000, A_BYTE_ON_A_CORE = 15, A_BLOCK_ON_A_CORE = 60, PATIENCE = 3;
-    uint64_t on_a_core = A_BYTE_ON_A_CORE * (parsed.scans[parsed.scan_count - 1].end - parsed.scans[0].begin) +
-                         A_BLOCK_ON_A_CORE * ip_jpeg_block_count(&parsed.frame);
-    return parsed.nanoseconds > std::max(UNNOTICED, PATIENCE * on_a_core);
+    constexpr uint64_t UNNOTICED = 3000000, LONGEST = 500000000, PATIENCE = 3;
+    constexpr uint64_t A_BYTE = 20, A_SEQUENTIAL_BYTE = 8, A_BLOCK = 100; // on a core
+    uint64_t bytes = parsed.scans[parsed.scan_count - 1].end - parsed.scans[0].begin;
+    uint64_t on_a_core = (parsed.scans[0].kind == IP_SCAN_SEQUENTIAL ? A_SEQUENTIAL_BYTE : A_BYTE) * bytes +
+                         A_BLOCK * ip_jpeg_block_count(&parsed.frame);
+    return parsed.nanoseconds > std::clamp(PATIENCE * on_a_core, UNNOTICED, LONGEST);
 }
 
 size_t lay_out(ScriptJob &job, Scan *scans, void *memory) {
