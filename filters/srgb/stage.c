@@ -58,10 +58,30 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
 }
 
 // These move, mix or add pixels, which are still in the file's colours afterwards.
-static const char *const keep_colors[] = {"blur",   "crop",     "dilate",      "erode",       "flatten",
-                                          "flip",   "gaussian", "median",      "overlay",     "pad",
-                                          "resize", "rgb",      "random_crop", "random_flip", "random_resized_crop",
-                                          "rotate", "sharpen",  "srgb",        "transpose",   NULL};
+static const char *const keep_colors[] = {"affine",
+                                          "blur",
+                                          "crop",
+                                          "dilate",
+                                          "erase",
+                                          "erode",
+                                          "flatten",
+                                          "flip",
+                                          "gaussian",
+                                          "median",
+                                          "overlay",
+                                          "pad",
+                                          "require",
+                                          "resize",
+                                          "rgb",
+                                          "random_crop",
+                                          "random_erase",
+                                          "random_flip",
+                                          "random_resized_crop",
+                                          "rotate",
+                                          "sharpen",
+                                          "srgb",
+                                          "transpose",
+                                          NULL};
 
 const ip_stage ip_stage_srgb = {
     .name = "srgb",
