@@ -15,10 +15,8 @@ static bool plan(imgpipe_context *context, const imgpipe_pipeline *pipeline, con
     ip_error *error = &context->error;
     ip_plan_key key = {.orientation = 1};
     if (!ip_api_read_options(options, pipeline, &work->settings, error) ||
-        !ip_api_read_shape(source, &key.shape, error))
+        !ip_api_read_shape(source, &key.shape, error) || !ip_api_check_source(key.shape, error))
         return false;
-    if (key.shape.sample != IP_U8 || key.shape.layout != IP_INTERLEAVED)
-        return ip_fail(error, IP_ERROR_USAGE, "a source must have 8-bit samples, and not be planar");
     const ip_recipe *recipe = &work->settings.recipe;
     return ip_check_size(key.shape.width, key.shape.height, recipe->max_pixels, error) &&
            ip_recipe_plan(recipe, key, &context->arena, &work->plan, error);
@@ -31,8 +29,7 @@ imgpipe_status imgpipe_result_shape(imgpipe_context *context, const imgpipe_pipe
     bool planned =
         ip_api_begin(context) && ip_api_require(context, target) && plan(context, pipeline, source, options, &work);
     if (planned)
-        *target =
-            ip_api_describe(&(ip_image){.stride = (size_t)ip_row_bytes(work.plan.target), .shape = work.plan.target});
+        *target = ip_api_describe_shape(work.plan.target);
     return ip_api_status(context, planned);
 }
 

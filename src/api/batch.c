@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_IMAGES = 1 << 30 };
-
 struct imgpipe_batch {
     imgpipe_engine *owner; // once it is submitted
     ip_running_engine running;
@@ -37,11 +35,9 @@ static bool prepare(imgpipe_batch *batch, imgpipe_engine *engine, const imgpipe_
     if (!ip_api_copy_sized(&request, sizeof request, given, "imgpipe_request", error) ||
         !choose_format(&engine->recipe, &request, &format, error))
         return false;
-    if (request.count > MOST_IMAGES)
-        return ip_fail(error, IP_ERROR_USAGE, "a batch has at most %d images", MOST_IMAGES);
     const ip_running_engine *running = ip_api_running_engine(engine, error);
-    if (!running || !ip_batch_source_open(&batch->source, &request, format, error) ||
-        !ip_batch_sink_open(&batch->sink, &request, engine->recipe.pipeline, running->gpu, error))
+    if (!running || !ip_batch_source_open(&batch->source, &request, &engine->recipe, format, error) ||
+        !ip_batch_sink_open(&batch->sink, &request, &engine->recipe, running->gpu, error))
         return false;
     batch->running = *running;
     batch->feed.count = request.count;
@@ -74,6 +70,11 @@ imgpipe_status imgpipe_submit(imgpipe_context *context, imgpipe_engine *engine, 
     if (batch)
         *batch = NULL;
     return IP_API_CALL(context, submit(context, engine, request, batch));
+}
+
+bool imgpipe_batch_is_ready(imgpipe_batch *batch, int milliseconds) {
+    return !batch || batch->running.process != getpid() || batch->feed.stopped ||
+           ip_batch_sink_wait(&batch->sink, milliseconds);
 }
 
 static bool wait_for(imgpipe_batch *batch, void *stream, ip_error *error) {

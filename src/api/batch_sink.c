@@ -5,11 +5,13 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 typedef struct ip_batch_slot {
     imgpipe_result result;
     void *bytes; // what the result points at
-    char *text;
+    char *text, *drawn;
+    bool from_pixels;
 } slot;
 
 static bool into_tensor(const ip_batch_sink *sink) {
@@ -31,12 +33,15 @@ static bool open_tensor(ip_batch_sink *sink, const imgpipe_request *request, int
     return sink->on_gpu != NULL;
 }
 
-bool ip_batch_sink_open(ip_batch_sink *sink, const imgpipe_request *request, const ip_pipeline *pipeline, int gpu,
+bool ip_batch_sink_open(ip_batch_sink *sink, const imgpipe_request *request, const ip_recipe *recipe, int gpu,
                         ip_error *error) {
-    *sink = (ip_batch_sink){pipeline, request->delivery, .slots = calloc(request->count + 1, sizeof(slot))};
+    *sink = (ip_batch_sink){recipe, request->delivery, .slots = calloc(request->count + 1, sizeof(slot))};
     if (!sink->slots)
         return ip_fail_memory(error);
+    sem_init(&sink->all_delivered, 0, 0);
     sink->count = request->count;
+    for (size_t i = 0; request->images && i < sink->count; i++)
+        sink->slots[i].from_pixels = request->images[i] != NULL;
     return !into_tensor(sink) || open_tensor(sink, request, gpu, error);
 }
 
@@ -61,7 +66,8 @@ static bool keep_bytes(const ip_batch_sink *sink, const ip_work *work, uint8_t *
     if (!sink->on_gpu)
         ip_api_join(&work->output, target);
     bool file = sink->delivery == IMGPIPE_AS_FILES;
-    kept->result.image = ip_api_describe(&(ip_image){file ? NULL : target, (size_t)ip_row_bytes(work->shape), work->shape});
+    kept->result.image =
+        ip_api_describe(&(ip_image){file ? NULL : target, (size_t)ip_row_bytes(work->shape), work->shape});
     kept->result.file = file ? target : NULL;
     kept->result.file_size = file ? size : 0;
     return true;
@@ -69,32 +75,69 @@ static bool keep_bytes(const ip_batch_sink *sink, const ip_work *work, uint8_t *
 
 static bool keep_measurements(const ip_batch_sink *sink, const ip_work *work, slot *kept, ip_error *error) {
     ip_text json = {0};
-    if (sink->pipeline->report_count > 0)
-        ip_api_write_measurements(sink->pipeline, work->measurements, &json);
+    if (sink->recipe->pipeline->report_count > 0)
+        ip_api_write_measurements(sink->recipe->pipeline, work->measurements, &json);
     kept->result.measurements = kept->text = json.data;
     return !json.failed || ip_fail_memory(error);
 }
 
-static bool deliver(void *user, int worker, const ip_work *work, ip_error *error) {
-    (void)worker;
-    const ip_batch_sink *sink = user;
+static bool describe(const ip_batch_sink *sink, const ip_work *work, slot *kept, ip_error *error) {
+    const ip_geometry *moved = &work->geometry;
+    kept->drawn = work->drawn ? strdup(work->drawn) : NULL;
+    kept->result = (imgpipe_result){
+        .notes = work->header.notes,
+        .decoded = (imgpipe_place)work->ran.decode,
+        .processed = (imgpipe_place)work->ran.stages,
+        .encoded = sink->delivery == IMGPIPE_AS_FILES ? (imgpipe_place)work->ran.encode : IMGPIPE_NOWHERE,
+        .drawn = kept->drawn,
+        .geometry = {moved->a, moved->b, moved->c, moved->d, moved->e, moved->f},
+        .source_format = kept->from_pixels ? NULL : ip_format_name(work->header.format),
+        .source_width = work->upright_width,
+        .source_height = work->upright_height,
+        .orientation = sink->recipe->keep_orientation ? 1 : work->header.metadata.orientation,
+    };
+    return !work->drawn || kept->drawn || ip_fail_memory(error);
+}
+
+static bool keep(const ip_batch_sink *sink, const ip_work *work, ip_error *error) {
     slot *kept = &sink->slots[work->index];
     size_t entry_size = into_tensor(sink) ? ip_dense_bytes(sink->tensor.shape) : 0;
     uint8_t *entry = entry_size ? sink->tensor.pixels + work->index * entry_size : NULL;
     ip_error misfit;
     const ip_error *failure = work->error.kind ? &work->error : check_fit(sink, work->shape, &misfit) ? NULL : &misfit;
-    if (failure) {
-        if (entry && !sink->on_gpu)
-            memset(entry, 0, entry_size);
-        kept->result = (imgpipe_result){ip_api_status_of(failure->kind), kept->text = strdup(failure->message)};
-        return kept->text || ip_fail_memory(error);
-    }
-    kept->result = (imgpipe_result){.notes = work->header.notes,
-                                    .decoded = (imgpipe_place)work->ran.decode,
-                                    .processed = (imgpipe_place)work->ran.stages,
-                                    .encoded = sink->delivery == IMGPIPE_AS_FILES ? (imgpipe_place)work->ran.encode
-                                                                                  : IMGPIPE_NOWHERE};
-    return keep_bytes(sink, work, entry, kept, error) && keep_measurements(sink, work, kept, error);
+    if (!failure)
+        return describe(sink, work, kept, error) && keep_bytes(sink, work, entry, kept, error) &&
+               keep_measurements(sink, work, kept, error);
+    if (entry && !sink->on_gpu)
+        memset(entry, 0, entry_size);
+    kept->result = (imgpipe_result){ip_api_status_of(failure->kind), kept->text = strdup(failure->message)};
+    if (failure == &misfit)
+        kept->result.image = ip_api_describe_shape(work->shape);
+    return kept->text || ip_fail_memory(error);
+}
+
+static bool deliver(void *user, int worker, const ip_work *work, ip_error *error) {
+    (void)worker;
+    ip_batch_sink *sink = user;
+    bool kept = keep(sink, work, error);
+    if (++sink->delivered == sink->count)
+        sem_post(&sink->all_delivered);
+    return kept;
+}
+
+bool ip_batch_sink_wait(ip_batch_sink *sink, int milliseconds) {
+    enum { NANOSECONDS = 1000 * 1000 * 1000 };
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t end = now.tv_nsec + (int64_t)ip_max(milliseconds, 0) * (NANOSECONDS / 1000);
+    if (sink->delivered < sink->count)
+        sem_clockwait(&sink->all_delivered, CLOCK_MONOTONIC,
+                      &(struct timespec){now.tv_sec + end / NANOSECONDS, end % NANOSECONDS});
+    return sink->delivered == sink->count;
+}
+
+size_t imgpipe_result_stride(void) {
+    return sizeof(slot);
 }
 
 ip_sink ip_batch_sink_for_engine(ip_batch_sink *sink) {
@@ -110,7 +153,10 @@ void ip_batch_sink_close(ip_batch_sink *sink) {
     for (size_t i = 0; i < sink->count; i++) {
         free(sink->slots[i].bytes);
         free(sink->slots[i].text);
+        free(sink->slots[i].drawn);
     }
+    if (sink->slots)
+        sem_destroy(&sink->all_delivered);
     free(sink->slots);
     *sink = (ip_batch_sink){0};
 }

@@ -71,6 +71,15 @@ imgpipe_image ip_api_describe(const ip_image *image) {
                            .planar = image->shape.layout == IP_PLANAR};
 }
 
+imgpipe_image ip_api_describe_shape(ip_shape shape) {
+    return ip_api_describe(&(ip_image){.stride = (size_t)ip_row_bytes(shape), .shape = shape});
+}
+
+bool ip_api_check_source(ip_shape shape, ip_error *error) {
+    return (shape.sample == IP_U8 && shape.layout == IP_INTERLEAVED) ||
+           ip_fail(error, IP_ERROR_USAGE, "a source must have 8-bit samples, and not be planar");
+}
+
 void ip_api_join(const ip_encoded *parts, uint8_t *target) {
     const ip_bytes in_order[] = {parts->head, parts->body, parts->tail};
     for (size_t i = 0; i < IP_COUNT_OF(in_order); i++)

@@ -18,6 +18,10 @@ bool ip_api_borrow(imgpipe_context *context, const imgpipe_image *given, ip_imag
 void ip_api_copy_rows(const ip_image *from, const ip_image *to);
 
 imgpipe_image ip_api_describe(const ip_image *image);
+imgpipe_image ip_api_describe_shape(ip_shape shape); // with rows that touch, and no pixels
+
+// What pipelines take from the caller's memory.
+bool ip_api_check_source(ip_shape shape, ip_error *error);
 
 // The parts of a file, one behind the other.
 void ip_api_join(const ip_encoded *parts, uint8_t *target);

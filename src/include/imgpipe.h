@@ -363,13 +363,30 @@ typedef struct imgpipe_request {
     /* A cudaStream_t, or NULL for the default stream. The work that is on it now may still use a tensor on the GPU:
      * nothing is written before that work is done. */
     void *stream;
+
+    /* With these, an image that has only a path is the `sizes[i]` bytes from `offsets[i]` in that file, as in a tar. */
+    const uint64_t *offsets;
+
+    /* Where `images[i]` is given, image i is those 8-bit pixels in host memory. They must last as a buffer does. */
+    const imgpipe_image *const *images;
+
+    /* Beside the seed, key i alone decides what random stages draw for image i. Without these it is i. */
+    const uint64_t *draw_keys;
 } imgpipe_request;
+
+/* Reads only the headers, on the calling thread, and describes each of the `count` results without its pixels; or with
+ * zeros where the image fails. A few results turn out otherwise, since their pixels decide. */
+imgpipe_status imgpipe_predict_shapes(imgpipe_context *context, imgpipe_engine *engine, const imgpipe_request *request,
+                                      imgpipe_image *shapes);
 
 typedef struct imgpipe_batch imgpipe_batch;
 
 /* Returns at once. Batches are taken up in turn, so submit the next one before you wait for this one. */
 imgpipe_status imgpipe_submit(imgpipe_context *context, imgpipe_engine *engine, const imgpipe_request *request,
                               imgpipe_batch **batch);
+
+/* Waits at most this long, and less when a signal comes. True when imgpipe_batch_wait has next to nothing left. */
+bool imgpipe_batch_is_ready(imgpipe_batch *batch, int milliseconds);
 
 /* Waits until every image has its result. A bad image fails alone: the status is still IMGPIPE_OK. Any other status
  * means that the batch stopped, and its results are not to be used.
@@ -380,20 +397,58 @@ imgpipe_status imgpipe_batch_wait(imgpipe_context *context, imgpipe_batch *batch
 
 typedef struct imgpipe_result {
     imgpipe_status status;
-    const char *error;   /* the cause, or NULL */
-    imgpipe_image image; /* without pixels for a file; in a tensor, its entry */
+    const char *error; /* the cause, or NULL */
+
+    /* Without pixels for a file; in a tensor, its entry. A result that fails only by not fitting the tensor still has
+     * its shape here. */
+    imgpipe_image image;
     const void *file;
     size_t file_size;
     const char *measurements; /* as from imgpipe_measurements; NULL when the image failed or no stage measures */
     uint32_t notes;
     imgpipe_place decoded, processed, encoded;
+
+    const char *drawn; /* with random stages: plain ones that give the same pixels; else NULL */
+
+    /* With these as a to f, the point (x, y) of the upright source is (ax + by + c, dx + ey + f) in the result. */
+    double geometry[6];
+    const char *source_format;       /* NULL for pixels */
+    int source_width, source_height; /* once upright */
+    int orientation;                 /* the one that was applied, as in EXIF */
 } imgpipe_result;
 
 /* After imgpipe_batch_wait has succeeded; else, or past the last image, NULL. It lasts as long as the batch. */
 const imgpipe_result *imgpipe_batch_result(const imgpipe_batch *batch, size_t index);
 
+/* The bytes from one result to the next, for reading them all from the first one's address. */
+size_t imgpipe_result_stride(void);
+
 /* A batch that was not waited for is cancelled. Its buffers and its tensor are yours again when this returns. */
 void imgpipe_batch_free(imgpipe_batch *batch);
+
+/* ---- GPU memory, for callers without a CUDA runtime of their own ------------------------------------------------- */
+
+/* Makes `gpu` the calling thread's current device, on which the functions below work, and tells which one that was. */
+imgpipe_status imgpipe_switch_gpu(imgpipe_context *context, int gpu, int *previous);
+
+/* Device memory, and a stream of its own by which to order its uses. */
+typedef struct imgpipe_gpu_buffer {
+    void *memory;
+    size_t size;
+    void *stream;
+} imgpipe_gpu_buffer;
+
+imgpipe_status imgpipe_gpu_buffer_new(imgpipe_context *context, size_t size, const imgpipe_gpu_buffer **buffer);
+
+/* It waits for all work on the device, so keep buffers for reuse. */
+void imgpipe_gpu_buffer_free(const imgpipe_gpu_buffer *buffer);
+
+/* What is put on the stream `later` from now on runs after what is now on `earlier`. The call does not wait. */
+imgpipe_status imgpipe_order_streams(imgpipe_context *context, void *earlier, void *later);
+
+/* Copies device memory on a stream. With `to_host` it waits until the bytes are there. */
+imgpipe_status imgpipe_copy_from_gpu(imgpipe_context *context, void *to, const void *from, size_t size, bool to_host,
+                                     void *stream);
 
 /* ---- What this library and this machine offer ------------------------------------------------------------------- */
 
