@@ -8,6 +8,7 @@ import installation
 import libraries
 import packages
 import product
+import python_package
 import testing
 import toolchain
 from SCons.Script import ARGUMENTS, BoolVariable, Default, EnumVariable, Environment, Exit, Help, SetOption, Variables
@@ -41,6 +42,7 @@ fuzzing.declare(env)
 contents = installation.declare(env, built)
 bundle.declare(env, contents)
 packages.declare(env, contents)
+python_package.declare(env, built, contents)
 
 env.Alias("compile_commands", env.CompilationDatabase("$build_dir/compile_commands.json"))
 Default(built.command)

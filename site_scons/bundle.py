@@ -34,17 +34,21 @@ def _set_search_path(binary: Path, folder: str) -> None:
     subprocess.run(["patchelf", "--force-rpath", "--set-rpath", folder, binary], check=True)
 
 
+def needed_libraries(binaries: Iterable[Path]) -> list[Path]:
+    listing = subprocess.check_output(["ldd", *binaries], text=True)
+    return list(map(Path, re.findall(r"=> (/.*) \(0x", listing)))
+
+
 def _copy_libraries(env: Any, programs: Iterable[Path], folder: Path) -> list[Path]:
     loaded = loaded_libraries(env)
-    listing = subprocess.check_output(["ldd", *programs, *loaded], text=True)
-    needed = {path.name: path for path in [*loaded, *map(Path, re.findall(r"=> (/.*) \(0x", listing))]}
+    needed = {path.name: path for path in [*loaded, *needed_libraries([*programs, *loaded])]}
     copied = [path for name, path in needed.items() if not THE_MACHINES_OWN.match(name)]
     for library in copied:
         shutil.copyfile(library, folder / library.name)
     return copied
 
 
-def _copy_licences(libraries: list[Path], folder: Path) -> None:
+def copy_licences(libraries: list[Path], folder: Path) -> None:
     for package in filter(None, map(owning_package, libraries)):
         licence = Path("/usr/share/doc", package, "copyright")
         if licence.exists():
@@ -52,16 +56,16 @@ def _copy_licences(libraries: list[Path], folder: Path) -> None:
             shutil.copyfile(licence, folder / package / "copyright")
 
 
-def _emptied(folder: Path) -> Path:
+def emptied(folder: Path) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     return folder
 
 
 def make(env: Any, contents: Contents, root: Path) -> None:
-    contents.place(_emptied(root), "${pcfiledir}/../..", "lib")
+    contents.place(emptied(root), "${pcfiledir}/../..", "lib")
     (root / "lib/libimgpipe.a").unlink()
-    _copy_licences(_copy_libraries(env, [root / "bin/imgpipe"], root / "lib"), root / "share/doc")
+    copy_licences(_copy_libraries(env, [root / "bin/imgpipe"], root / "lib"), root / "share/doc")
     _set_search_path(root / "bin/imgpipe", "$ORIGIN/../lib")
     _set_search_path(root / "lib" / SHARED_NAME, "$ORIGIN")
 
@@ -73,7 +77,7 @@ def declare(env: Any, contents: Contents) -> None:
         make(env, contents, build / "bundle")
 
     def gather_test_libraries(target: list[Any], source: list[Any], env: Any) -> None:
-        _copy_libraries(env, build.glob("tests/test_*"), _emptied(build / "test-libraries"))
+        _copy_libraries(env, build.glob("tests/test_*"), emptied(build / "test-libraries"))
 
     made = env.Alias("bundle", contents.sources(), Action(bundle, "bundle $build_dir/bundle"))
     gather = Action(gather_test_libraries, "bundle $build_dir/test-libraries")

@@ -16,6 +16,7 @@ class Product:
     objects: list[Any]
     archive: Any  # with every internal symbol, for the command, the tests and the benchmarks
     command: Any
+    command_objects: list[Any]
 
 
 def library_sources(cuda: str) -> list[Path]:
@@ -33,4 +34,5 @@ def declare(env: Any) -> Product:
     objects += generate.stage_registry(env) + generate.sonames(env)
     archive = env.NoCache(env.StaticLibrary("$build_dir/objects/internal", objects))
     command_objects = toolchain.compile_all(env, sorted(Path("src/cli").rglob("*.c")))
-    return Product(objects, archive, env.NoCache(env.Program("$build_dir/imgpipe", command_objects + archive)))
+    command = env.NoCache(env.Program("$build_dir/imgpipe", command_objects + archive))
+    return Product(objects, archive, command, command_objects)
