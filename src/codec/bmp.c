@@ -155,6 +155,9 @@ bool ip_bmp_read_header(ip_bytes bytes, const ip_decode_options *options, ip_are
     if (!ip_header_set_shape(header, file.width, file.height, channels, options, error) ||
         !read_calibration(&file, arena, header, error))
         return false;
+    if (file.bits <= 8 && !ip_palette_is_levels(&file.palette) &&
+        !ip_header_offer_palette(header, &file.palette, options, arena, error))
+        return false;
     read_metadata(bytes, &file, &header->metadata);
     header->storage.has_palette = file.bits <= 8 && channels == 3;
     for (int c = 0; c < 4; c++)
@@ -246,10 +249,12 @@ static bool decode_runs(const bmp *file, const ip_image *image, ip_error *error)
 
 bool ip_bmp_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                    ip_image *image, ip_error *error) {
-    (void)options, (void)arena, (void)header;
+    (void)options, (void)arena;
     bmp file;
     if (!parse(bytes, &file, error))
         return false;
+    if (header->metadata.palette)
+        ip_palette_make_levels(&file.palette);
     if (has_runs(&file))
         return decode_runs(&file, image, error);
     for (int64_t y = 0; y < file.height; y++)

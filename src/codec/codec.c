@@ -4,6 +4,7 @@
 #include "codec/metadata/color_space.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/xmp.h"
+#include "codec/palette.h"
 
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
                          const ip_decode_options *options, ip_error *error) {
@@ -11,6 +12,14 @@ bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int c
         return false;
     header->shape = (ip_shape){(int)width, (int)height, channels, IP_U8, IP_INTERLEAVED};
     return true;
+}
+
+bool ip_header_offer_palette(ip_header *header, const ip_palette *palette, const ip_decode_options *options,
+                             ip_arena *arena, ip_error *error) {
+    if (!options->palette_indices)
+        return true;
+    header->metadata.palette = ip_arena_copy(arena, palette, sizeof *palette);
+    return header->metadata.palette || ip_fail_memory(error);
 }
 
 void ip_take_block(ip_metadata *metadata, ip_bytes *block, ip_bytes found) {
@@ -97,6 +106,19 @@ static bool finish_metadata(ip_header *header, ip_arena *arena, ip_error *error)
     return settle_colors(header, arena, error);
 }
 
+// Only now, because a profile that is derived must be one for the palette's colours.
+static bool settle_indices(ip_header *header, const ip_codec *codec, ip_error *error) {
+    if (!header->metadata.palette)
+        return !header->storage.has_palette ||
+               ip_fail_input(error, "--palette indices cannot read a %s's; it takes PNG, GIF, TIFF and BMP",
+                             codec->title);
+    header->shape.channels = 1;
+    header->storage.has_palette = false;
+    if (ip_profile_channels(header->metadata.icc) != 3) // one for gray would be applied to the indices
+        header->metadata.icc = (ip_bytes){0};
+    return true;
+}
+
 bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                     ip_error *error) {
     *header = (ip_header){0};
@@ -105,7 +127,8 @@ bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *a
     const ip_codec *codec = ip_codec_of(header->format);
     if (!codec->read_header)
         return ip_fail_input(error, "reading %s " IP_MISSING_LIBRARY, codec->title, codec->missing_library);
-    return codec->read_header(file, options, arena, header, error) && finish_metadata(header, arena, error);
+    return codec->read_header(file, options, arena, header, error) && finish_metadata(header, arena, error) &&
+           (!options->palette_indices || settle_indices(header, codec, error));
 }
 
 bool ip_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,

@@ -54,6 +54,9 @@ typedef struct ip_metadata {
     bool icc_is_derived;              // from such another statement
     uint8_t hdr_primaries, hdr_curve; // for PQ and HLG, the numbers of ITU-T H.273 that `icc` stands for; else 0
 
+    // Set while the samples are its indices. `icc` then describes its colours.
+    const struct ip_palette *palette;
+
     // What only a file of the same format can take over, such as PNG's texts, JPEG's comments or TIFF's private tags.
     // This is the part of the input that holds them; a writer picks them out.
     ip_bytes remarks;
@@ -67,7 +70,7 @@ typedef struct ip_metadata {
 
 // How the file stores its pixels, as far as a replacement may fall short of that.
 typedef struct ip_storage {
-    bool has_palette;
+    bool has_palette; // whose colours take the place of the indices
     bool is_cmyk_or_lab;
     bool is_lossy;
     int webp_quantiser;    // of a lossy WebP, from 0 to 127
@@ -91,6 +94,7 @@ typedef struct ip_decode_options {
     ip_format named_format; // what the file's name says, for formats without a signature
     bool thorough;          // pass over a JPEG's scans even where nothing hints at more behind them
     ip_isa isa;
+    bool palette_indices; // a palette image becomes one channel of its indices
 } ip_decode_options;
 
 // Refuses a file by its first IP_TELLING_BYTES, or all of a shorter one, with the message that ip_read_header would
@@ -131,7 +135,7 @@ typedef struct ip_destination {
 
 // What the output carries of its input's metadata, rewritten so that it is true there. What it should carry and cannot
 // is added to `notes`, and named in the output's `uncarried`. An orientation that was not applied is kept under every
-// policy.
+// policy, and so is a palette, where the result has one channel and the format can hold it.
 bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
                             ip_metadata *output, uint32_t *notes, ip_error *error);
 

@@ -41,6 +41,11 @@ bool ip_recognise(ip_bytes file, ip_format named_format, ip_format *format, ip_e
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
                          const ip_decode_options *options, ip_error *error);
 
+// Keeps a copy if the options ask for indices. ip_read_header then makes the shape one channel, and the decoder must
+// give indices for a header with a palette.
+bool ip_header_offer_palette(ip_header *header, const struct ip_palette *palette, const ip_decode_options *options,
+                             ip_arena *arena, ip_error *error);
+
 // Extends the metadata's remarks over a later part of the same file.
 static inline void ip_add_remark(ip_metadata *metadata, const uint8_t *start, const uint8_t *end) {
     start = metadata->remarks.size ? metadata->remarks.data : start;

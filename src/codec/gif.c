@@ -99,10 +99,18 @@ static bool parse(ip_bytes bytes, gif *file, ip_error *error) {
     if (file->area.width == 0 || file->area.height == 0)
         return ip_fail_damaged(error, "GIF", "its first frame has no pixels");
     // Without a table the indices are levels of gray, as in Pillow.
-    for (bool has_none = file->palette.count == 0; has_none && file->palette.count < IP_PALETTE_SIZE;
-         file->palette.count++)
-        memset(file->palette.colors[file->palette.count], file->palette.count, 3);
+    if (file->palette.count == 0)
+        ip_palette_make_levels(&file->palette);
     return true;
+}
+
+static bool offer_palette(const gif *file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                          ip_error *error) {
+    ip_palette palette = file->palette;
+    palette.alpha_count = file->transparent + 1;
+    palette.count = ip_max(palette.count, palette.alpha_count);
+    memset(palette.alphas, UINT8_MAX, (size_t)ip_max(file->transparent, 0));
+    return ip_palette_is_levels(&palette) || ip_header_offer_palette(header, &palette, options, arena, error);
 }
 
 // `blocks` were walked before, so they end with an empty one.
@@ -119,7 +127,7 @@ static bool join_blocks(ip_bytes blocks, ip_arena *arena, ip_bytes *joined, ip_e
 bool ip_gif_read_header(ip_bytes bytes, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                         ip_error *error) {
     gif file;
-    if (!parse(bytes, &file, error) ||
+    if (!parse(bytes, &file, error) || !offer_palette(&file, options, arena, header, error) ||
         (file.profile_blocks.size && !join_blocks(file.profile_blocks, arena, &header->metadata.icc, error)))
         return false;
     header->metadata.xmp = file.xmp;
@@ -185,10 +193,12 @@ static bool draw_frame(const gif *file, GifFileType *library, uint8_t *indices, 
 
 bool ip_gif_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                    ip_image *image, ip_error *error) {
-    (void)options, (void)header;
+    (void)options;
     gif file;
     if (!parse(bytes, &file, error))
         return false;
+    if (header->metadata.palette)
+        ip_palette_make_levels(&file.palette);
     ip_shape shape = image->shape;
     for (int y = 0; (file.area.width < shape.width || file.area.height < shape.height) && y < shape.height; y++)
         for (int x = 0; x < shape.width; x++)

@@ -11,7 +11,15 @@ enum { IP_PALETTE_SIZE = 256 };
 typedef struct ip_palette {
     uint8_t colors[IP_PALETTE_SIZE][3];
     int count;
+    uint8_t alphas[IP_PALETTE_SIZE];
+    int alpha_count; // later entries are opaque
 } ip_palette;
+
+// The table through which each index gives itself, as gray.
+static inline void ip_palette_make_levels(ip_palette *palette) {
+    for (palette->count = 0; palette->count < IP_PALETTE_SIZE; palette->count++)
+        memset(palette->colors[palette->count], palette->count, 3);
+}
 
 // Formats without a gray kind store gray as a table of every level in order, or of black and white.
 static inline int ip_palette_channels(const ip_palette *palette) {
@@ -21,6 +29,11 @@ static inline int ip_palette_channels(const ip_palette *palette) {
             if (palette->colors[index][c] != index * step)
                 return 3;
     return 1;
+}
+
+// Whether its colours say no more than the indices do.
+static inline bool ip_palette_is_levels(const ip_palette *palette) {
+    return ip_palette_channels(palette) == 1 && palette->count != 2 && palette->alpha_count == 0;
 }
 
 static inline void ip_palette_put(const ip_palette *palette, uint8_t index, int color_channels, uint8_t *pixel) {

@@ -21,7 +21,7 @@ const char *ip_note_text(ip_note note) {
     case IP_NOTE_PLACEMENT_LEFT_OUT:
         return "map coordinates or a calibration were left out";
     case IP_NOTE_PALETTE_EXPANDED:
-        return "a palette's indices were replaced by their colours";
+        return "a palette's indices were replaced by their colours; --palette indices keeps them";
     case IP_NOTE_BECAME_RGB:
         return "CMYK or Lab was replaced by RGB";
     case IP_NOTE_LOWER_QUALITY:
@@ -31,6 +31,11 @@ const char *ip_note_text(ip_note note) {
     case IP_NOTE_OTHER_KIND_OF_PNM:
         return "the picture does not fit .pbm or .pgm and was written as another kind of PNM; gray or threshold makes "
                "it fit";
+    case IP_NOTE_PALETTE_LEFT_OUT:
+        return "a palette's indices were written as levels, which JPEG and lossy WebP change; PNG and TIFF keep the "
+               "palette with one channel";
+    case IP_NOTE_INDICES_CHANGED:
+        return "a stage blended or changed a palette's indices; resize and rotate keep them with filter=nearest";
     }
     return NULL;
 }
@@ -38,5 +43,5 @@ const char *ip_note_text(ip_note note) {
 bool ip_note_is_loss(ip_note note) {
     return note & (IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_GAIN_MAP |
                    IP_NOTE_DATA_LEFT_OUT | IP_NOTE_PLACEMENT_LEFT_OUT | IP_NOTE_PALETTE_EXPANDED | IP_NOTE_BECAME_RGB |
-                   IP_NOTE_LOWER_QUALITY);
+                   IP_NOTE_LOWER_QUALITY | IP_NOTE_PALETTE_LEFT_OUT | IP_NOTE_INDICES_CHANGED);
 }

@@ -21,6 +21,8 @@ typedef enum ip_note {
     IP_NOTE_LOWER_QUALITY = 1 << 11,
     IP_NOTE_HIGH_DYNAMIC_RANGE = 1 << 12,
     IP_NOTE_OTHER_KIND_OF_PNM = 1 << 13,
+    IP_NOTE_PALETTE_LEFT_OUT = 1 << 14,
+    IP_NOTE_INDICES_CHANGED = 1 << 15,
 } ip_note;
 
 // NULL for a bit that is no note.

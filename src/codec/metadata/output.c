@@ -2,6 +2,7 @@
 #include "codec/formats.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/xmp.h"
+#include "codec/palette.h"
 
 static bool holds_exif_and_xmp(ip_format format) {
     return format != IP_FORMAT_PNM && !ip_format_is_array(format);
@@ -47,10 +48,9 @@ static const char *name_what_is_left_out(const ip_metadata *input, const ip_dest
     return input->uncarried;
 }
 
-bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
-                            ip_metadata *output, uint32_t *notes, ip_error *error) {
+static bool carry_under_policy(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
+                               ip_metadata *output, uint32_t *notes, ip_error *error) {
     ip_metadata_policy policy = destination->policy;
-    *output = (ip_metadata){.orientation = destination->changes.turned_upright ? 1 : ip_max(input->orientation, 1)};
     if (policy != IP_METADATA_NONE)
         carry_looks(input, destination, output);
     if (policy == IP_METADATA_ALL)
@@ -69,4 +69,36 @@ bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *dest
     return ip_exif_for_output(exif, output->orientation, destination, arena, &output->exif, error) &&
            (destination->format != IP_FORMAT_PNG || policy == IP_METADATA_NONE ||
             ip_png_remarks_for_output(input, destination, arena, output, error));
+}
+
+static bool holds_palette(const ip_destination *destination) {
+    return destination->shape.channels == 1 &&
+           (destination->format == IP_FORMAT_PNG || destination->format == IP_FORMAT_TIFF);
+}
+
+// Padding, or any computed value, may be an index beyond the input's table, which a PNG must not have.
+static const ip_palette *palette_for(const ip_palette *original, bool may_gain_indices, ip_arena *arena) {
+    ip_palette *palette = ip_arena_copy(arena, original, sizeof *palette);
+    if (palette && may_gain_indices)
+        palette->count = IP_PALETTE_SIZE;
+    return palette;
+}
+
+bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
+                            ip_metadata *output, uint32_t *notes, ip_error *error) {
+    *output = (ip_metadata){.orientation = destination->changes.turned_upright ? 1 : ip_max(input->orientation, 1)};
+    ip_destination described = *destination;
+    if (input->palette && holds_palette(destination)) {
+        output->palette =
+            palette_for(input->palette, destination->changes.moved || (*notes & IP_NOTE_INDICES_CHANGED), arena);
+        if (!output->palette)
+            return ip_fail_memory(error);
+        // No stage has touched its colours.
+        described.changes.profile = input->icc;
+        described.changes.in_srgb = false;
+        *notes |= input->palette->alpha_count && destination->format == IP_FORMAT_TIFF ? IP_NOTE_DATA_LEFT_OUT : 0;
+    } else if (input->palette && !ip_format_is_array(destination->format)) {
+        *notes |= IP_NOTE_PALETTE_LEFT_OUT;
+    }
+    return carry_under_policy(input, &described, arena, output, notes, error);
 }

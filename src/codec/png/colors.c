@@ -24,5 +24,7 @@ void ip_png_make_colors(const ip_png_layout *layout, ip_png_colors *colors) {
         return;
     }
     for (uint32_t index = 0; index < 1U << colors->bits; index++)
-        colors->table[index] = layout->palette.size ? palette_color(layout, index) : gray_color(layout, index);
+        colors->table[index] = layout->ihdr.color_type != IP_PNG_PALETTE ? gray_color(layout, index)
+                               : layout->palette.size                    ? palette_color(layout, index)
+                                                                         : index;
 }

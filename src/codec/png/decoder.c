@@ -114,7 +114,7 @@ static bool read_through_colors(stream *source, const ip_png_layout *found, ip_i
 
 bool ip_png_decode_fast(ip_bytes file, ip_isa isa, ip_arena *arena, const ip_image *image) {
     ip_png_layout found;
-    if (!ip_png_find_layout(file, &found))
+    if (!ip_png_find_layout(file, image->shape.channels, &found))
         return false;
     size_t capacity = buffer_capacity((size_t)ip_row_bytes(ip_png_stored_shape(&found)), image->shape.height);
     ip_inflater *inflater = ip_arena_take(arena, sizeof *inflater);

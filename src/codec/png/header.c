@@ -1,4 +1,5 @@
 #include "codec/formats.h"
+#include "codec/palette.h"
 #include "codec/png/decoder.h"
 #include "codec/png/metadata.h"
 #include "codec/png/png.h"
@@ -10,9 +11,13 @@ typedef struct survey {
     bool seen_image_data, transparent;
     uint32_t frames;
     bool still_is_a_frame;
+    ip_png_chunk colors, alphas; // the first PLTE, and the first tRNS after it
 } survey;
 
 static void note_early_chunk(ip_png_chunk chunk, survey *found) {
+    ip_png_chunk *wanted = found->colors.type ? &found->alphas : &found->colors;
+    if (!wanted->type && ip_png_chunk_is(chunk, found->colors.type ? "tRNS" : "PLTE"))
+        *wanted = chunk;
     if (ip_png_chunk_is(chunk, "tRNS"))
         found->transparent = true;
     else if (ip_png_chunk_is(chunk, "acTL") && chunk.content.size >= 4)
@@ -37,6 +42,19 @@ static bool survey_chunks(ip_bytes file, survey *found, ip_error *error) {
     }
     return ip_fail(error, IP_ERROR_INPUT, "PNG is truncated: the file ends after %zu bytes, before its last chunk",
                    file.size);
+}
+
+// Decoding finds fault with a bad PLTE, and passes over a bad tRNS.
+static bool offer_palette(const survey *found, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                          ip_error *error) {
+    ip_bytes colors = found->colors.content, alphas = found->alphas.content;
+    ip_palette palette = {.count = (int)ip_min_size(colors.size / 3, IP_PALETTE_SIZE)};
+    ip_put_bytes((uint8_t *)palette.colors, (ip_bytes){colors.data, 3 * (size_t)palette.count});
+    if (alphas.size && alphas.size <= (size_t)palette.count && ip_png_checksum_holds(found->alphas)) {
+        palette.alpha_count = (int)alphas.size;
+        ip_put_bytes(palette.alphas, alphas);
+    }
+    return ip_header_offer_palette(header, &palette, options, arena, error);
 }
 
 bool ip_png_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
@@ -67,5 +85,6 @@ bool ip_png_read_header(ip_bytes file, const ip_decode_options *options, ip_aren
     header->storage.has_palette = ihdr.color_type == IP_PNG_PALETTE;
     ip_take_trailer(&header->metadata, ip_bytes_from(file, found.end));
     ip_bytes chunks = {file.data + IP_PNG_SIGNATURE_BYTES, found.end - IP_PNG_SIGNATURE_BYTES};
-    return ip_png_finish_metadata(&found.metadata, chunks, error);
+    return ip_png_finish_metadata(&found.metadata, chunks, error) &&
+           (!header->storage.has_palette || offer_palette(&found, options, arena, header, error));
 }

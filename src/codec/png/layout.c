@@ -33,7 +33,7 @@ static bool take_color_chunk(ip_png_chunk chunk, ip_png_layout *found) {
     return (is_palette ? is_regular_palette : is_regular_transparency)(chunk.content, found);
 }
 
-bool ip_png_find_layout(ip_bytes file, ip_png_layout *found) {
+bool ip_png_find_layout(ip_bytes file, int channels, ip_png_layout *found) {
     ip_error ignored;
     *found = (ip_png_layout){0};
     if (!ip_png_read_ihdr(file, &found->ihdr, &ignored) || found->ihdr.depth > 8 || found->ihdr.interlaced)
@@ -51,6 +51,8 @@ bool ip_png_find_layout(ip_bytes file, ip_png_layout *found) {
             found->image_chunk_count++;
         } else if (ip_png_chunk_is(chunk, "IEND")) {
             bool lacks_palette = found->ihdr.color_type == IP_PNG_PALETTE && !found->palette.size;
+            if (channels == 1)
+                found->palette = found->transparency = (ip_bytes){0};
             return !lacks_palette && !chunk.content.size && ip_png_checksum_holds(chunk);
         } else if (ip_png_chunk_is(chunk, "PLTE") || ip_png_chunk_is(chunk, "tRNS")) {
             if (!take_color_chunk(chunk, found))

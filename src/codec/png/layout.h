@@ -14,8 +14,8 @@ typedef struct ip_png_layout {
     ip_bytes palette, transparency; // the contents of PLTE and tRNS
 } ip_png_layout;
 
-// False for any other file.
-bool ip_png_find_layout(ip_bytes file, ip_png_layout *found);
+// False for any other file. To make one channel of a palette image is to keep its indices, so its tables are left out.
+bool ip_png_find_layout(ip_bytes file, int channels, ip_png_layout *found);
 
 // The rows as the filters see them. Where a byte holds several pixels, it counts as one.
 ip_shape ip_png_stored_shape(const ip_png_layout *layout);

@@ -70,7 +70,10 @@ static void read_image(png_structp png, png_infop info, session *self, ip_image 
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); // all but those that make the pixels
     png_read_info(png, info);
     size_t stored_row_bytes = png_get_rowbytes(png, info);
-    png_set_expand(png);
+    if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE && image->shape.channels == 1)
+        png_set_packing(png); // the indices, a byte each
+    else
+        png_set_expand(png);
     png_set_scale_16(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);

@@ -60,6 +60,11 @@ static void put_background(picker *self, ip_bytes stated) {
     size_t size = has_palette ? 1 : self->color_type & IP_PNG_RGB ? 6 : 2;
     if (self->has_background || stated.size != size || (has_palette && stated.data[0] >= self->palette.size / 3))
         return;
+    self->has_background = true;
+    if (self->output->palette) {
+        put_chunk(self, "bKGD", stated);
+        return;
+    }
     uint32_t levels[3], maximum = (1U << self->depth) - 1;
     for (size_t c = 0; c < 3; c++)
         levels[c] = has_palette ? self->palette.data[3 * stated.data[0] + c]
@@ -71,7 +76,6 @@ static void put_background(picker *self, ip_bytes stated) {
     for (size_t c = 0; c < 3; c++)
         ip_put_be16(restated + 2 * c, levels[c]);
     put_chunk(self, "bKGD", (ip_bytes){restated, is_gray ? 2 : 6});
-    self->has_background = true;
 }
 
 // Whether the chunks that state colours are still true, and whether they say all that the output's profile would.
@@ -87,7 +91,7 @@ static bool chunks_replace_profile(const picker *self) {
 static bool pick(picker *self, ip_png_chunk chunk) {
     bool wants_all = self->destination->policy == IP_METADATA_ALL;
     bool is_gray = !(self->color_type & IP_PNG_RGB),
-         stays_gray_or_rgb = is_gray == (self->destination->shape.channels < 3);
+         stays_gray_or_rgb = is_gray == (self->destination->shape.channels < 3 && !self->output->palette);
     ip_png_role role = ip_png_role_of(chunk);
     if (role == IP_PNG_STORES || !ip_png_checksum_holds(chunk))
         return false;

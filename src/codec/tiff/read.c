@@ -70,7 +70,8 @@ static bool read_palette(page *layout, ip_error *error) {
         !layout->tiff.call.TIFFGetField(layout->tiff.handle, TIFFTAG_COLORMAP, &tables[0], &tables[1], &tables[2]))
         return ip_fail_input(error, "a TIFF whose colour table is missing or has over 256 entries is not supported");
     // Writers widen a level v to 257 v or to 256 v, and the high byte undoes both.
-    for (int index = 0; index < 1 << layout->bits; index++)
+    layout->palette.count = 1 << layout->bits;
+    for (int index = 0; index < layout->palette.count; index++)
         for (int c = 0; c < 3; c++)
             layout->palette.colors[index][c] = (uint8_t)(tables[c][index] >> 8);
     return true;
@@ -90,7 +91,7 @@ static bool read_block_size(page *layout, ip_error *error) {
            ip_fail_damaged(error, "TIFF", "its strips or tiles are empty, or far larger than the picture");
 }
 
-static bool open_page(page *layout, ip_bytes file, ip_error *error) {
+static bool open_page(page *layout, ip_bytes file, const ip_decode_options *options, ip_error *error) {
     ip_libtiff *tiff = &layout->tiff;
     if (!ip_libtiff_open(tiff, file, error))
         return false;
@@ -108,7 +109,8 @@ static bool open_page(page *layout, ip_bytes file, ip_error *error) {
         tiff->call.TIFFSetField(tiff->handle, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
         layout->photometric = PHOTOMETRIC_RGB;
     layout->colors = count_colors(layout);
-    find_alpha(layout);
+    if (layout->photometric != PHOTOMETRIC_PALETTE || !options->palette_indices) // else it counts as an extra channel
+        find_alpha(layout);
 
     int format = ip_libtiff_short(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
     if (layout->photometric == PHOTOMETRIC_CIELAB && format == SAMPLEFORMAT_INT) // as its a and b always are
@@ -172,13 +174,14 @@ static bool describe(const page *layout, const ip_decode_options *options, ip_ar
     metadata->orientation = ip_clamp(ip_libtiff_short(tiff, TIFFTAG_ORIENTATION, 1), 1, 8);
     metadata->dpi_x = read_dpi(tiff, TIFFTAG_XRESOLUTION);
     metadata->dpi_y = read_dpi(tiff, TIFFTAG_YRESOLUTION);
-    return ip_tiff_survey(&layout->directory, arena, header, error) && read_colors(layout, arena, header, error);
+    return (!header->storage.has_palette || ip_header_offer_palette(header, &layout->palette, options, arena, error)) &&
+           ip_tiff_survey(&layout->directory, arena, header, error) && read_colors(layout, arena, header, error);
 }
 
 bool ip_tiff_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                          ip_error *error) {
     page layout = {0};
-    bool read = open_page(&layout, file, error) && describe(&layout, options, arena, header, error);
+    bool read = open_page(&layout, file, options, error) && describe(&layout, options, arena, header, error);
     ip_libtiff_close(&layout.tiff);
     return read;
 }
@@ -203,7 +206,8 @@ static void unpack_channel(const page *layout, const uint8_t *source, int channe
         uint32_t value =
             layout->bits == 16 ? ((const uint16_t *)source)[at] : ip_packed_sample(source, at, layout->bits);
         if (is_color && layout->photometric == PHOTOMETRIC_PALETTE)
-            ip_palette_put(&layout->palette, (uint8_t)value, 3, target.pixels + to);
+            ip_palette_put(&layout->palette, (uint8_t)value, ip_color_channels((int)target.samples),
+                           target.pixels + to);
         else if (target.is_wide)
             ((uint16_t *)target.pixels)[to] = (uint16_t)(value ^ inversion);
         else
@@ -321,9 +325,11 @@ static bool read_pixels(page *layout, ip_bytes ink_profile, ip_image *image, ip_
 
 bool ip_tiff_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                     ip_image *image, ip_error *error) {
-    (void)options;
     page layout = {0};
-    bool decoded = open_page(&layout, file, error) && read_pixels(&layout, header->ink_profile, image, arena, error);
+    bool opened = open_page(&layout, file, options, error);
+    if (header->metadata.palette)
+        ip_palette_make_levels(&layout.palette);
+    bool decoded = opened && read_pixels(&layout, header->ink_profile, image, arena, error);
     ip_libtiff_close(&layout.tiff);
     return decoded;
 }

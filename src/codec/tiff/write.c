@@ -4,12 +4,14 @@
 #include "codec/formats.h"
 #include "codec/metadata/photoshop.h"
 #include "codec/metadata/tiff_tags.h"
+#include "codec/palette.h"
 
 #include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
 
 enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 3, OWN_FIELDS = 64 }; // those of the writer and of EXIF are fewer
+enum { COLOR_MAP_BYTES = 3 * IP_PALETTE_SIZE * 2 };
 enum {
     TAG_WIDTH = 256,
     TAG_HEIGHT = 257,
@@ -18,6 +20,7 @@ enum {
     TAG_SAMPLES = 277,
     TAG_STRIP_ROWS = 278,
     TAG_PREDICTOR = 317,
+    TAG_COLOR_MAP = 320,
     TAG_EXTRA_SAMPLES = 338,
 };
 
@@ -125,18 +128,27 @@ static void add_resolution(head *file, const ip_metadata *metadata) {
     add_shorts(file, IP_TAG_RESOLUTION_UNIT, 1, has_dpi ? INCH : NO_UNIT);
 }
 
-static void add_layout(head *file, ip_shape shape, int strip_rows) {
-    enum { DEFLATE = 8, BLACK_IS_ZERO = 1, RGB = 2, HORIZONTAL = 2, PLAIN_ALPHA = 2 };
+static void add_color_map(head *file, const ip_palette *palette) {
+    uint8_t *at = add_field(file, TAG_COLOR_MAP, IP_TIFF_SHORT, COLOR_MAP_BYTES / 2, COLOR_MAP_BYTES);
+    for (int c = 0; c < 3; c++)
+        for (int index = 0; index < IP_PALETTE_SIZE; index++)
+            at = ip_directory_put(file->big_endian, at, 2, palette->colors[index][c] * 257U);
+}
+
+static void add_layout(head *file, ip_shape shape, const ip_palette *palette, int strip_rows) {
+    enum { DEFLATE = 8, BLACK_IS_ZERO = 1, RGB = 2, PALETTE = 3, HORIZONTAL = 2, PLAIN_ALPHA = 2 };
     add_long(file, TAG_WIDTH, shape.width);
     add_long(file, TAG_HEIGHT, shape.height);
     add_long(file, TAG_STRIP_ROWS, strip_rows);
     add_shorts(file, TAG_BITS, (size_t)shape.channels, 8);
     add_shorts(file, TAG_SAMPLES, 1, shape.channels);
-    add_shorts(file, TAG_PHOTOMETRIC, 1, shape.channels < 3 ? BLACK_IS_ZERO : RGB);
+    add_shorts(file, TAG_PHOTOMETRIC, 1, palette ? PALETTE : shape.channels < 3 ? BLACK_IS_ZERO : RGB);
     add_shorts(file, IP_TAG_COMPRESSION, 1, DEFLATE);
     add_shorts(file, TAG_PREDICTOR, 1, HORIZONTAL);
     if (ip_has_alpha(shape.channels))
         add_shorts(file, TAG_EXTRA_SAMPLES, 1, PLAIN_ALPHA);
+    if (palette)
+        add_color_map(file, palette);
 }
 
 static void add_metadata(head *file, const ip_metadata *metadata) {
@@ -228,7 +240,7 @@ bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip
     size_t most_fields = OWN_FIELDS + (size_t)original.count;
     size_t room = exif.block.size + metadata->icc.size + metadata->xmp.size + 8 * (size_t)pixels.count +
                   room_for_remarks(&original, metadata->has_placement) + most_fields * IP_TIFF_ENTRY_SIZE +
-                  SMALL_VALUES_ROOM;
+                  COLOR_MAP_BYTES + SMALL_VALUES_ROOM;
     if (room + pixels.data.size > UINT32_MAX)
         return ip_fail_input(error, "the output is over TIFF's limit of 4 GiB; PNG holds it");
     head front = {.start = ip_arena_take_zeroed(arena, room),
@@ -237,7 +249,7 @@ bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip
     if (!front.start || !front.fields)
         return ip_fail_memory(error);
     front.next = ip_put_bytes(front.start, exif.block) + exif.block.size % 2;
-    add_layout(&front, image->shape, pixels.rows);
+    add_layout(&front, image->shape, metadata->palette, pixels.rows);
     add_remarks(&front, &original, metadata->has_placement);
     add_metadata(&front, metadata);
     adopt_exif_fields(&front, &exif);
