@@ -58,6 +58,7 @@ void ip_feed_leave(ip_feed_queue *queue, ip_feed *feed) {
     if (--feed->workers == 0 && ip_feed_left(feed) == 0) {
         *link_to(queue, feed) = feed->later;
         queue->tickets -= feed->count;
+        ip_backlog_free(&feed->backlog);
         feed->done = true;
         pthread_cond_broadcast(&queue->has_finished);
     }

@@ -2,6 +2,7 @@
 // are and a sink that takes each result.
 #pragma once
 
+#include "engine/backlog.h"
 #include "gpu/tensor.h"
 #include "work/work.h"
 
@@ -45,10 +46,12 @@ typedef struct ip_feed {
     ip_sink sink;
     ip_format usual_format;       // of most items, if that is known
     bool even_shares;             // each lane takes its share at once, since no long stream of batches hides the waits
+    size_t patience; // by how many tickets a slow one may be put off; the source then opens its file again
     const atomic_bool *cancelled; // optional
 
     atomic_size_t next_index;
     atomic_bool stopped;
+    ip_backlog backlog;
     ip_error error; // why it stopped
     int workers;
     bool done;

@@ -5,6 +5,8 @@
 #include "engine/item.h"
 #include "gpu/codec_table.h"
 
+#include <math.h>
+
 static bool deliver(void *user, const ip_work *work, ip_error *error) {
     ip_worker *self = user;
     const ip_sink *sink = &self->feed->sink;
@@ -128,13 +130,29 @@ static bool load(ip_worker *self, const ip_ticket *ticket, ip_work *work) {
     return true;
 }
 
-static bool take_ticket(ip_worker *self, size_t index) {
+// A file is put off when its serial pass would be noticed, and is unusual too.
+static bool add_to_lane(ip_worker *self, ip_work *work, bool may_put_off) {
+    enum { UNUSUAL = 2, REMEMBERED_FILES = 256 };
+    const double NOTICED_SECONDS = 0.001;
+    bool judges = may_put_off && self->files_seen > 0;
+    double most = judges ? fmax(NOTICED_SECONDS, UNUSUAL * self->usual_seconds) : INFINITY, seconds;
+    ip_lane_answer answer = ip_lane_add(self->lane.open, work, most, &seconds);
+    if (may_put_off)
+        self->usual_seconds += (seconds - self->usual_seconds) / (double)ip_min_size(++self->files_seen, REMEMBERED_FILES);
+    if (answer == IP_LANE_TOO_SLOW)
+        return ip_backlog_add(&self->feed->backlog, (ip_put_off){work->index, work->input.size, seconds}) ||
+               ip_fail_memory(&self->error);
+    return answer == IP_LANE_ADDED || deliver(self, work, &self->error);
+}
+
+static bool take_ticket(ip_worker *self, size_t index, bool may_put_off) {
     const ip_source *source = &self->feed->source;
     ip_ticket ticket = {.work.index = index, .item.descriptor = -1};
     source->open(source->user, &ticket);
     if (ticket.work.error.kind)
         return check_cancelled(self->feed, &self->error) && deliver(self, &ticket.work, &self->error);
     ip_lane_settle(self->lane.open);
+    may_put_off = may_put_off && ticket.item.descriptor >= 0; // memory, as from a pipe, may not be there twice
     ip_work work;
     bool plausible = ip_item_could_be_image(&ticket.item, ticket.work.named_format, &ticket.work.error);
     bool going = !plausible || load(self, &ticket, &work);
@@ -143,9 +161,7 @@ static bool take_ticket(ip_worker *self, size_t index) {
         return false;
     if (!plausible || work.error.kind)
         return deliver(self, plausible ? &work : &ticket.work, &self->error);
-    if (!self->lane.open)
-        return run_on_cpu(self, &work);
-    return ip_lane_add(self->lane.open, &work) || deliver(self, &work, &self->error);
+    return self->lane.open ? add_to_lane(self, &work, may_put_off) : run_on_cpu(self, &work);
 }
 
 // Batches that may be small shrink towards the end of a feed, so that the workers finish together.
@@ -154,7 +170,7 @@ static bool batch_is_due(const ip_worker *self) {
     if (!lane || ip_lane_count(lane) == 0 || ip_lane_is_full(lane))
         return true;
     size_t round = (size_t)ip_lane_count(lane) * (size_t)ip_workers_wanted(self->crew);
-    return self->feed->even_shares || ip_needs_large_batches(self->feed) ? round >= self->crew->feeds.tickets
+    return self->feed->even_shares || ip_lane_is_slow(lane) ? round >= self->crew->feeds.tickets
                                                                          : round > ip_feed_left(self->feed);
 }
 
@@ -180,21 +196,49 @@ static bool follow_gpus(ip_worker *self) {
     return true;
 }
 
+static bool backlog_is_due(const ip_feed *feed) {
+    return !feed->stopped && feed->backlog.count > 0 &&
+           (ip_feed_left(feed) == 0 || feed->next_index - feed->backlog.first_index > feed->patience);
+}
+
+static bool close_batch(ip_worker *self) {
+    if (!finish_batch(self))
+        return false;
+    yield_memory(self);
+    ip_worker_lane_fit(&self->lane, self->crew, self->feed);
+    return true;
+}
+
+static bool take_from_backlog(ip_worker *self) {
+    size_t indices[IP_MAX_BATCH];
+    if (!close_batch(self))
+        return false;
+    size_t most_bytes = self->lane.open ? ip_lane_most_bytes(self->lane.open) : 0;
+    int count = ip_backlog_take(&self->feed->backlog, IP_MAX_BATCH, most_bytes, indices);
+    for (int i = 0; i < count; i++) {
+        if (!take_ticket(self, indices[i], false))
+            return false;
+        if ((i + 1 == count || !self->lane.open || ip_lane_is_full(self->lane.open)) && !close_batch(self))
+            return false;
+    }
+    return true;
+}
+
+static bool take_next(ip_worker *self) {
+    size_t index = self->feed->next_index++;
+    return (index >= self->feed->count || take_ticket(self, index, self->feed->patience > 0)) &&
+           (!batch_is_due(self) || close_batch(self));
+}
+
 static bool take_tickets(ip_worker *self) {
     ip_feed *feed = self->feed;
-    while (ip_feed_left(feed) > 0) {
+    while (ip_feed_left(feed) > 0 || backlog_is_due(feed)) {
         if (!check_cancelled(feed, &self->error) || !follow_gpus(self))
             return false;
-        if (!is_of_use(self))
+        if (!is_of_use(self) && feed->backlog.count == 0)
             return true;
-        size_t index = feed->next_index++;
-        if (index < feed->count && !take_ticket(self, index))
+        if (!(backlog_is_due(feed) ? take_from_backlog(self) : take_next(self)))
             return false;
-        if (batch_is_due(self)) {
-            if (!finish_batch(self))
-                return false;
-            yield_memory(self);
-        }
     }
     return feed->stopped || finish_batch(self);
 }

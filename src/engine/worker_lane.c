@@ -11,16 +11,16 @@ static const size_t MOST_DEVICE_BYTES_A_LANE = 768 * (size_t)MIB;
 // Batches are closed so that this many fit a fixed amount of GPU memory at once.
 enum { BATCHES_A_POOL = 4 };
 
-bool ip_needs_large_batches(const ip_feed *feed) {
+static bool needs_large_batches(const ip_feed *feed) {
     const ip_gpu_codec *codec = ip_gpu_codec_of(feed->usual_format);
     return codec && codec->decodes_in_large_batches;
 }
 
-static size_t pinned_bytes(const ip_crew *crew, const ip_feed *feed) {
+static size_t pinned_bytes(const ip_crew *crew, bool for_large_batches) {
     size_t workers = (size_t)ip_max(ip_workers_wanted(crew), crew->options.gpu_memory ? crew->options.threads : 1);
     size_t share = crew->options.memory / 3 / workers / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
     return ip_min_size(ip_max_size(share, LEAST_PINNED_A_LANE),
-                       ip_needs_large_batches(feed) ? MOST_PINNED_FOR_LARGE_BATCHES : MOST_PINNED_A_LANE);
+                       for_large_batches ? MOST_PINNED_FOR_LARGE_BATCHES : MOST_PINNED_A_LANE);
 }
 
 static size_t device_bytes(const ip_crew *crew, const ip_started_gpu *gpu) {
@@ -56,7 +56,7 @@ void ip_worker_lane_follow(ip_worker_lane *lane, ip_crew *crew, int worker, cons
     if (!lane->prepared && state != IP_GPUS_UNUSED) {
         double start = ip_now();
         lane->prepared = true;
-        lane->pinned_bytes = pinned_bytes(crew, feed);
+        lane->pinned_bytes = pinned_bytes(crew, needs_large_batches(feed));
         lane->unopened = ip_lane_new(lane->pinned_bytes, &lane->error);
         ip_timings_add(&client.shop->timings, "pin memory", false, ip_now() - start);
     }
@@ -74,6 +74,18 @@ void ip_worker_lane_follow(ip_worker_lane *lane, ip_crew *crew, int worker, cons
     lane->error.kind = IP_ERROR_DEVICE;
     ip_lane_close(lane->unopened);
     lane->unopened = NULL;
+}
+
+void ip_worker_lane_fit(ip_worker_lane *lane, ip_crew *crew, const ip_feed *feed) {
+    // Pinning takes as long as several batches, so it must not be for the last few.
+    enum { CRAMPED_BATCHES = 2, FILES_A_WORKER = 256 };
+    if (!lane->open || lane->widened || ip_lane_cramped_batches(lane->open) < CRAMPED_BATCHES ||
+        ip_feed_left(feed) < FILES_A_WORKER * (size_t)ip_workers_wanted(crew))
+        return;
+    lane->widened = true;
+    size_t wanted = pinned_bytes(crew, true);
+    if (wanted >= 2 * lane->pinned_bytes && ip_lane_widen(lane->open, wanted))
+        ip_budget_set_aside(&crew->budget, wanted);
 }
 
 void ip_worker_lane_give_up(ip_worker_lane *lane, ip_crew *crew, const ip_error *cause) {

@@ -8,7 +8,7 @@
 typedef struct ip_worker_lane {
     ip_lane *open, *unopened;
     size_t pinned_bytes;
-    bool prepared, tried;
+    bool prepared, tried, widened;
     ip_error error; // why there is none, once it was tried
 } ip_worker_lane;
 
@@ -16,10 +16,10 @@ typedef struct ip_worker_lane {
 void ip_worker_lane_follow(ip_worker_lane *lane, ip_crew *crew, int worker, const ip_feed *feed,
                            ip_lane_options client);
 
+// Between batches. Slow files make up for their wait only in large batches, so a lane that keeps meeting them grows.
+void ip_worker_lane_fit(ip_worker_lane *lane, ip_crew *crew, const ip_feed *feed);
+
 // After its GPU has failed.
 void ip_worker_lane_give_up(ip_worker_lane *lane, ip_crew *crew, const ip_error *cause);
 
 void ip_worker_lane_close(ip_worker_lane *lane, const ip_crew *crew);
-
-// Whether the feed's usual files need a large batch to fill a GPU.
-bool ip_needs_large_batches(const ip_feed *feed);

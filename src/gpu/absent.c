@@ -69,8 +69,25 @@ uint8_t *ip_lane_room(ip_lane *lane, size_t size) {
     return NULL;
 }
 
-bool ip_lane_add(ip_lane *lane, ip_work *work) {
-    return fail_without_cuda(&work->error);
+ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, double most_seconds, double *serial_seconds) {
+    fail_without_cuda(&work->error);
+    return IP_LANE_FAILED;
+}
+
+bool ip_lane_is_slow(const ip_lane *lane) {
+    return false;
+}
+
+size_t ip_lane_most_bytes(const ip_lane *lane) {
+    return 0;
+}
+
+int ip_lane_cramped_batches(const ip_lane *lane) {
+    return 0;
+}
+
+bool ip_lane_widen(ip_lane *lane, size_t staging_bytes) {
+    return false;
 }
 
 int ip_lane_count(const ip_lane *lane) {

@@ -27,9 +27,12 @@ struct ip_lane {
     ip_lane_options options;
     ip_gpu_queue queue;
     ip_gpu_region staging; // inputs from the start; results come down into the rest
+    ip_gpu_region outgrown_staging; // unpinning would stall every stream
+    int cramped_batches;
     ip_gpu_timer timer_events, *timer;
     ip_lane_image images[IP_MAX_BATCH];
     int count, handed_over;
+    double serial_seconds; // of its slowest file
     bool has_run;
     ip_gpu_loan loan;
     ip_gpu_tensor *tensor;

@@ -27,6 +27,8 @@ typedef struct ip_gpu_decoder {
     const void *(*accepts)(ip_bytes file, const ip_header *header, ip_arena *arena, ip_gpu_need *need);
     void (*enqueue)(ip_gpu_queue *queue, const ip_gpu_decoding *images, int count);
     bool makes_gray; // a target of one channel gets the `gray` stage's result of an RGB file
+    // About how long the part of it takes that no number of multiprocessors makes shorter.
+    double (*serial_seconds)(const void *parsed);
 } ip_gpu_decoder;
 
 typedef struct ip_gpu_encoding {

@@ -7,6 +7,12 @@
 // For task records, constants, tables and measurements. It grows when one image needs more.
 enum { DESCRIPTOR_BYTES = (2 << 20) - IP_GPU_ALIGNMENT };
 
+// More would only leave the processor's caches, and make the lanes finish further apart.
+enum { QUICK_BATCH_BYTES = 8 << 20 };
+
+// About what such a batch takes.
+static const double SLOW_SECONDS = 0.001;
+
 bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error) {
     ip_gpu_queue queue;
     if (!ip_gpu_queue_open(&queue, device, error))
@@ -40,6 +46,7 @@ void ip_lane_close(ip_lane *lane) {
     ip_lane_settle(lane);
     ip_gpu_queue_close(&lane->queue);
     ip_gpu_unpin(&lane->staging);
+    ip_gpu_unpin(&lane->outgrown_staging);
     ip_gpu_timer_free(&lane->timer_events);
     free(lane);
 }
@@ -70,15 +77,10 @@ static bool decode_on_host(ip_lane *lane, ip_work *work, ip_lane_image *image) {
     return ip_work_decode(shop, work, &shop->inputs, &image->decoded);
 }
 
-static bool choose_decoder(ip_lane *lane, ip_work *work, ip_lane_image *image) {
-    ip_gpu_need need = {0, 0};
-    image->decoder = ip_gpu_decoder_for(lane->options.shop, work, &image->parsed, &need);
-    if (!image->decoder)
-        return decode_on_host(lane, work, image);
-    ip_gpu_add_need(&image->need, need);
-    image->upload = work->input;
-    work->ran.decode = IP_RAN_ON_GPU;
-    return true;
+static void give_room_back(ip_lane *lane, ip_bytes file) {
+    size_t offset = (uintptr_t)file.data - (uintptr_t)lane->staging.base;
+    if (offset < lane->staging.used)
+        lane->staging.used = offset;
 }
 
 static void choose_encoder(const ip_lane *lane, const ip_work *work, ip_lane_image *image) {
@@ -89,12 +91,24 @@ static void choose_encoder(const ip_lane *lane, const ip_work *work, ip_lane_ima
         ip_gpu_add_need(&image->need, need);
 }
 
-bool ip_lane_add(ip_lane *lane, ip_work *work) {
+ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, double most_seconds, double *serial_seconds) {
     ip_lane_image *image = &lane->images[lane->count];
-    *image = (ip_lane_image){.parsed = NULL};
-    const ip_cached_plan *cached = choose_decoder(lane, work, image) ? ip_work_plan(lane->options.shop, work) : NULL;
+    ip_gpu_need decoder_need = {0, 0};
+    *image = (ip_lane_image){.upload = work->input};
+    image->decoder = ip_gpu_decoder_for(lane->options.shop, work, &image->parsed, &decoder_need);
+    *serial_seconds = image->decoder ? image->decoder->serial_seconds(image->parsed) : 0;
+    if (*serial_seconds > most_seconds) {
+        give_room_back(lane, work->input);
+        return IP_LANE_TOO_SLOW;
+    }
+    if (image->decoder) {
+        image->need = decoder_need;
+        work->ran.decode = IP_RAN_ON_GPU;
+    }
+    const ip_cached_plan *cached =
+        image->decoder || decode_on_host(lane, work, image) ? ip_work_plan(lane->options.shop, work) : NULL;
     if (!cached)
-        return false;
+        return IP_LANE_FAILED;
     image->plan = image->decoder && image->decoder->makes_gray ? &cached->after_gray : &cached->plan;
     work->shape = image->plan->target;
     work->ran.stages = IP_RAN_ON_GPU;
@@ -106,7 +120,30 @@ bool ip_lane_add(ip_lane *lane, ip_work *work) {
     image->need.device_bytes += image->decoder ? ip_gpu_rounded(ip_image_bytes(image->plan->source)) : 0;
     image->work = *work;
     ip_gpu_add_need(&lane->need, image->need);
+    lane->serial_seconds = *serial_seconds > lane->serial_seconds ? *serial_seconds : lane->serial_seconds;
     lane->count++;
+    return IP_LANE_ADDED;
+}
+
+bool ip_lane_is_slow(const ip_lane *lane) {
+    return lane->serial_seconds > SLOW_SECONDS;
+}
+
+size_t ip_lane_most_bytes(const ip_lane *lane) {
+    return lane->staging.capacity / 2;
+}
+
+int ip_lane_cramped_batches(const ip_lane *lane) {
+    return lane->cramped_batches;
+}
+
+bool ip_lane_widen(ip_lane *lane, size_t staging_bytes) {
+    ip_gpu_region wider = {0};
+    ip_error ignored;
+    if (!ip_gpu_pin(&wider, staging_bytes - IP_GPU_ALIGNMENT, &ignored))
+        return false;
+    lane->outgrown_staging = lane->staging;
+    lane->staging = wider;
     return true;
 }
 
@@ -115,7 +152,8 @@ int ip_lane_count(const ip_lane *lane) {
 }
 
 bool ip_lane_is_full(const ip_lane *lane) {
-    return lane->count == IP_MAX_BATCH || lane->staging.used >= lane->staging.capacity / 2 ||
+    size_t most_bytes = ip_min_size(ip_lane_most_bytes(lane), ip_lane_is_slow(lane) ? SIZE_MAX : QUICK_BATCH_BYTES);
+    return lane->count == IP_MAX_BATCH || lane->staging.used >= most_bytes ||
            lane->need.device_bytes >= lane->options.device_bytes / 4 * 3 ||
            lane->need.pinned_bytes >= DESCRIPTOR_BYTES / 4 * 3;
 }
@@ -194,6 +232,7 @@ static bool run_some(ip_lane *lane, ip_error *error) {
 
 bool ip_lane_finish(ip_lane *lane, ip_error *error) {
     bool going = true;
+    lane->cramped_batches += ip_lane_is_slow(lane) && lane->staging.used >= ip_lane_most_bytes(lane) / 4 * 3;
     while (going && lane->handed_over < lane->count)
         going = lane->failure.kind ? redo_next_on_cpu(lane, error) : run_some(lane, error);
     ip_lane_drop(lane);
@@ -208,6 +247,7 @@ void ip_lane_drop(ip_lane *lane) {
     if (!lane)
         return;
     lane->count = lane->handed_over = 0;
+    lane->serial_seconds = 0;
     lane->staging.used = 0;
     lane->need = (ip_gpu_need){0, 0};
 }

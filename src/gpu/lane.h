@@ -26,9 +26,23 @@ bool ip_lane_complete_entry(ip_lane *lane, const ip_work *work, ip_error *error)
 // Pinned memory to read a file into, or NULL when too little is left in this batch.
 uint8_t *ip_lane_room(ip_lane *lane, size_t size);
 
-// Adds a copy of a work whose header was read. A file that no GPU decoder takes is decoded now, and joins as pixels.
-// Fails into `work->error`.
-bool ip_lane_add(ip_lane *lane, ip_work *work);
+typedef enum ip_lane_answer { IP_LANE_ADDED, IP_LANE_FAILED, IP_LANE_TOO_SLOW } ip_lane_answer;
+
+// Adds a copy of a work whose header was read, or fails into `work->error`. A file that no GPU decoder takes is decoded
+// now, and joins as pixels. One whose `serial_seconds` are over `most_seconds` is turned away, and its room is free again.
+ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, double most_seconds, double *serial_seconds);
+
+// Whether the batch has a file with a long serial pass, so that more files cost it next to nothing.
+bool ip_lane_is_slow(const ip_lane *lane);
+
+// The bytes of files that such a batch takes.
+size_t ip_lane_most_bytes(const ip_lane *lane);
+
+// How many slow batches have been closed for want of pinned memory.
+int ip_lane_cramped_batches(const ip_lane *lane);
+
+// Once, between batches: takes this much pinned memory in place of what it has. False leaves it as it is.
+bool ip_lane_widen(ip_lane *lane, size_t staging_bytes);
 
 int ip_lane_count(const ip_lane *lane);
 bool ip_lane_is_full(const ip_lane *lane);

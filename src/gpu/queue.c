@@ -189,11 +189,6 @@ void ip_gpu_copy_down(ip_gpu_queue *queue, void *host, const void *device, size_
         ip_gpu_record(queue, cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost, queue->stream));
 }
 
-void ip_gpu_fill(ip_gpu_queue *queue, void *device, int byte, size_t size) {
-    if (size)
-        ip_gpu_record(queue, cudaMemsetAsync(device, byte, size, queue->stream));
-}
-
 bool ip_gpu_wait(ip_gpu_queue *queue, ip_error *error) {
     ip_gpu_record(queue, cudaGetLastError());
     ip_gpu_record(queue, cudaEventRecord(queue->event, queue->stream));

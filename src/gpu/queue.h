@@ -72,7 +72,6 @@ void *ip_gpu_take_pinned(ip_gpu_queue *queue, size_t size);
 
 void ip_gpu_copy_up(ip_gpu_queue *queue, void *device, const void *host, size_t size);
 void ip_gpu_copy_down(ip_gpu_queue *queue, void *host, const void *device, size_t size);
-void ip_gpu_fill(ip_gpu_queue *queue, void *device, int byte, size_t size);
 
 // The same for records and tables, each a piece taken from this queue. They do not hold up other streams' copies.
 void ip_gpu_send(ip_gpu_queue *queue, void *device, const void *pinned, size_t size);

@@ -60,7 +60,7 @@ static bool has_read_from_a_disk(void) {
 }
 
 void ip_read_ahead_follow(ip_read_ahead *ahead, size_t number) {
-    if (number % FILES_A_LOOK || ahead->count < FEWEST_FILES)
+    if (number % FILES_A_LOOK || number < ahead->position || ahead->count < FEWEST_FILES)
         return;
     ahead->position = number;
     if (ahead->cold_signs < SIGNS_OF_A_COLD_DISK && has_read_from_a_disk() && ++ahead->cold_signs == SIGNS_OF_A_COLD_DISK)

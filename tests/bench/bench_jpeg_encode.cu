@@ -5,6 +5,7 @@
 // Each encoder runs with several thread counts, and its best one counts.
 #include "bench/codec_bench.cuh"
 #include "gpu/batch.h"
+#include "support/fill_gpu.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -76,7 +77,7 @@ class ImgpipeEncoder : public Worker {
             jobs[i].body = static_cast<uint8_t *>(ip_gpu_take(&queue, jobs[i].room));
             jobs[i].outcome = device_outcomes + i;
         }
-        ip_gpu_fill(&queue, device_outcomes, 0, outcome_bytes);
+        fill_on_gpu(&queue, device_outcomes, 0, outcome_bytes);
         ip_gpu_jpeg_encoder.enqueue(&queue, &OPTIONS, jobs.data(), static_cast<int>(jobs.size()));
         ip_gpu_copy_down(&queue, outcomes, device_outcomes, outcome_bytes);
         require(ip_gpu_wait(&queue, &error), error);

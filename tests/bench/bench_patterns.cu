@@ -3,6 +3,7 @@
 //   bench_patterns PHOTO
 #include "device_pictures.cuh"
 #include "pattern_kernels.cuh"
+#include "support/fill_gpu.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -51,13 +52,13 @@ class Bench {
 
     // One of two, with nothing left in it from an earlier pair.
     ip_image target(ip_shape shape, int number = 0) {
-        ip_gpu_fill(&queue, targets[number].bytes, number, ip_image_bytes(shape));
+        fill_on_gpu(&queue, targets[number].bytes, number, ip_image_bytes(shape));
         return ip_image_at(targets[number].bytes, shape);
     }
 
     template <typename T>
     T *zeroed(size_t count) {
-        ip_gpu_fill(&queue, sums.bytes, 0, count * sizeof(T));
+        fill_on_gpu(&queue, sums.bytes, 0, count * sizeof(T));
         return reinterpret_cast<T *>(sums.bytes);
     }
 

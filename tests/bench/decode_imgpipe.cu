@@ -1,6 +1,7 @@
 #include "bench/decode_workers.cuh"
 
 #include "gpu/codecs.h"
+#include "support/fill_gpu.h"
 
 #include <cstring>
 
@@ -44,7 +45,7 @@ class ImgpipeDecoder : public Worker {
         }
         if (task != Task::WITHOUT_UPLOAD || !warm)
             ip_gpu_copy_up(&queue, device_files, files[0].data, file_bytes);
-        ip_gpu_fill(&queue, device_outcomes, 0, outcome_bytes);
+        fill_on_gpu(&queue, device_outcomes, 0, outcome_bytes);
         if (task != Task::UPLOAD_ALONE || !warm)
             ip_gpu_jpeg_decoder.enqueue(&queue, decodings.data(), static_cast<int>(count));
         warm = true;

@@ -63,6 +63,7 @@ def test_the_main_job_runs_all_three_phases_on_the_gpu(gpu, tmp_path):
 def test_a_batch_mixes_files_that_either_device_decodes_and_encodes(gpu, tmp_path):
     source = fill_with_jpegs(tmp_path / "in", 12)
     picture(33, 21, "RGB", 1).save(source / "003-progressive.jpg", progressive=True)
+    picture(33, 21, "CMYK", 1).save(source / "003-cmyk.jpg")
     picture(40, 17, "RGBA", 2).save(source / "004-alpha.png")
     picture(19, 23, "RGB", 3).save(source / "005-plain.ppm")
     turned = Image.Exif()
@@ -73,7 +74,8 @@ def test_a_batch_mixes_files_that_either_device_decodes_and_encodes(gpu, tmp_pat
     (source / "007-cut.jpg").write_bytes(whole.getvalue()[:-700])
 
     ran = run_like_cpu(source, gpu, "-p", "blur:2 stats", "-j", "1", status=1)
-    assert ran["003-progressive.jpg"] == {**ON_GPU, "decode": "cpu"}
+    assert ran["003-progressive.jpg"] == ON_GPU
+    assert ran["003-cmyk.jpg"] == {**ON_GPU, "decode": "cpu"}
     assert ran["004-alpha.png"] == ON_GPU
     assert ran["005-plain.ppm"] == {"decode": "cpu", "stages": "gpu", "encode": "cpu"}
     assert ran["006-turned.jpg"] == ran["007.jpg"] == ON_GPU
@@ -183,3 +185,26 @@ def test_a_lost_gpu_stops_the_job_and_resume_finishes_it(emulator, tmp_path):
     assert b"GPU 0 failed" in lost.stderr
     assert len(list(tmp_path.glob("gpu/*.jpg"))) < 30
     run_like_cpu(source, "gpu", *options, "--resume")
+
+
+@pytest.mark.parametrize(
+    "accident",
+    [{"EMULATED_GPU_NO_ROOM_FOR_CODE": str(kernel)} for kernel in (1, 2, 5, 9, 14)]
+    + [{"EMULATED_GPU_LOST_AFTER": "1"}],
+)
+def test_auto_goes_on_with_the_cpu_when_its_gpu_fails(emulator, tmp_path, accident):
+    source = fill_with_jpegs(tmp_path / "in", 20)
+    run_like_cpu(source, "auto", "-p", CARD, "-j", "2", env=EAGER | accident)
+    assert (
+        b"the CPU took over"
+        in imgpipe(source, "-o", tmp_path / "x", "-p", CARD, "-j", "2", env=EAGER | accident).stderr
+    )
+
+
+def test_slow_files_are_put_off_and_keep_their_rows(gpu, tmp_path):
+    """A large PNG takes one multiprocessor a long time."""
+    source = fill_with_jpegs(tmp_path / "in", 30, largest=9)
+    for index in (3, 4, 20):
+        Image.new("RGB", (400, 240 + index), (index, 9, 9)).save(source / f"{index:03}-slow.png", compress_level=0)
+    ran = run_like_cpu(source, gpu, "-p", "crop:8", "-j", "1")
+    assert list(ran.values()) == [ON_GPU] * 33

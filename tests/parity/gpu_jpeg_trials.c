@@ -1,6 +1,7 @@
 #include "parity/gpu_jpeg_trials.h"
 
 #include "parity/jpeg_files.h"
+#include "support/fill_gpu.h"
 #include "support/test.h"
 
 #include <stdio.h>
@@ -72,7 +73,7 @@ static ip_gpu_decoding upload(ip_gpu_queue *queue, const jpeg_trial *trial, ip_g
     ip_gpu_decoding decoding = trial->decoding;
     uint8_t *file = ip_gpu_take(queue, trial->file.size), *guarded = ip_gpu_take(queue, guarded_bytes(trial));
     ip_gpu_copy_up(queue, file, trial->file.data, trial->file.size);
-    ip_gpu_fill(queue, guarded, GUARD_VALUE, guarded_bytes(trial));
+    fill_on_gpu(queue, guarded, GUARD_VALUE, guarded_bytes(trial));
     decoding.device_file = file;
     decoding.target.pixels = guarded + GUARD_BYTES;
     decoding.outcome = outcome;
@@ -89,7 +90,7 @@ static void run_batch(jpeg_trials *trials) {
     trials->need.device_bytes += ip_gpu_rounded(sizeof outcomes);
     assert_succeeds(ip_gpu_reserve(queue, trials->need, &error), error);
     ip_gpu_outcome *device_outcomes = ip_gpu_take(queue, sizeof outcomes);
-    ip_gpu_fill(queue, device_outcomes, 0, sizeof outcomes);
+    fill_on_gpu(queue, device_outcomes, 0, sizeof outcomes);
     for (int i = 0; i < count; i++)
         decodings[i] = upload(queue, &trials->waiting[i], device_outcomes + i);
     ip_gpu_jpeg_decoder.enqueue(queue, decodings, count);

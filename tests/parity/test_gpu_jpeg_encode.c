@@ -2,6 +2,7 @@
 #include "gpu/codecs.h"
 #include "pipeline/operation.h"
 #include "support/file_bytes.h"
+#include "support/fill_gpu.h"
 #include "support/test.h"
 
 #include <glob.h>
@@ -75,16 +76,16 @@ static const ip_gpu_outcome *encode_on_gpu(const sample *samples, int count, con
     total.device_bytes += own;
     ip_error error;
     assert_succeeds(ip_gpu_reserve(&queue, total, &error), error);
-    ip_gpu_fill(&queue, queue.device_memory.base, GUARD, total.device_bytes);
+    fill_on_gpu(&queue, queue.device_memory.base, GUARD, total.device_bytes);
 
     ip_gpu_outcome *outcomes = ip_gpu_take(&queue, outcome_bytes);
-    ip_gpu_fill(&queue, outcomes, 0, outcome_bytes);
+    fill_on_gpu(&queue, outcomes, 0, outcome_bytes);
     for (int i = 0; i < count; i++) {
         size_t size = ip_image_bytes(samples[i].image.shape);
         jobs[i].source.pixels = ip_gpu_take(&queue, size);
         ip_gpu_copy_up(&queue, jobs[i].source.pixels, samples[i].image.pixels, size);
         jobs[i].body = ip_gpu_take(&queue, jobs[i].room + GUARD_BYTES);
-        ip_gpu_fill(&queue, jobs[i].body, GUARD, jobs[i].room + GUARD_BYTES);
+        fill_on_gpu(&queue, jobs[i].body, GUARD, jobs[i].room + GUARD_BYTES);
         jobs[i].outcome = &outcomes[i];
     }
     ip_gpu_jpeg_encoder.enqueue(&queue, options, jobs, count);

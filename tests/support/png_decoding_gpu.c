@@ -1,6 +1,7 @@
 #include "support/png_decoding_gpu.h"
 
 #include "codec/png/png.h"
+#include "support/fill_gpu.h"
 #include "support/outcomes_gpu.h"
 
 #include <string.h>
@@ -43,7 +44,7 @@ bool png_gpu_open(png_gpu_files *batch, const ip_bytes *files, int count, ip_err
         size_t size = files[i].size;
         ip_shape shape = batch->decodings[i].target.shape;
         ip_image target = ip_image_at(ip_gpu_take(queue, ip_image_bytes(shape)), shape);
-        ip_gpu_fill(queue, target.pixels, 0xA5, ip_image_bytes(shape));
+        fill_on_gpu(queue, target.pixels, 0xA5, ip_image_bytes(shape));
         batch->files[i] = (ip_bytes){memcpy(ip_gpu_take_pinned(queue, size), files[i].data, size), size};
         batch->decodings[i] = (ip_gpu_decoding){NULL, ip_gpu_take(queue, size), target, outcomes.device + i};
     }
@@ -69,7 +70,7 @@ bool png_gpu_decode(png_gpu_files *batch, ip_error *error) {
         batch->decodings[i].parsed = parse(batch->files[i], &batch->arena, &header, &need);
         ip_gpu_copy_up(queue, (void *)batch->decodings[i].device_file, batch->files[i].data, batch->files[i].size);
     }
-    ip_gpu_fill(queue, batch->decodings[0].outcome, 0, outcome_bytes);
+    fill_on_gpu(queue, batch->decodings[0].outcome, 0, outcome_bytes);
     ip_gpu_png_decoder.enqueue(queue, batch->decodings, batch->count);
     ip_gpu_copy_down(queue, batch->outcomes, batch->decodings[0].outcome, outcome_bytes);
     return ip_gpu_wait(queue, error);

@@ -1,5 +1,6 @@
 #include "support/png_encoding_gpu.h"
 
+#include "support/fill_gpu.h"
 #include "support/outcomes_gpu.h"
 
 static const ip_encode_options fast = {.format = IP_FORMAT_PNG, .png_level = IP_PNG_FAST};
@@ -39,7 +40,7 @@ bool png_gpu_encode(png_gpu_batch *batch, ip_error *error) {
     size_t outcome_bytes = (size_t)batch->count * sizeof(ip_gpu_outcome);
     queue->device_memory.used = batch->device_used;
     queue->pinned_memory.used = batch->pinned_used;
-    ip_gpu_fill(queue, batch->encodings[0].outcome, 0, outcome_bytes);
+    fill_on_gpu(queue, batch->encodings[0].outcome, 0, outcome_bytes);
     ip_gpu_png_encoder.enqueue(queue, &fast, batch->encodings, batch->count);
     ip_gpu_copy_down(queue, batch->outcomes, batch->encodings[0].outcome, outcome_bytes);
     return ip_gpu_wait(queue, error);

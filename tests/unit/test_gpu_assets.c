@@ -1,6 +1,7 @@
 // Assets go up once for a queue. The tests see that by changing the host's mark, which no user can.
 #include "gpu/stages.h"
 #include "overlay/overlay.h"
+#include "support/fill_gpu.h"
 #include "support/test.h"
 #include "work/recipe.h"
 
@@ -27,12 +28,12 @@ static int first_sample(fixture *own, size_t reserved, size_t taken, bool takes_
     need.device_bytes += source_size + reserved;
     assert_succeeds(ip_gpu_reserve(queue, need, &error), error);
     if (takes_first)
-        ip_gpu_fill(queue, ip_gpu_take(queue, taken), 0, taken);
+        fill_on_gpu(queue, ip_gpu_take(queue, taken), 0, taken);
     ip_gpu_run run = {.plan = &own->plan, .source = ip_image_at(ip_gpu_take(queue, source_size), own->plan.source)};
-    ip_gpu_fill(queue, run.source.pixels, 0, source_size);
+    fill_on_gpu(queue, run.source.pixels, 0, source_size);
     ip_gpu_run_stages(queue, &run, 1, NULL);
     if (!takes_first)
-        ip_gpu_fill(queue, ip_gpu_take(queue, taken), 0, taken);
+        fill_on_gpu(queue, ip_gpu_take(queue, taken), 0, taken);
     uint8_t sample = 0;
     ip_gpu_copy_down(queue, &sample, run.target.pixels, 1);
     assert_succeeds(ip_gpu_wait(queue, &error), error);
@@ -67,7 +68,7 @@ static void an_asset_stays_until_its_room_or_its_pipeline_is_gone(void **state) 
     paint_mark(&own, 4);
     size_t all = own.queue.device_memory.capacity;
     assert_succeeds(ip_gpu_reserve_device(&own.queue, all, &error), error);
-    ip_gpu_fill(&own.queue, ip_gpu_take(&own.queue, all), 0, all);
+    fill_on_gpu(&own.queue, ip_gpu_take(&own.queue, all), 0, all);
     assert_succeeds(ip_gpu_wait(&own.queue, &error), error);
     assert_int_equal(first_sample(&own, 0, 0, false), 4);
     paint_mark(&own, 5);

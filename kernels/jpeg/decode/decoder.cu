@@ -30,7 +30,12 @@ void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *images, int count
     }
 }
 
+double serial_seconds(const void *parsed) {
+    return 1e-9 * static_cast<double>(static_cast<const Accepted *>(parsed)->nanoseconds);
+}
+
 } // namespace
 } // namespace jpeg_decode
 
-const ip_gpu_decoder ip_gpu_jpeg_decoder = {jpeg_decode::accept_file, jpeg_decode::enqueue_batch, true};
+const ip_gpu_decoder ip_gpu_jpeg_decoder = {jpeg_decode::accept_file, jpeg_decode::enqueue_batch, true,
+                                            jpeg_decode::serial_seconds};

@@ -80,6 +80,7 @@ inline void connect(Picture &picture, const ip_gpu_decoding &image) {
 struct Accepted {
     bool has_several_scans;
     size_t scratch_bytes;
+    uint64_t nanoseconds; // that its slowest walker takes; a file of one scan has none
 };
 
 // The host's part for each kind of file, as in ip_gpu_decoder.

@@ -106,6 +106,7 @@ const Accepted *accept_one_scan(ip_bytes file, const ip_jpeg_frame &frame, ip_ar
     if (!parsed)
         return nullptr;
     parsed->has_several_scans = false;
+    parsed->nanoseconds = 0;
     parsed->file = file.data;
     parsed->job = plan_job(file.data, frame);
     parsed->scratch_bytes = lay_out(parsed->job, nullptr);

@@ -46,6 +46,12 @@ const void *accepts(ip_bytes file, const ip_header *header, ip_arena *arena, ip_
     return ip_arena_copy(arena, &parsed, sizeof parsed);
 }
 
+// One multiprocessor inflates a file, at about this rate on an H200.
+double serial_seconds(const void *parsed) {
+    constexpr double BYTES_A_SECOND = 240e6;
+    return static_cast<const Parsed *>(parsed)->filtered_bytes / BYTES_A_SECOND;
+}
+
 void write_tables(const ip_png_layout &layout, uint8_t *tables) {
     if (color_bytes(layout))
         ip_png_make_colors(&layout, reinterpret_cast<ip_png_colors *>(tables));
@@ -104,4 +110,4 @@ void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *decodings, int co
 } // namespace
 } // namespace png::decode
 
-const ip_gpu_decoder ip_gpu_png_decoder = {png::decode::accepts, png::decode::enqueue_batch, false};
+const ip_gpu_decoder ip_gpu_png_decoder = {png::decode::accepts, png::decode::enqueue_batch, false, png::decode::serial_seconds};

@@ -13,7 +13,6 @@ struct Parsed : Accepted {
     ip_jpeg_frame frame;
     Scan *scans;
     int scan_count;
-    uint64_t nanoseconds; // that its slowest walker takes
 };
 
 // For each coefficient of the band, the last earlier scan that was about it.
@@ -116,7 +115,7 @@ const Accepted *accept_scans(ip_bytes file, ip_jpeg_frame *frame, ip_arena *aren
     auto *scans = static_cast<Scan *>(ip_arena_take(arena, sizeof(Scan) * script.count));
     if (!parsed || !scans)
         return nullptr;
-    *parsed = {{true, 0}, *frame, scans, script.count, 0};
+    *parsed = {{true, 0, 0}, *frame, scans, script.count};
     for (int i = 0; i < script.count; i++) {
         scans[i] = Scan();
         static_cast<ip_jpeg_scan_header &>(scans[i]) = script.scans[i];
