@@ -82,7 +82,8 @@ inline void allow_shared_bytes(const void *kernel, size_t bytes) {
 // Stands for the <<<>>> syntax, which the host compiler cannot read when it builds the kernels for the emulator.
 template <typename... Parameters, typename... Arguments>
 void enqueue(void (*kernel)(Parameters...), Grid grid, void *stream, const Arguments &...arguments) {
-    if (grid.blocks == 0)
+    // After a launch that failed, as when the GPU has no room for its code, the next would read what nobody wrote.
+    if (grid.blocks == 0 || cudaPeekAtLastError() != cudaSuccess)
         return;
     allow_shared_bytes(reinterpret_cast<const void *>(kernel), grid.shared_bytes);
 #ifdef __CUDACC__

@@ -77,6 +77,10 @@ cudaError_t cudaGetLastError() {
     return std::exchange(last_error, cudaSuccess);
 }
 
+cudaError_t cudaPeekAtLastError() {
+    return last_error;
+}
+
 cudaError_t cudaDriverGetVersion(int *version) {
     *version = static_cast<int>(setting("EMULATED_GPU_DRIVER", CUDART_VERSION));
     return cudaSuccess;
