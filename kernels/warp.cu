@@ -19,7 +19,7 @@ struct Tiling {
 };
 
 template <ip_warp_method Method, int Channels>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
     warp_pixels(const ip_task *__restrict__ tasks, const __grid_constant__ TileMap map) {
     using Tiles = Tiling<Method>;
     Tile tile = find_tile(map, blockIdx.x);
