@@ -30,6 +30,21 @@ static void draws_never_change(void **state) {
         {"random_resized_crop:224 random_flip", UINT64_MAX, 0x0123456789ABCDEF,
          "crop:306x238,x=107,y=31 resize:224x224,filter=bilinear flip:horizontal"},
         {"random_crop:32,pad=4 random_crop:8x4", 42, 7, "pad:border=4 crop:32x32,x=111,y=263 crop:8x4,x=11,y=25"},
+        {"color_jitter:brightness=0.4,contrast=0.3,saturation=1/2,hue=0.1", 1, 2,
+         "brightness:1.0464 contrast:0.8471 hue:0.0037 saturation:1.9231"},
+        {"random_erase:1 random_erase random_erase", 3, 4, "erase:284x112,x=203,y=189"},
+        {"trivial_augment trivial_augment trivial_augment trivial_augment", 5, 6,
+         "saturation:0.901 solarize:178.5 affine:1/0/0/0/1/11,filter=nearest affine:1/0/-13/0/1/0,filter=nearest"},
+        {"rand_augment:ops=16", 7, 8,
+         "affine:1/0.09/0/0/1/0,filter=nearest contrast:1.27 solarize:178.5 solarize:178.5 equalize:like=pillow "
+         "equalize:like=pillow affine:1/0/-67/0/1/0,filter=nearest solarize:178.5 affine:1/0/67/0/1/0,filter=nearest "
+         "autocontrast affine:1/0/-67/0/1/0,filter=nearest affine:1/0/0/0/1/50,filter=nearest saturation:1.27 "
+         "affine:1/0/0/0.09/1/0,filter=nearest autocontrast solarize:178.5"},
+        {"rand_augment:ops=16,magnitude=20", 9, 10,
+         "brightness:1.6 affine:1/0.2/0/0/1/0,filter=nearest affine:1/0/151/0/1/0,filter=nearest contrast:1.6 "
+         "contrast:0.4 affine:1/0.2/0/0/1/0,filter=nearest affine:1/0.2/0/0/1/0,filter=nearest saturation:0.4 "
+         "rotate:20,filter=nearest,expand=no equalize:like=pillow sharpness:0.4 equalize:like=pillow solarize:85 "
+         "sharpness:1.6"},
     };
     ip_arena arena = {0};
     for (size_t i = 0; i < IP_COUNT_OF(cases); i++)
