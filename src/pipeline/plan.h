@@ -2,15 +2,9 @@
 #pragma once
 
 #include "pipeline/pipeline.h"
+#include "pipeline/planner.h"
 
 IP_BEGIN_C
-
-// Its measurement has a slot from the end, which no report uses.
-typedef struct ip_condition {
-    ip_judge *holds;
-    double limit;
-    int slot;
-} ip_condition;
 
 typedef struct ip_plan {
     ip_shape source, target;
@@ -28,32 +22,6 @@ typedef struct ip_plan {
     bool in_srgb;         // the result was converted, or declared to be sRGB by the pipeline
     double assets_serial; // the pipeline's, if every step's asset lives as long as that; else 0
 } ip_plan;
-
-struct ip_planner {
-    // Set by the caller; the rest starts zeroed.
-    ip_arena *arena;
-    ip_shape source;
-    ip_bytes profile; // the source's; it must outlive the plan
-    ip_derived_store *derived;
-    double assets_serial;
-    ip_color background;
-    bool background_was_given;
-    uint64_t max_pixels;
-    bool literal; // take no shortcuts
-    const char *label;
-    uint64_t seed, draw_key;
-
-    ip_step **steps;
-    int step_count, capacity;
-    ip_color fitted_background;
-    bool in_srgb;
-    bool has_moved;
-    ip_geometry geometry, before_stages;
-    const char *drawn;
-    ip_condition *conditions;
-    int condition_count;
-    uint32_t notes;
-};
 
 // A plain stage.
 bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error);

@@ -1,7 +1,7 @@
 // What an output may lose. Any loss is a note; where the output replaces its input, most are failures.
 #pragma once
 
-#include "work/work.h"
+#include "work/state.h"
 
 // Fails a replacement for the notes that it has so far. `uncarried` names the metadata that it leaves out, if any.
 bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char *uncarried);

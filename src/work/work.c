@@ -14,6 +14,7 @@ static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *
     return (ip_decode_options){.max_pixels = recipe->max_pixels,
                                .named_format = work->named_format,
                                .thorough = work->replaces_input || recipe->metadata == IP_METADATA_ALL,
+                               .palette_indices = recipe->palette_indices,
                                .isa = recipe->isa};
 }
 

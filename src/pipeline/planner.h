@@ -1,0 +1,41 @@
+// What is known while an image is being planned. Stages reach it through the functions of pipeline/stage.h.
+#pragma once
+
+#include "pipeline/stage.h"
+
+IP_BEGIN_C
+
+// Its measurement has a slot from the end, which no report uses.
+typedef struct ip_condition {
+    ip_judge *holds;
+    double limit;
+    int slot;
+} ip_condition;
+
+struct ip_planner {
+    // Set by the caller; the rest starts zeroed.
+    ip_arena *arena;
+    ip_shape source;
+    ip_bytes profile; // the source's; it must outlive the plan
+    ip_derived_store *derived;
+    double assets_serial;
+    ip_color background;
+    bool background_was_given;
+    uint64_t max_pixels;
+    bool literal; // take no shortcuts
+    const char *label;
+    uint64_t seed, draw_key;
+
+    ip_step **steps;
+    int step_count, capacity;
+    ip_color fitted_background;
+    bool in_srgb;
+    bool has_moved;
+    ip_geometry geometry, before_stages;
+    const char *drawn;
+    ip_condition *conditions;
+    int condition_count;
+    uint32_t notes;
+};
+
+IP_END_C
