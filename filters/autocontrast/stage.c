@@ -1,5 +1,4 @@
 #include "autocontrast/autocontrast.h"
-#include "pipeline/plan.h"
 
 static const ip_operation operation = {
     .name = "autocontrast",
@@ -10,9 +9,9 @@ static const ip_operation operation = {
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     uint64_t cut = (uint64_t)((double)source.width * source.height * use->values[0].number) / 100;
-    if (!ip_add_measured_tables(planner, &operation, error))
+    ip_step *step = ip_add_measured_tables(planner, &operation, error);
+    if (!step)
         return false;
-    ip_step *step = planner->steps[planner->step_count - 1];
     step->constants_size = sizeof cut;
     step->constants = ip_arena_copy(ip_planner_arena(planner), &cut, sizeof cut);
     return step->constants || ip_fail_memory(error);

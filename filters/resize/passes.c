@@ -134,9 +134,15 @@ static bool add_pass(ip_planner *planner, ip_resize_pass pass, bool along_rows, 
     return step->constants || ip_fail_memory(error);
 }
 
-bool ip_add_resize_passes(ip_planner *planner, ip_filter filter, ip_resize_axis x, ip_resize_axis y, ip_error *error) {
-    // A pass rounds to 8 bits, so the order shows in the result. Pillow starts with the height of a very tall image.
-    bool width_first = x.source != x.target && !(y.source > (int64_t)100 * x.source && y.target < y.source);
+static bool starts_with_height(ip_pass_order order, ip_resize_axis x, ip_resize_axis y) {
+    if (y.target >= y.source)
+        return false;
+    return order == IP_PILLOW_12 ? y.source > (int64_t)100 * x.source : y.source - y.target > 2 * (x.source - x.target);
+}
+
+bool ip_add_resize_passes(ip_planner *planner, ip_filter filter, ip_pass_order order, ip_resize_axis x,
+                          ip_resize_axis y, ip_error *error) {
+    bool width_first = x.source != x.target && !starts_with_height(order, x, y);
     ip_resize_pass early = pass_for(filter, width_first ? x : y), late = pass_for(filter, width_first ? y : x);
     if (late.axis.source == late.axis.target)
         return add_pass(planner, early, width_first, (ip_span){late.axis.first, late.axis.count}, error);

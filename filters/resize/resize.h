@@ -64,7 +64,11 @@ enum {
     IP_PANEL_STEP_BYTES = IP_PANEL_TARGETS * IP_PANEL_STEP_TAPS * IP_WEIGHT_DIGITS,
 };
 
-bool ip_add_resize_passes(ip_planner *planner, ip_filter filter, ip_resize_axis x, ip_resize_axis y, ip_error *error);
+// A pass rounds to 8 bits, so the order of the two shows in the result. Pillow has changed it.
+typedef enum ip_pass_order { IP_PILLOW_12, IP_PILLOW_13 } ip_pass_order;
+
+bool ip_add_resize_passes(ip_planner *planner, ip_filter filter, ip_pass_order order, ip_resize_axis x,
+                          ip_resize_axis y, ip_error *error);
 
 // The constants are ints: the source column of each target column, then the source row of each target row.
 bool ip_add_nearest(ip_planner *planner, ip_resize_axis x, ip_resize_axis y, ip_error *error);

@@ -1,31 +1,16 @@
 #include "resize/resize.h"
 #include "resize/sizes.h"
 
-enum { PILLOW_12, PILLOW_13 };
-
 static const char *const filter_names[] = {
     [IP_LANCZOS] = "lanczos", [IP_BICUBIC] = "bicubic", [IP_BILINEAR] = "bilinear",
     [IP_BOX] = "box",         [IP_NEAREST] = "nearest", NULL};
 
-static const char *const order_names[] = {[PILLOW_12] = "pillow12", [PILLOW_13] = "pillow13", NULL};
+static const char *const order_names[] = {[IP_PILLOW_12] = "pillow12", [IP_PILLOW_13] = "pillow13", NULL};
 
 // As in `crop`, an offset of half a pixel rounds to even.
 static ip_resize_axis centred(int source, int64_t target, int64_t kept) {
     int spare = (int)(target - kept);
     return (ip_resize_axis){source, (int)target, spare / 2 + (spare % 4 == 3), (int)kept};
-}
-
-static ip_resize_axis unchanged(int size) {
-    return (ip_resize_axis){size, size, 0, size};
-}
-
-static bool add_as_pillow_13(ip_planner *planner, ip_filter filter, ip_resize_axis x, ip_resize_axis y,
-                             ip_error *error) {
-    if (y.source - y.target > ip_max(0, 2 * (x.source - x.target)))
-        return ip_add_resize_passes(planner, filter, unchanged(x.source), y, error) &&
-               ip_add_resize_passes(planner, filter, x, unchanged(y.count), error);
-    return ip_add_resize_passes(planner, filter, x, unchanged(y.source), error) &&
-           ip_add_resize_passes(planner, filter, unchanged(x.count), y, error);
 }
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
@@ -43,9 +28,7 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
         return (x.count == x.source && y.count == y.source) || ip_add_nearest(planner, x, y, error);
     if (filter == IP_NEAREST)
         return ip_add_nearest(planner, x, y, error);
-    if (use->values[IP_RESIZE_ORDER].word == PILLOW_13 && x.source != x.target && y.source != y.target)
-        return add_as_pillow_13(planner, filter, x, y, error);
-    return ip_add_resize_passes(planner, filter, x, y, error);
+    return ip_add_resize_passes(planner, filter, (ip_pass_order)use->values[IP_RESIZE_ORDER].word, x, y, error);
 }
 
 const ip_stage ip_stage_resize = {

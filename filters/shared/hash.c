@@ -13,7 +13,8 @@ bool ip_add_small_gray(ip_planner *side, int width, int height, ip_error *error)
         !ip_add_drop_alpha(side, error))
         return false;
     ip_resize_axis x = {gray.width, width, 0, width}, y = {gray.height, height, 0, height};
-    return (x.source == x.target && y.source == y.target) || ip_add_resize_passes(side, IP_LANCZOS, x, y, error);
+    return (x.source == x.target && y.source == y.target) ||
+           ip_add_resize_passes(side, IP_LANCZOS, IP_PILLOW_12, x, y, error);
 }
 
 void ip_hash_write_json(ip_measurement measurement, ip_text *json) {

@@ -49,16 +49,16 @@ bool ip_add_table(ip_planner *planner, const uint8_t *levels, ip_error *error) {
     return true;
 }
 
-bool ip_add_measured_tables(ip_planner *planner, const ip_operation *operation, ip_error *error) {
+ip_step *ip_add_measured_tables(ip_planner *planner, const ip_operation *operation, ip_error *error) {
     // Each CPU call makes the tables again, which takes about as long as a tenth of this many pixels.
     enum { PIXELS_WORTH_A_CALL = 128 << 10 };
     ip_shape shape = ip_planner_shape(planner);
     if (!ip_add_step(planner, &ip_histogram_operation, shape, 0, error))
-        return false;
+        return NULL;
     ip_step *step = ip_add_step(planner, operation, shape, 0, error);
     if (!step)
-        return false;
+        return NULL;
     step->gpu_scratch_size = (size_t)ip_color_channels(shape.channels) * IP_LEVELS;
     step->strip_rows = ip_max(1, PIXELS_WORTH_A_CALL / shape.width);
-    return true;
+    return step;
 }

@@ -27,7 +27,7 @@ bool ip_add_table(ip_planner *planner, const uint8_t *levels, ip_error *error);
 
 // Measures the image's histogram, then adds a step of an operation that makes a table for each colour channel from it.
 // On the GPU those tables stand one after the other in the step's scratch memory.
-bool ip_add_measured_tables(ip_planner *planner, const ip_operation *operation, ip_error *error);
+ip_step *ip_add_measured_tables(ip_planner *planner, const ip_operation *operation, ip_error *error);
 
 // `levels` holds a table, and `thresholds` a number, for each colour channel.
 typedef void ip_channel_rows(const ip_task *task, int first, int end, const uint8_t *levels_or_thresholds);
