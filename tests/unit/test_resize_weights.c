@@ -38,7 +38,8 @@ static ip_step *first_step(ip_filter filter, ip_resize_axis axis, ip_turn turn, 
     ip_planner planner = {.arena = arena, .source = {axis.source, 1, 1}, .max_pixels = UINT64_MAX, .label = "resize"};
     ip_error error;
     assert_succeeds(ip_add_turn(&planner, turn, &error), error);
-    assert_succeeds(ip_add_resize_passes(&planner, filter, axis, (ip_resize_axis){1, 1, 0, 1}, &error), error);
+    assert_succeeds(ip_add_resize_passes(&planner, filter, IP_PILLOW_12, axis, (ip_resize_axis){1, 1, 0, 1}, &error),
+                    error);
     return ip_plan_finish(&planner).steps[0];
 }
 
