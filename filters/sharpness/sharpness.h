@@ -15,7 +15,8 @@ typedef struct ip_sharpness {
 enum { IP_SMOOTH_EXTRA = 4, IP_SMOOTH_TOTAL = 13 };
 
 IP_SHARED int ip_sharpness_sample(int level, uint16_t weighted, float factor) {
-    return ip_saturated(level, (float)((uint16_t)(weighted + IP_SMOOTH_TOTAL / 2) / IP_SMOOTH_TOTAL), factor);
+    int smooth = (uint16_t)(weighted + IP_SMOOTH_TOTAL / 2) / IP_SMOOTH_TOTAL;
+    return ip_saturated(level, (float)smooth, factor);
 }
 
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_sharpness_rows);
