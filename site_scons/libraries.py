@@ -7,7 +7,7 @@ from typing import Any
 
 from SCons.Script import Exit
 
-REQUIRED = ("libjpeg", "libpng", "libdeflate", "stb")
+REQUIRED = ("libjpeg", "libpng", "libdeflate", "zlib", "stb", "libarchive")
 # Each that is found defines IP_WITH_<NAME>.
 OPTIONAL = {
     "webp": ("libwebp", "libwebpdemux", "libwebpmux"),
@@ -16,7 +16,7 @@ OPTIONAL = {
     "lcms": ("lcms2",),
 }
 # These take long to load, so src/codec/loaded.c does that when a file needs one.
-LOADED = ("tiff", "heif")
+LOADED = {"tiff": "libtiff-4", "heif": "libheif", "archive": "libarchive"}
 
 
 def _pkg_config(*arguments: str) -> subprocess.CompletedProcess[str]:
@@ -39,16 +39,16 @@ def use(env: Any, *packages: str) -> bool:
 
 def _by_soname(name: str) -> Path:
     """The library's path, ending in libNAME.so.MAJOR."""
-    folder = Path(_pkg_config("--variable=libdir", *OPTIONAL[name]).stdout.strip())
+    folder = Path(_pkg_config("--variable=libdir", LOADED[name]).stdout.strip())
     full_name = (folder / f"lib{name}.so").resolve().name
     return folder / ".".join(full_name.split(".")[:3])
 
 
 def configure(env: Any) -> None:
-    env["LOADED_LIBRARIES"] = []
     for package in REQUIRED:
         if not use(env, package):
             Exit(f"{package} was not found; scripts/setup installs what the build needs")
+    env["LOADED_LIBRARIES"] = [str(_by_soname("archive"))]
     env.AppendUnique(LIBS=["gif"])  # giflib comes without a file for pkg-config
     left_out = set(filter(None, env["without"].split(",")))
     if not left_out <= OPTIONAL.keys():

@@ -21,13 +21,16 @@ static void forward_file(void *user, const ip_job_file *file) {
                               .decoded = (imgpipe_place)file->ran.decode,
                               .processed = (imgpipe_place)file->ran.stages,
                               .encoded = (imgpipe_place)file->ran.encode,
-                              .resumed = file->resumed};
+                              .resumed = file->resumed,
+                              .reason = file->reason,
+                              .duplicate_of = file->duplicate_of};
     job->on_file(job->user, &described);
 }
 
 static imgpipe_progress describe_progress(const ip_job_progress *progress) {
-    return (imgpipe_progress){progress->total,      progress->done,          progress->failed, progress->resumed,
-                              progress->bytes_read, progress->bytes_written, progress->pixels, progress->seconds};
+    return (imgpipe_progress){progress->total,   progress->done,       progress->failed,
+                              progress->resumed, progress->bytes_read, progress->bytes_written,
+                              progress->pixels,  progress->seconds,    progress->dropped};
 }
 
 static void forward_progress(void *user, const ip_job_progress *progress) {
@@ -42,6 +45,9 @@ static bool check_job(const imgpipe_job *job, ip_error *error) {
     for (size_t i = 0; i < job->input_count; i++)
         if (!job->inputs || !job->inputs[i])
             return ip_fail(error, IP_ERROR_USAGE, "input %zu of %zu is NULL", i, job->input_count);
+    for (size_t i = 0; i < job->hash_count; i++)
+        if (!job->hashes || !job->hashes[i])
+            return ip_fail(error, IP_ERROR_USAGE, "report %zu of the %zu with hashes is NULL", i, job->hash_count);
     return true;
 }
 
@@ -62,6 +68,18 @@ static ip_job_options translate(imgpipe_context *context, imgpipe_job *job, cons
         .fail_fast = job->fail_fast,
         .sync = job->sync,
         .keep_suffix = job->keep_suffix,
+        .archives = job->archives,
+        .follow_links = job->follow_links,
+        .keep_order = job->keep_order,
+        .unpack = job->unpack,
+        .pack = job->pack,
+        .sidecars = job->sidecars,
+        .summary = job->summary,
+        .sheet = job->sheet,
+        .dedupe = job->dedupe,
+        .dedupe_distance = job->dedupe_distance,
+        .hashes = job->hashes,
+        .hash_count = job->hash_count,
         .threads = settings->threads,
         .memory = job->memory,
         .standard_input = job->use_standard_streams ? STDIN_FILENO : -1,
@@ -108,6 +126,8 @@ static void keep_summary(imgpipe_context *context, const ip_job_summary *found, 
         .folder_links = found->passed_over.folder_links,
         .special_files = found->passed_over.special_files,
         .output_folders = found->passed_over.output_folders,
+        .archives = found->passed_over.archives,
+        .repeats = found->passed_over.repeats,
         .on_gpu = found->on_gpu,
         .shard_index = found->shard_index,
         .shard_count = found->shard_count,
@@ -116,7 +136,7 @@ static void keep_summary(imgpipe_context *context, const ip_job_summary *found, 
         .measurements = measurements ? measurements : "",
         .timings = kept->pointers,
         .timing_count = (size_t)kept->timings.count,
-.gpu_failure = kept->gpu_failure.kind ? kept->gpu_failure.message : NULL,
+        .gpu_failure = kept->gpu_failure.kind ? kept->gpu_failure.message : NULL,
     };
     memcpy(kept->summary.notes, found->notes, sizeof kept->summary.notes);
 }

@@ -77,6 +77,8 @@ bool ip_api_read_options(const imgpipe_options *given, const imgpipe_pipeline *p
     *settings = (ip_api_settings){ip_default_recipe(ip_api_pipeline(pipeline)), options.threads, options.to_srgb};
     ip_recipe *recipe = &settings->recipe;
     recipe->keep_orientation = options.keep_orientation;
+    recipe->seed = options.seed;
+    recipe->palette_indices = options.palette_indices;
     recipe->background_was_given = options.background != NULL;
     if (options.max_pixels)
         recipe->max_pixels = options.max_pixels;

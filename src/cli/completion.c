@@ -56,7 +56,7 @@ static int offer_values(imgpipe_context *context, const cli_option *option, cons
     if (option->kind == OPTION_PIPELINE)
         return offer_stages(context, word, value);
     offer_all(word, value, option->words);
-    return option->kind == OPTION_PATH ? ALSO_FILES : ONLY_THESE;
+    return option->kind == OPTION_PATH || option->kind == OPTION_PATHS ? ALSO_FILES : ONLY_THESE;
 }
 
 static int offer_options(cli_command command, const char *start) {

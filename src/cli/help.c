@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPTION_COLUMN = 26, STAGE_COLUMN = 14, PARAMETER_COLUMN = 16 };
+enum { OPTION_COLUMN = 26, STAGE_COLUMN = 23, PARAMETER_COLUMN = 16 };
 
 static const char USAGE[] = "imgpipe processes images by the folder, with the same result on the CPU and the GPU.\n"
                             "\n"

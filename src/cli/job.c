@@ -4,6 +4,7 @@
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -95,7 +96,7 @@ static bool check_usage(const cli_request *request) {
 // As in `imgpipe a.jpg out.png`. A file that exists is more likely an input, and -o would replace it.
 static bool check_last_operand(const cli_request *request, const imgpipe_pipeline *pipeline) {
     if (request->command != COMMAND_RUN || request->job.output || imgpipe_pipeline_measures(pipeline) ||
-        request->operand_count < 2)
+        request->job.dedupe || request->operand_count < 2)
         return true;
     const char *last = request->operands[request->operand_count - 1];
     struct stat found;
@@ -105,13 +106,23 @@ static bool check_last_operand(const cli_request *request, const imgpipe_pipelin
     return false;
 }
 
+// `-o out.tar` and `-o all.pdf` have always made a folder, and rarely mean one.
+static bool looks_like_a_file(const char *output) {
+    struct stat found;
+    const char *dot = output ? strrchr(output, '.') : NULL;
+    size_t length = dot ? strlen(dot + 1) : 0;
+    bool is_suffix = length >= 2 && length <= 7 && dot > output && dot[-1] != '/' && !strchr(dot, '/') &&
+                     (isalpha((unsigned char)dot[1]) || strcmp(dot, ".7z") == 0);
+    return is_suffix && !imgpipe_format_of_name(output) && stat(output, &found) != 0;
+}
+
 static int conclude(imgpipe_context *context, const cli_request *request, imgpipe_status status,
                     const imgpipe_summary *summary) {
     int exit_status = status == IMGPIPE_OK ? EXIT_DONE : report_failure(context, status);
     if (!summary || status == IMGPIPE_ERROR_USAGE)
         return exit_status;
     const imgpipe_progress *progress = summary->progress;
-    bool began = progress->done + progress->failed + progress->resumed > 0;
+    bool began = progress->done + progress->failed + progress->dropped + progress->resumed > 0;
     fflush(stdout);
     if (request->quiet)
         print_losses(request, summary);
@@ -152,6 +163,10 @@ int run_job(imgpipe_context *context, const cli_request *request) {
     job.on_progress = shown.bar.enabled ? on_progress : NULL;
     job.user = &shown;
 
+    if (looks_like_a_file(job.output))
+        complain("warning: %s will be a folder, since its suffix is no image's; end it in / to mean that, and see "
+                 "--pack for making tars",
+                 job.output);
     const imgpipe_summary *summary;
     cancel_on_signals(context);
     status = imgpipe_run(context, pipeline, &job, &request->options, &summary);

@@ -40,7 +40,7 @@ void draw_progress(progress_bar *bar, const imgpipe_progress *progress) {
     if (!bar->enabled)
         return;
     double rate = update_rate(bar, progress);
-    size_t finished = progress->done + progress->failed + progress->resumed;
+    size_t finished = progress->done + progress->failed + progress->dropped + progress->resumed;
     if (progress->seconds < QUIET_SECONDS || finished >= progress->total) {
         erase_progress(bar);
         return;

@@ -99,12 +99,16 @@ static bool read_option(char ***next, char **end, cli_request *request) {
         }
         value = *(*next)++;
     }
-    return set_option(option, value, request);
+    bool good = set_option(option, value, request);
+    while (good && option->kind == OPTION_PATHS && !attached && *next < end && is_operand(**next))
+        good = set_option(option, *(*next)++, request);
+    return good;
 }
 
 bool parse_request(int count, char **arguments, cli_request *request) {
     *request = (cli_request){.command = count ? command_named(arguments[0]) : COMMAND_RUN,
                              .operands = allocated(calloc((size_t)count + 1, sizeof(char *))),
+                             .hashes.items = allocated(calloc((size_t)count + 1, sizeof(char *))),
                              .options.struct_size = sizeof request->options,
                              .job.struct_size = sizeof request->job};
     char **next = arguments + (request->command != COMMAND_RUN), **end = arguments + count;
@@ -119,10 +123,16 @@ bool parse_request(int count, char **arguments, cli_request *request) {
             return false;
         }
     }
+    request->options.seed = request->seed.value;
+    request->job.dedupe = request->dedupe.given;
+    request->job.dedupe_distance = (int)request->dedupe.value;
+    request->job.hashes = request->hashes.items;
+    request->job.hash_count = request->hashes.count;
     return true;
 }
 
 void free_request(cli_request *request) {
     free((void *)request->operands);
+    free((void *)request->hashes.items);
     free(request->pipeline);
 }

@@ -20,6 +20,16 @@ typedef enum cli_command {
     COMMAND_HELP = 1 << 4,
 } cli_command;
 
+typedef struct cli_whole {
+    bool given;
+    uint64_t value;
+} cli_whole;
+
+typedef struct cli_paths {
+    const char **items;
+    size_t count;
+} cli_paths;
+
 typedef struct cli_request {
     cli_command command;
     const char **operands; // the arguments that are no options
@@ -27,6 +37,8 @@ typedef struct cli_request {
     char *pipeline; // every -p, joined; NULL without one
     imgpipe_options options;
     imgpipe_job job;
+    cli_whole seed, dedupe;
+    cli_paths hashes;
     const char *diff;
     bool dry_run, quiet, help, version, json;
 } cli_request;

@@ -4,7 +4,7 @@
 static void print_outcome(const cli_request *request, const imgpipe_summary *summary) {
     const imgpipe_progress *progress = summary->progress;
     bool checking = request->command == COMMAND_CHECK;
-    size_t tried = progress->done + progress->failed;
+    size_t tried = progress->done + progress->failed + progress->dropped;
     size_t counted = checking ? tried : progress->done;
     if (summary->shard_count > 1)
         fprintf(stderr, "Shard %d of %d: ", summary->shard_index, summary->shard_count);
@@ -22,6 +22,8 @@ static void print_outcome(const cli_request *request, const imgpipe_summary *sum
 
     if (progress->resumed)
         fprintf(stderr, "; %s already done", number_of(progress->resumed).text);
+    if (progress->dropped)
+        fprintf(stderr, "; %s dropped", number_of(progress->dropped).text);
     if (progress->failed || checking)
         fprintf(stderr, "; %s %s", progress->failed ? number_of(progress->failed).text : "none",
                 checking ? "broken" : "failed");
@@ -34,11 +36,9 @@ static void print_passed_over(const imgpipe_summary *summary) {
     const struct {
         size_t count;
         const char *noun;
-    } kinds[] = {{summary->not_images, "non-image file"},
-                 {summary->hidden, "hidden item"},
-                 {summary->folder_links, "linked folder"},
-                 {summary->special_files, "special file"},
-                 {summary->output_folders, "output folder"}};
+    } kinds[] = {{summary->not_images, "non-image file"},    {summary->hidden, "hidden item"},
+                 {summary->folder_links, "linked folder"},   {summary->special_files, "special file"},
+                 {summary->output_folders, "output folder"}, {summary->repeats, "repeated input"}};
     bool any = false;
     for (size_t i = 0; i < sizeof kinds / sizeof kinds[0]; i++) {
         if (kinds[i].count)
@@ -47,11 +47,13 @@ static void print_passed_over(const imgpipe_summary *summary) {
     }
     if (any)
         fputs(".\n", stderr);
+    if (summary->archives)
+        fprintf(stderr, "Passed over %s, which --archives would read.\n", count_of(summary->archives, "archive").text);
 }
 
 void print_summary(const cli_request *request, const imgpipe_summary *summary) {
     if (request->dry_run)
-        fprintf(stderr, "Dry run of %s: nothing was written.\n", count_of(summary->progress->total, "image").text);
+        fprintf(stderr, "Dry run of %s: nothing was written.\n", count_of(summary->progress->total, "input").text);
     else
         print_outcome(request, summary);
     print_passed_over(summary);
@@ -79,7 +81,7 @@ void print_timings(const imgpipe_summary *summary) {
     double total = 0;
     for (size_t i = 0; i < summary->timing_count; i++)
         total += summary->timings[i]->seconds;
-    size_t images = summary->progress->done + summary->progress->failed;
+    size_t images = summary->progress->done + summary->progress->failed + summary->progress->dropped;
     if (total <= 0 || images == 0)
         return;
     fprintf(stderr, "Time summed over %s and any GPU streams, in %s of wall time:\n",

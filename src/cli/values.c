@@ -3,6 +3,8 @@
 #include "cli/terminal.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -29,6 +31,17 @@ static bool read_number(const cli_option *option, const char *value, int *number
     return refuse(option, value, accepted);
 }
 
+static bool read_whole(const cli_option *option, const char *value, cli_whole *whole) {
+    char *end, accepted[80];
+    uint64_t most = option->most ? (uint64_t)option->most : UINT64_MAX;
+    errno = 0;
+    *whole = (cli_whole){true, strtoull(value, &end, 10)};
+    if (isdigit((unsigned char)*value) && !*end && errno == 0 && whole->value <= most)
+        return true;
+    snprintf(accepted, sizeof accepted, "a whole number from 0 to %" PRIu64, most);
+    return refuse(option, value, accepted);
+}
+
 static bool read_choice(const cli_option *option, const char *value, void *choice) {
     char accepted[80] = "";
     for (int i = 0; option->words[i]; i++) {
@@ -41,6 +54,13 @@ static bool read_choice(const cli_option *option, const char *value, void *choic
         snprintf(accepted + used, sizeof accepted - used, "%s%s", i ? separator : "", option->words[i]);
     }
     return refuse(option, value, accepted);
+}
+
+static bool read_switch(const cli_option *option, const char *value, bool *on) {
+    int choice = 0;
+    bool known = read_choice(option, value, &choice);
+    *on = choice;
+    return known;
 }
 
 static bool read_amount(const cli_option *option, const char *value, uint64_t *amount) {
@@ -77,6 +97,13 @@ bool set_option(const cli_option *option, const char *value, cli_request *reques
         return add_stages(value, member);
     case OPTION_NUMBER:
         return read_number(option, value, member);
+    case OPTION_WHOLE:
+        return read_whole(option, value, member);
+    case OPTION_PATHS:
+        ((cli_paths *)member)->items[((cli_paths *)member)->count++] = value;
+        return true;
+    case OPTION_SWITCH:
+        return read_switch(option, value, member);
     case OPTION_CHOICE:
         return read_choice(option, value, member);
     case OPTION_PIXELS:

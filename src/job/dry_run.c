@@ -1,6 +1,7 @@
 #include "job/dry_run.h"
 
 #include "job/journal/journal.h"
+#include "job/source/members.h"
 #include "job/source/peek.h"
 
 #include <unistd.h>
@@ -30,7 +31,10 @@ static void describe_input(const ip_setup *setup, const ip_input *input, ip_text
         ip_text_add(text, " (cannot be opened)\n");
         return;
     }
-    if (setup->output) {
+    if (setup->options->pack) {
+        ip_text_add(text, " -> a tar in ");
+        ip_text_add_printable(text, setup->output);
+    } else if (setup->output) {
         ip_output_path(setup, input, path);
         ip_text_add(text, " -> ");
         ip_text_add_printable(text, ip_text_string(path));
@@ -57,12 +61,37 @@ static bool describe_plan_for(const ip_recipe *recipe, const ip_input *input, ip
     return true;
 }
 
+typedef struct glance {
+    const ip_setup *setup;
+    ip_arena *arena;
+    ip_text *text;
+    bool shown;
+} glance;
+
+static bool glance_at_members(void *user, ip_piece *piece) {
+    glance *state = user;
+    for (size_t i = 0; !state->shown && i < ip_min_size(piece->count, MOST_PEEKS); i++) {
+        ip_member *member = &piece->members[i];
+        if (!ip_member_needs_work(member))
+            continue;
+        ip_name_member(state->setup, &member->input);
+        state->shown = describe_plan_for(&state->setup->options->recipe, &member->input, state->arena, state->text);
+    }
+    ip_pieces_free(piece);
+    return false;
+}
+
 // A plan depends on the image, so it is shown for the first that can be read.
 static void describe_plan(const ip_setup *setup, ip_text *text) {
     ip_arena arena = {0};
-    for (size_t i = 0; i < ip_min_size(setup->inputs.count, MOST_PEEKS); i++) {
-        if (describe_plan_for(&setup->options->recipe, &setup->inputs.items[i], &arena, text))
-            break;
+    glance state = {setup, &arena, text};
+    for (size_t i = 0; !state.shown && i < ip_min_size(setup->inputs.count, MOST_PEEKS); i++) {
+        ip_input *input = &setup->inputs.items[i];
+        if (!input->archive)
+            state.shown = describe_plan_for(&setup->options->recipe, input, &arena, text);
+        else if (input->type != IP_INPUT_STREAM)
+            ip_read_members(&(ip_reading){setup->options, &setup->inputs, IP_GLANCE_BYTES}, input, glance_at_members,
+                            &state);
         ip_arena_reset(&arena);
     }
     ip_arena_free(&arena);

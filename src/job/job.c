@@ -5,11 +5,13 @@
 #include "engine/engine.h"
 #include "gpu/codec_table.h"
 #include "job/dry_run.h"
-#include "job/sink/results.h"
+#include "job/rounds.h"
+#include "job/sink/summary.h"
+#include "job/source/files.h"
 #include "job/source/peek.h"
 #include "os/machine.h"
 
-// Results that wait for their turn get this part of the memory.
+// Results that wait for their turn, and the pieces of archives, get this part of the memory.
 enum { WAITING_SHARE = 8 };
 
 enum { SAMPLES_A_DOUBLING = 4 };
@@ -18,11 +20,10 @@ typedef struct job {
     ip_setup setup;
     ip_engine *engine; // NULL in a dry run
     size_t waiting_memory;
-    ip_file_source source;
     ip_store store;
     ip_tally tally;
     ip_rows rows;
-    ip_results results;
+    ip_dedupe dedupe;
 } job;
 
 // A few headers may show that the inputs so far make a long job. CUDA then starts while the rest are listed.
@@ -35,7 +36,7 @@ static bool sample_inputs(void *user, const ip_inputs *inputs) {
         const ip_input *input = &inputs->items[inputs->count - 1 - i * inputs->count / 2 / SAMPLES_A_DOUBLING];
         ip_header header;
         bool read = ip_gpu_codec_of(input->format) &&
-ip_peek_header(input, &self->setup.options->recipe, IP_USUAL_HEAD_BYTES, &arena, &header);
+                    ip_peek_header(input, &self->setup.options->recipe, IP_USUAL_HEAD_BYTES, &arena, &header);
         of_use = ip_engine_expect(self->engine, share, read ? &header : NULL);
     }
     ip_arena_free(&arena);
@@ -60,12 +61,15 @@ static bool open_engine(job *self, ip_error *error) {
     return (self->engine = ip_engine_open(&engine, error)) != NULL;
 }
 
-// Until here every shard looks at all inputs, so that they agree on what is wrong usage.
+// Until here every shard looks at all inputs, so that they agree on what is wrong usage. In place, a repeat would read
+// the first one's result.
 static void keep_own_share(ip_setup *setup) {
     ip_index_free(&setup->outputs);
-    for (size_t i = 0; i < setup->inputs.count; i++)
-        if (!ip_shard_holds(&setup->shard, setup->inputs.items[i].relative))
-            setup->inputs.items[i].action = IP_ACTION_OMIT;
+    for (ip_input *input = setup->inputs.items; input < setup->inputs.items + setup->inputs.count; input++) {
+        setup->inputs.passed_over.repeats += input->repeated && setup->in_place;
+        if (input->foreign || (input->repeated && setup->in_place))
+            input->action = IP_ACTION_OMIT;
+    }
     ip_inputs_remove_omitted(&setup->inputs);
 }
 
@@ -76,16 +80,20 @@ static const ip_store_kind *store_kind_for(const ip_setup *setup) {
                                                  [IP_TARGET_FILE] = &ip_named_store,
                                                  [IP_TARGET_STACK] = &ip_stack_store,
                                                  [IP_TARGET_FOLDER] = &ip_folder_store};
-    return setup->in_place ? &ip_folder_store : kinds[setup->target];
+    return setup->options->pack ? &ip_pack_store : setup->in_place ? &ip_folder_store : kinds[setup->target];
 }
 
 // Writes nothing. A folder's history comes early, since it tells its own outputs from inputs that collide.
 static bool think_ahead(job *self, ip_error *error) {
     ip_setup *setup = &self->setup;
     ip_store *store = &self->store;
-    if (!ip_setup_start(setup, error) || !ip_name_outputs(setup, error) ||
+    if (!ip_setup_start(setup, error))
+        return false;
+    ip_shard_deal(&setup->shard, &setup->inputs);
+    if (!ip_name_outputs(setup, error) ||
         (store_kind_for(setup) == &ip_folder_store && !ip_store_recall(store, error)) ||
-        !ip_check_collisions(setup, error) || !ip_survey_outputs(setup, error) || !ip_survey_named_files(setup, error))
+        !ip_check_collisions(setup, error) || !ip_survey_outputs(setup, error) ||
+        !ip_survey_named_files(setup, error) || !ip_dedupe_start(&self->dedupe, setup->options, &setup->inputs, error))
         return false;
     keep_own_share(setup);
     store->kind = store_kind_for(setup);
@@ -95,28 +103,26 @@ static bool think_ahead(job *self, ip_error *error) {
 static bool begin_outputs(job *self, ip_error *error) {
     const ip_setup *setup = &self->setup;
     ip_store *store = &self->store;
-    int workers = ip_engine_most_workers(self->engine);
     return (!setup->report ||
             ip_output_open(&self->rows.report.output, setup->report, setup->options->standard_output, error)) &&
-           (!store->kind->begin || store->kind->begin(store, workers, error)) &&
-           ip_results_open(&self->results, &self->source, &self->rows, workers, self->waiting_memory, error);
+           (!store->kind->begin || store->kind->begin(store, ip_engine_most_workers(self->engine) + 1, error));
 }
 
 // What was done is recorded even after a stop, and the first error stands.
 static bool feed_engine(job *self, ip_error *error) {
     ip_store *store = &self->store;
-    ip_feed feed = {.count = self->source.count,
-                    .source = ip_file_source_for_engine(&self->source),
-                    .sink = ip_results_for_engine(&self->results),
-                    .usual_format = self->source.usual_format,
-                    .cancelled = self->setup.options->cancelled};
-    self->tally.resumed = self->setup.inputs.count - feed.count;
+    const ip_inputs *inputs = &self->setup.inputs;
+    size_t files = 0, resumed = 0;
+    for (const ip_input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        files += !input->archive;
+        resumed += !input->archive && input->action == IP_ACTION_RESUMED;
+    }
+    self->tally.total += files;
+    self->tally.counts[IP_RESUMED] += resumed;
     ip_tally_report(&self->tally);
-    ip_engine_submit(self->engine, &feed);
-    bool good = ip_engine_wait(self->engine, &feed, error);
     ip_error later;
-    good = ip_results_drain(&self->results, good ? error : &later) && good;
-    good = good && ip_rows_take_resumed(&self->rows, self->setup.inputs.count, error);
+    bool good = ip_run_rounds(self->engine, &self->rows, self->waiting_memory, error);
+    good = ip_rows_flush(&self->rows, good ? error : &later) && good;
     good = (!store->kind->flush || store->kind->flush(store, good ? error : &later)) && good;
     ip_tally_report(&self->tally);
     return good;
@@ -145,9 +151,7 @@ static bool tell_totals(job *self, ip_error *error) {
 static bool work(job *self, ip_error *error) {
     ip_setup *setup = &self->setup;
     ip_store *store = &self->store;
-    const char *shared_name = setup->target == IP_TARGET_FOLDER ? NULL : setup->output;
-    if (!ip_file_source_open(&self->source, setup->options, &setup->inputs, shared_name, error) ||
-        !begin_outputs(self, error))
+    if (!ip_read_lone_stream(setup->options, &setup->inputs, error) || !begin_outputs(self, error))
         return false;
     self->tally.summary->resumable = store->journal.begun;
     if (!feed_engine(self, error)) {
@@ -158,7 +162,9 @@ static bool work(job *self, ip_error *error) {
         return false;
     }
     if (!finish_report(self, error) || !ip_totals_plot(&self->rows.totals, setup, error) ||
-        (store->kind->finish && !store->kind->finish(store, error)))
+        (store->kind->finish && !store->kind->finish(store, error)) ||
+        (setup->sheet && !ip_sheet_save(&self->rows.sheet, setup, error)) ||
+        (setup->summary && !ip_save_summary(&self->rows, error)))
         return false;
     self->tally.summary->resumable = false;
     return tell_totals(self, error);
@@ -172,9 +178,8 @@ static void close_job(job *self) {
     summary->gpu_failure = totals.gpu_failure;
     ip_timings_sort(&summary->timings, self->setup.options->recipe.pipeline);
 
-    ip_results_close(&self->results);
     ip_rows_free(&self->rows);
-    ip_file_source_close(&self->source);
+    ip_dedupe_free(&self->dedupe);
     if (self->store.kind && self->store.kind->close)
         self->store.kind->close(&self->store);
     ip_history_free(&self->store.history);
@@ -183,13 +188,13 @@ static void close_job(job *self) {
     pthread_mutex_destroy(&self->tally.callback_lock);
 }
 
-bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error *error) {
+static bool run(const ip_job_options *options, ip_job_summary *summary, ip_error *error) {
     int threads = ip_affordable_threads(options->threads > 0 ? options->threads : ip_default_threads());
-    *summary = (ip_job_summary){.threads = threads};
+    summary->threads = threads;
     job self = {.setup.options = options,
-                .store.setup = &self.setup,
+                .store = {.setup = &self.setup, .rows = &self.rows},
                 .tally = {options, summary, ip_now(), PTHREAD_MUTEX_INITIALIZER},
-                .rows = {&self.store, &self.tally}};
+                .rows = {&self.store, &self.tally, &self.dedupe}};
     bool dry = options->mode == IP_JOB_DRY_RUN;
     ip_grow_descriptor_table();
     bool good = ip_shard_parse(options->shard, &self.setup.shard, error) && (dry || open_engine(&self, error)) &&
@@ -203,6 +208,23 @@ bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error
     summary->progress.seconds = ip_now() - self.tally.started_at;
     if (good)
         error->kind = IP_ERROR_NONE;
+    return good;
+}
+
+// --dedupe takes the input's own hash, unless the pipeline has one.
+bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error *error) {
+    *summary = (ip_job_summary){0};
+    if (!options->dedupe || options->hash_count > 0 || ip_hash_slot_of(options->recipe.pipeline) >= 0)
+        return run(options, summary, error);
+    ip_text text = {0};
+    ip_text_format(&text, "phash %s", options->recipe.pipeline->text);
+    ip_pipeline *pipeline = text.failed ? NULL : ip_pipeline_parse(text.data, error);
+    ip_job_options hashing = *options;
+    hashing.recipe.pipeline = pipeline;
+    hashing.hash_is_implied = true;
+    bool good = text.failed ? ip_fail_memory(error) : pipeline && run(&hashing, summary, error);
+    ip_pipeline_free(pipeline);
+    ip_text_free(&text);
     return good;
 }
 

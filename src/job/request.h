@@ -15,6 +15,8 @@ typedef struct ip_job_file {
     const char *input;
     const char *output; // NULL when nothing was written
     const char *error;  // the cause, without the input's name; NULL when all went well
+    const char *reason; // why it was dropped, or NULL
+    const char *duplicate_of;
     ip_shape shape;
     uint32_t notes; // ip_note bits
     ip_ran ran;
@@ -23,11 +25,14 @@ typedef struct ip_job_file {
 } ip_job_file;
 
 typedef struct ip_job_progress {
-    size_t total;                               // inputs of this shard
-    size_t done, failed, resumed;               // they do not overlap
+    size_t total;                               // inputs of this shard; estimated while archives are unopened
+    size_t done, failed, dropped, resumed;      // they do not overlap
     uint64_t bytes_read, bytes_written, pixels; // of this run; `pixels` counts the inputs'
     double seconds;
 } ip_job_progress;
+
+// At half of its bits, unrelated pictures are as near.
+enum { IP_FARTHEST_DUPLICATE = 32 };
 
 typedef struct ip_job_options {
     ip_job_mode mode;
@@ -41,6 +46,16 @@ typedef struct ip_job_options {
     const char *report; // --report, or NULL
     const char *shard;  // "I/N", "auto" or NULL
     bool overwrite, resume, fail_fast, sync, keep_suffix;
+    bool archives, follow_links, keep_order, unpack;
+    int pack;                    // samples to an archive, or 0
+    const char *sidecars;        // suffixes with commas between them, or NULL
+    const char *summary, *sheet; // files, or NULL
+
+    bool dedupe;
+    int dedupe_distance;
+    const char *const *hashes; // reports of a first run, which then decide what is a duplicate
+    size_t hash_count;
+    bool hash_is_implied; // the job put `phash` before the pipeline
 
     ip_device_choice device; // the job sets `local_rank`
     int threads;             // 0: ip_default_threads
@@ -60,7 +75,7 @@ typedef struct ip_job_options {
 } ip_job_options;
 
 typedef struct ip_passed_over {
-    size_t hidden, not_images, folder_links, special_files, output_folders;
+    size_t hidden, not_images, folder_links, special_files, output_folders, archives, repeats;
 } ip_passed_over;
 
 enum { IP_NOTE_BITS = 32 };

@@ -184,6 +184,8 @@ def test_a_row():
         **{"input": "in/a.png", "output": "out/a.png", "status": "ok", "width": 12, "height": 16, "channels": 1},
         "ran": {"decode": "cpu", "stages": "cpu", "encode": "cpu"},
         "notes": [],
+        "source": {"format": "png", "width": 16, "height": 12, "orientation": 1},
+        "geometry": [0, 1, 0, 1, 0, 0],
         "histogram": [np.bincount(plane.ravel(), minlength=256).tolist() for plane in np.moveaxis(pixels(0), 2, 0)],
         "after": [np.bincount(gray.ravel(), minlength=256).tolist()],
     }

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import struct
 import subprocess
 import zlib
 from pathlib import Path
@@ -189,4 +190,5 @@ def test_the_journal_is_as_the_manual_says():
     source, output = os.stat("in/a b.png"), os.stat("out/a b.png")
     files = [source.st_size, source.st_mtime_ns, 0, output.st_size, 0, output.st_ino, output.st_mtime_ns]
     numbers = [0, *files, 16, 12, 3, 0, 0, 0, 1, 1, 1, 0]
-    assert wrote[1:] == [*start[1:3], "a%20b.png", *map(str, numbers)]
+    origin = ["png", 16, 12, 1, *struct.unpack("6Q", struct.pack("6d", 1, 0, 0, 0, 1, 0)), "-"]
+    assert wrote[1:] == [*start[1:3], "a%20b.png", *map(str, numbers + origin)]

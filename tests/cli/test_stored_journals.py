@@ -21,6 +21,10 @@ INPUTS = {
 }
 
 
+def as_first_released(rows):
+    return [{key: value for key, value in row.items() if key not in ("source", "geometry")} for row in rows]
+
+
 @pytest.mark.parametrize(
     ("job", "options", "done"),
     [("folder", "-o out", 3), ("stack", "-o all.npy", 3), ("in-place", "-o in --overwrite", 2)],
@@ -29,10 +33,12 @@ def test_version_1_is_resumed(job, options, done, workplace):
     line = f"in -p '{PIPELINE}' {options}"
     status = 1 if job == "in-place" else 0  # b.pgm would lose its bit depth
     make("fresh/in", INPUTS)
-    expected = rows_of(line, cwd="fresh", status=status), contents("fresh")
+    expected = as_first_released(rows_of(line, cwd="fresh", status=status)), contents("fresh")
 
     shutil.copytree(STORED / "version-1" / job, "stored")
     for path in Path("stored/in").glob("*.pgm"):
         os.utime(path, (DATE, DATE))
     assert f"{done} already done".encode() in run(line, "--resume", cwd="stored", status=status).stderr
-    assert (rows_of(line, "--resume", cwd="stored", status=status), contents("stored")) == expected
+    rows = rows_of(line, "--resume", cwd="stored", status=status)
+    assert (as_first_released(rows), contents("stored")) == expected
+    assert sum("source" not in row for row in rows if row["status"] == "ok") == done

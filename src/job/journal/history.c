@@ -1,6 +1,7 @@
 #include "job/journal/history.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct scan {
     ip_history *history;
@@ -10,7 +11,8 @@ typedef struct scan {
 
 static bool note_output(void *user, const ip_record *record, ip_record_place place, size_t run, ip_error *error) {
     scan *state = user;
-    ip_history_entry entry = {place, record->time, record->index, state->history->reader.runs[run].agrees};
+    ip_history_entry entry = {place, record->time, record->index, state->history->reader.runs[run].agrees,
+                              record->type == IP_RECORD_DROPPED};
     uint64_t hash = ip_hash_name(record->name);
     for (size_t probe = 0, number; ip_index_next(&state->keys, hash, &probe, &number);) {
         ip_history_entry *known = &state->history->entries[number];
@@ -24,17 +26,17 @@ static bool note_output(void *user, const ip_record *record, ip_record_place pla
 static bool note_stack(void *user, const ip_record *record, ip_record_place place, size_t run, ip_error *error) {
     ip_history *history = ((scan *)user)->history;
     for (size_t i = 0; record->type == IP_RECORD_CUT && i < history->entry_count; i++)
-        if (history->entries[i].index >= record->index)
+        if (history->entries[i].index >= record->index && !history->entries[i].dropped)
             history->entries[i].usable = false;
     if (record->type == IP_RECORD_END) {
         history->stack_is_whole = true;
         history->stack_size = record->output_size;
         history->stack_modified = record->output_modified;
     }
-    if (record->type != IP_RECORD_STACKED)
-        return true;
-    history->stack_is_whole = false;
-    return note_output(user, record, place, run, error);
+    if (record->type == IP_RECORD_STACKED)
+        history->stack_is_whole = false;
+    return record->type == IP_RECORD_CUT || record->type == IP_RECORD_END ||
+           note_output(user, record, place, run, error);
 }
 
 // A fresh shard needs its fellows' records only to recognise their outputs among its inputs.
@@ -42,9 +44,13 @@ static unsigned wanted_records(const ip_journal *journal, const ip_state_file *f
     bool own = ip_is_own_state(journal, file);
     if (!journal->setup->options->resume)
         return !own && file->shard_count == journal->setup->shard.count ? IP_RECORD_BIT(IP_RECORD_WRITING) : 0;
+    unsigned dropped = IP_RECORD_BIT(IP_RECORD_DROPPED);
     if (journal->of_one_job)
-        return own ? IP_RECORD_BIT(IP_RECORD_STACKED) | IP_RECORD_BIT(IP_RECORD_CUT) | IP_RECORD_BIT(IP_RECORD_END) : 0;
-    return IP_RECORD_BIT(IP_RECORD_WROTE) | IP_RECORD_BIT(IP_RECORD_WRITING) | IP_RECORD_BIT(IP_RECORD_IN_PLACE);
+        return own ? dropped | IP_RECORD_BIT(IP_RECORD_STACKED) | IP_RECORD_BIT(IP_RECORD_CUT) |
+                         IP_RECORD_BIT(IP_RECORD_END)
+                   : 0;
+    return dropped | IP_RECORD_BIT(IP_RECORD_ARCHIVE) | IP_RECORD_BIT(IP_RECORD_WROTE) |
+           IP_RECORD_BIT(IP_RECORD_WRITING) | IP_RECORD_BIT(IP_RECORD_IN_PLACE);
 }
 
 static bool judge_one_job(ip_journal_reader *reader, const ip_setup *setup, const ip_past_run *latest,
@@ -114,6 +120,23 @@ bool ip_history_read(ip_history *history, const ip_journal *journal, ip_setup *s
                 ip_index_create(&state.keys, setup->inputs.count, error) && read_journals(&state, journal, error);
     ip_index_free(&state.keys);
     return good;
+}
+
+bool ip_history_recall_dropped(ip_history *history, ip_setup *setup, ip_error *error) {
+    for (ip_input *input = setup->inputs.items; input < setup->inputs.items + setup->inputs.count; input++) {
+        ip_record record;
+        if (!input->record || !history->entries[input->record - 1].dropped)
+            continue;
+        if (!ip_check_cancelled(setup->options, error) || !ip_history_fetch(history, input, &record, error))
+            return false;
+        // A duplicate stays one only while its original is there.
+        if (ip_input_is_unchanged(input, &record) &&
+            (!record.duplicate_of || access(record.duplicate_of, F_OK) == 0 || errno == ENOTDIR))
+            input->action = IP_ACTION_RESUMED;
+        else
+            input->record = 0;
+    }
+    return true;
 }
 
 bool ip_history_assign(ip_history *history, ip_input *input, ip_record_place place, ip_error *error) {

@@ -8,6 +8,7 @@ typedef struct ip_history_entry {
     uint64_t time;
     uint64_t index; // in a stack
     bool usable;    // made with this run's settings, and not cut off
+    bool dropped;
 } ip_history_entry;
 
 // Zeroed, it is empty.
@@ -23,6 +24,9 @@ typedef struct ip_history {
 
 // Sets each input's `record`. Refuses to resume with other settings.
 bool ip_history_read(ip_history *history, const ip_journal *journal, ip_setup *setup, ip_error *error);
+
+// Marks the inputs that an earlier run dropped, and that have not changed since, as resumed.
+bool ip_history_recall_dropped(ip_history *history, ip_setup *setup, ip_error *error);
 
 // Makes a record that the reader found elsewhere this input's.
 bool ip_history_assign(ip_history *history, ip_input *input, ip_record_place place, ip_error *error);

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHECKSUM_DIGITS = 8, BODY_START = CHECKSUM_DIGITS + 1 };
+enum { CHECKSUM_DIGITS = 8, BODY_START = CHECKSUM_DIGITS + 1, GEOMETRY_WORDS = sizeof(ip_geometry) / sizeof(uint64_t) };
 
-static const char *const type_names[] = {"start", "wrote", "writing", "in-place", "stacked", "cut", "end", "original", "compacted"};
+static const char *const type_names[] = {"start",    "wrote",     "writing", "in-place", "stacked", "cut",   "end",
+                                         "original", "compacted", "dropped", "archive",  "packed",  "failed"};
 static const char hex_digits[] = "0123456789abcdef";
 
 // A histogram is a thousand numbers, so they are gathered here and not added one by one.
@@ -35,8 +36,8 @@ static void add_numbers(ip_text *text, const uint64_t *numbers, size_t count) {
     add_numbers(text, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 
 static void add_name(ip_text *text, const char *name) {
-    ip_text_add(text, " ");
-    for (const uint8_t *at = (const uint8_t *)name; *at;) {
+    ip_text_add(text, name && *name ? " " : " -");
+    for (const uint8_t *at = (const uint8_t *)name; at && *at;) {
         size_t plain = 0;
         while (at[plain] > ' ' && at[plain] < 0x7F && at[plain] != '%')
             plain++;
@@ -57,6 +58,14 @@ static void add_outcome(ip_text *text, const ip_outcome *outcome) {
         add_fields(text, outcome->measurements[slot].channels, outcome->word_counts[slot]);
         add_numbers(text, outcome->measurements[slot].words, outcome->word_counts[slot]);
     }
+    if (!outcome->source.format)
+        return;
+    uint64_t geometry[GEOMETRY_WORDS];
+    memcpy(geometry, &outcome->geometry, sizeof geometry);
+    add_name(text, outcome->source.format);
+    add_fields(text, outcome->source.width, outcome->source.height, outcome->source.orientation);
+    add_numbers(text, geometry, GEOMETRY_WORDS);
+    add_name(text, outcome->drawn);
 }
 
 static void write_checksum(char *digits, const char *body, size_t length) {
@@ -70,11 +79,17 @@ void ip_record_format(const ip_record *record, ip_text *text) {
     ip_text_add(text, "00000000 ");
     ip_text_add(text, type_names[record->type]);
     add_fields(text, record->time, record->settings_id);
-    add_name(text, record->name ? record->name : "-");
+    add_name(text, record->name);
     add_fields(text, record->index, record->input_size, record->input_modified, record->input_digest,
                record->output_size, record->output_digest, record->output_inode, record->output_modified);
     if (ip_record_has_outcome(record))
         add_outcome(text, &record->outcome);
+    if (record->type == IP_RECORD_PACKED)
+        add_name(text, record->output);
+    if (ip_record_has_cause(record)) {
+        add_name(text, record->cause);
+        add_name(text, record->duplicate_of);
+    }
     if (!text->failed)
         write_checksum(text->data + start, text->data + start + BODY_START, text->length - start - BODY_START);
     ip_text_add(text, "\n");
@@ -143,6 +158,11 @@ static const char *next_name(reader *line) {
     return name;
 }
 
+static const char *next_optional_name(reader *line) {
+    const char *name = next_name(line);
+    return name && strcmp(name, "-") != 0 ? name : NULL;
+}
+
 static ip_record_type next_type(reader *line) {
     ip_bytes word = next_word(line);
     for (size_t type = 0; word.data && type < IP_COUNT_OF(type_names); type++)
@@ -174,6 +194,24 @@ static void read_outcome(reader *line, ip_outcome *outcome) {
     }
 }
 
+// To the first release, any words after the measurements were a later one's. So others than these do no damage.
+static void read_origin(reader *line, ip_outcome *outcome) {
+    if (line->damaged)
+        return;
+    outcome->source.format = next_name(line);
+    outcome->source.width = (int)next_in_range(line, 0, IP_MAX_SIDE);
+    outcome->source.height = (int)next_in_range(line, 0, IP_MAX_SIDE);
+    outcome->source.orientation = (int)next_in_range(line, 1, 8);
+    uint64_t geometry[GEOMETRY_WORDS];
+    for (int i = 0; i < GEOMETRY_WORDS; i++)
+        geometry[i] = next_number(line);
+    memcpy(&outcome->geometry, geometry, sizeof geometry);
+    outcome->drawn = next_optional_name(line);
+    if (line->damaged)
+        outcome->source.format = outcome->drawn = NULL;
+    line->damaged = false;
+}
+
 static bool checksum_agrees(const char *line, size_t length) {
     char expected[CHECKSUM_DIGITS];
     if (length <= BODY_START)
@@ -195,8 +233,16 @@ bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record
                            &record->output_inode, &record->output_modified};
     for (size_t i = 0; i < IP_COUNT_OF(numbers); i++)
         *numbers[i] = next_number(&fields);
-    if (ip_record_has_outcome(record))
+    if (ip_record_has_outcome(record)) {
         read_outcome(&fields, &record->outcome);
+        read_origin(&fields, &record->outcome);
+    }
+    if (record->type == IP_RECORD_PACKED)
+        record->output = next_name(&fields);
+    if (ip_record_has_cause(record)) {
+        record->cause = next_name(&fields);
+        record->duplicate_of = next_optional_name(&fields);
+    }
     if (fields.out_of_memory)
         return ip_fail_memory(error);
     return !fields.damaged || ip_fail(error, IP_ERROR_INPUT, "a line of the journal is damaged");
@@ -214,6 +260,7 @@ bool ip_record_peek_type(const char *line, size_t length, ip_record_type *type) 
 bool ip_check_journal_version(const char *line, const char *path, ip_error *error) {
     size_t magic = strlen(IP_JOURNAL_MAGIC);
     bool later = strncmp(line, IP_JOURNAL_MAGIC, magic) == 0 && strtol(line + magic, NULL, 10) > 1;
-    return !later || ip_fail(error, IP_ERROR_USAGE, "%s was written by a later release of imgpipe; use that one, or delete it",
-                             ip_shown(path).text);
+    return !later ||
+           ip_fail(error, IP_ERROR_USAGE, "%s was written by a later release of imgpipe; use that one, or delete it",
+                   ip_shown(path).text);
 }

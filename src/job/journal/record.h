@@ -7,19 +7,29 @@
 #define IP_JOURNAL_HEAD IP_JOURNAL_MAGIC "1\n"
 
 typedef enum ip_record_type {
-    IP_RECORD_START,    // a run began
-    IP_RECORD_WROTE,    // an output has its name
-    IP_RECORD_WRITING,  // an output is about to get its name
-    IP_RECORD_IN_PLACE, // an output is about to replace its input
-    IP_RECORD_STACKED,  // an entry of a stack is written
-    IP_RECORD_CUT,      // the entries of a stack from `index` on no longer count
-    IP_RECORD_END,      // every input was tried
-    IP_RECORD_ORIGINAL, // a new job in place takes a file for an original, whatever made it
+    IP_RECORD_START,     // a run began
+    IP_RECORD_WROTE,     // an output has its name
+    IP_RECORD_WRITING,   // an output is about to get its name
+    IP_RECORD_IN_PLACE,  // an output is about to replace its input
+    IP_RECORD_STACKED,   // an entry of a stack is written
+    IP_RECORD_CUT,       // the entries of a stack from `index` on no longer count
+    IP_RECORD_END,       // every input was tried
+    IP_RECORD_ORIGINAL,  // a new job in place takes a file for an original, whatever made it
     IP_RECORD_COMPACTED, // what follows was kept from a longer journal
+    IP_RECORD_DROPPED,   // an input was left out, which is no failure
+    IP_RECORD_ARCHIVE,   // an archive has its name, and a roll has its rows
+    IP_RECORD_PACKED,    // in a roll: an image is in the archive
+    IP_RECORD_FAILED,    // in a roll
 } ip_record_type;
 
 // The `index` of a start.
 typedef enum ip_run_flag { IP_RUN_FRESH = 1, IP_RUN_IN_PLACE = 2 } ip_run_flag;
+
+typedef struct ip_origin {
+    const char *format; // NULL in the records of the first release, which lack a geometry too
+    int width, height;  // once upright
+    int orientation;    // that was applied
+} ip_origin;
 
 // What a row says of a good input, apart from names.
 typedef struct ip_outcome {
@@ -29,6 +39,9 @@ typedef struct ip_outcome {
     int measurement_count;
     ip_measurement measurements[IP_MAX_REPORTS];
     size_t word_counts[IP_MAX_REPORTS];
+    ip_origin source;
+    ip_geometry geometry;
+    const char *drawn; // or NULL
 } ip_outcome;
 
 typedef struct ip_record {
@@ -40,10 +53,17 @@ typedef struct ip_record {
     uint64_t input_size, input_modified, input_digest;
     uint64_t output_size, output_digest, output_inode, output_modified;
     ip_outcome outcome;
+    const char *output;       // of one that is packed: below the output folder
+    const char *cause;        // of one that failed or was dropped
+    const char *duplicate_of; // or NULL
 } ip_record;
 
 static inline bool ip_record_has_outcome(const ip_record *record) {
-    return record->type >= IP_RECORD_WROTE && record->type <= IP_RECORD_STACKED;
+    return (record->type >= IP_RECORD_WROTE && record->type <= IP_RECORD_STACKED) || record->type == IP_RECORD_PACKED;
+}
+
+static inline bool ip_record_has_cause(const ip_record *record) {
+    return record->type == IP_RECORD_DROPPED || record->type == IP_RECORD_FAILED;
 }
 
 // Appends a line with its newline.

@@ -1,19 +1,22 @@
 #include "job/journal/resume.h"
 
 #include "job/journal/in_place.h"
+#include "job/journal/roll.h"
 
 #include <fcntl.h>
 
 // A record that was written ahead does not say whether the output got its name. The date spares reading the file,
 // unless it was copied since. The size alone will do while no other job can have written there.
-static bool is_recorded_output(const ip_journal *journal, const ip_history *history, const char *name,
-                               const ip_record *record) {
+bool ip_is_recorded_output(const ip_journal *journal, const ip_history *history, const char *name,
+                           const ip_record *record) {
     struct stat status;
     uint64_t digest;
     if (fstatat(journal->root, name, &status, 0) != 0 || (uint64_t)status.st_size != record->output_size)
         return false;
     bool same_date = ip_modified_at(&status) == record->output_modified;
-    if (record->type == IP_RECORD_WROTE)
+    if (record->type == IP_RECORD_ARCHIVE && !ip_roll_is_whole(journal, name, record))
+        return false;
+    if (record->type == IP_RECORD_WROTE || record->type == IP_RECORD_ARCHIVE)
         return same_date || record->time >= history->last_other_job;
     return (same_date && status.st_ino == record->output_inode) ||
            (ip_digest_file(journal->root, name, &digest) && digest == record->output_digest);
@@ -25,7 +28,7 @@ static ip_action recorded_action(const ip_journal *journal, const ip_history *hi
     char name[PATH_MAX];
     ip_output_name(journal->setup, input, name);
     // An output that replaced its own input is the only copy of it, and no result of the input in hand.
-    if (record->type != IP_RECORD_IN_PLACE && is_recorded_output(journal, history, name, record) &&
+    if (record->type != IP_RECORD_IN_PLACE && ip_is_recorded_output(journal, history, name, record) &&
         ip_input_is_unchanged(input, record))
         return IP_ACTION_RESUMED;
     // So may be the output of an input that has changed, such as another card's IMG_0001.JPG.
@@ -65,7 +68,8 @@ static bool choose_action(const ip_setup *setup, const ip_journal *journal, ip_h
 }
 
 bool ip_choose_actions(ip_setup *setup, ip_journal *journal, ip_history *history, ip_error *error) {
-    if (setup->in_place && !ip_settle_in_place(setup, journal, history, error))
+    if (!ip_history_recall_dropped(history, setup, error) ||
+        (setup->in_place && !ip_settle_in_place(setup, journal, history, error)))
         return false;
     for (size_t i = 0; i < setup->inputs.count; i++)
         if (!ip_check_cancelled(setup->options, error) ||

@@ -3,5 +3,9 @@
 
 #include "job/journal/history.h"
 
+// Whether the file of this name, below the output folder, is still the one that the record tells of.
+bool ip_is_recorded_output(const ip_journal *journal, const ip_history *history, const char *name,
+                           const ip_record *record);
+
 // Refuses to replace a file unasked.
 bool ip_choose_actions(ip_setup *setup, ip_journal *journal, ip_history *history, ip_error *error);

@@ -24,8 +24,8 @@ static ip_input *find_input(const ip_setup *setup, const char *resolved) {
     bool any_name = (format != IP_FORMAT_NONE && format != IP_FORMAT_NPY) || setup->inputs.count == 1;
     for (size_t i = 0; i < setup->inputs.count; i++) {
         ip_input *input = &setup->inputs.items[i];
-        bool fits =
-            any_name || input->type == IP_INPUT_LINK || ip_same_folded(ip_base_name(input->path), ip_base_name(resolved));
+        bool fits = any_name || input->type == IP_INPUT_LINK ||
+                    ip_same_folded(ip_base_name(input->path), ip_base_name(resolved));
         if (fits && input->type != IP_INPUT_STREAM && is_file(input->path, resolved))
             return input;
     }
@@ -59,7 +59,10 @@ static bool check_existing(ip_setup *setup, const char *path, const char *resolv
         return ip_fail(error, IP_ERROR_USAGE,
                        "the output %s is the input, on standard input; name it as the input too, and add --overwrite",
                        ip_shown(path).text);
-    if (input || streamed || reads_file(setup->options, setup->options->files_from, resolved) ||
+    bool holds_hashes = false;
+    for (size_t i = 0; i < setup->options->hash_count; i++)
+        holds_hashes = holds_hashes || is_file(setup->options->hashes[i], resolved);
+    if (input || streamed || holds_hashes || reads_file(setup->options, setup->options->files_from, resolved) ||
         (!(picture && setup->options->overwrite) && is_stage_file(setup->options->recipe.pipeline, resolved)))
         return ip_fail(error, IP_ERROR_USAGE, "%s is an input and would be replaced; choose another name",
                        ip_shown(path).text);
@@ -118,8 +121,9 @@ static bool check_stage_files(ip_setup *setup, ip_error *error) {
 }
 
 bool ip_survey_named_files(ip_setup *setup, ip_error *error) {
-    const char *paths[2 + IP_MAX_REPORTS] = {setup->name ? setup->output : NULL, setup->report};
-    memcpy(paths + 2, setup->plots, sizeof setup->plots);
+    const char *paths[4 + IP_MAX_REPORTS] = {setup->name ? setup->output : NULL, setup->report, setup->summary,
+                                             setup->sheet};
+    memcpy(paths + 4, setup->plots, sizeof setup->plots);
     for (size_t i = 0; i < IP_COUNT_OF(paths); i++)
         if (paths[i] && !ip_is_stream(paths[i]) && !check_file(setup, paths, i, error))
             return false;

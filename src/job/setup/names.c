@@ -1,5 +1,6 @@
 #include "job/setup/setup.h"
 
+#include "job/source/archive/names.h"
 #include "job/source/peek.h"
 #include "os/spelling.h"
 
@@ -14,8 +15,9 @@ static bool is_written_back(ip_format format) {
 static bool may_have_alpha(const ip_setup *setup, const ip_input *input) {
     ip_arena arena = {0};
     ip_header header;
-    bool alpha = input->type == IP_INPUT_STREAM || (ip_peek_header(input, &setup->options->recipe, SIZE_MAX, &arena, &header) &&
-                 ip_has_alpha(header.shape.channels));
+    bool alpha =
+        input->type == IP_INPUT_STREAM || (ip_peek_header(input, &setup->options->recipe, SIZE_MAX, &arena, &header) &&
+                                           ip_has_alpha(header.shape.channels));
     ip_arena_free(&arena);
     return alpha;
 }
@@ -33,31 +35,35 @@ static void choose_format(const ip_setup *setup, ip_input *input) {
     input->renamed = chosen != own;
 }
 
-static bool has_part(const char *path, const char *part) {
-    size_t length = strlen(part);
-    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)
-        if ((size_t)(slash - path) == length && memcmp(path, part, length) == 0)
-            return true;
-    return false;
-}
-
 static bool name_in_folder(const ip_setup *setup, ip_input *input, ip_error *error) {
-    if (has_part(input->relative, "..") || has_part(input->relative, IP_STATE_FOLDER))
+    if (ip_has_part(input->relative, "..") || ip_has_part(input->relative, IP_STATE_FOLDER))
         return ip_fail(error, IP_ERROR_USAGE,
                        "the listed path %s would lead outside the output folder, or into its state; list absolute "
                        "paths, or paths below the current folder",
                        ip_shown(input->path).text);
     if (strlen(input->relative) + LONGEST_SUFFIX > PATH_MAX)
         input->problem = ENAMETOOLONG;
-    if (!input->problem)
+    if (input->problem)
+        input->archive = IP_NO_ARCHIVE;
+    else if (!input->archive)
         choose_format(setup, input);
     return ip_check_cancelled(setup->options, error);
 }
 
+static uint8_t common_format(const ip_setup *setup) {
+    return (uint8_t)(setup->target == IP_TARGET_STACK ? IP_FORMAT_SAMPLES : setup->format);
+}
+
+void ip_name_member(const ip_setup *setup, ip_input *member) {
+    if (setup->target == IP_TARGET_FOLDER)
+        choose_format(setup, member);
+    else if (setup->target != IP_TARGET_NONE)
+        member->output_format = common_format(setup);
+}
+
 bool ip_name_outputs(ip_setup *setup, ip_error *error) {
-    ip_format format = setup->target == IP_TARGET_STACK ? IP_FORMAT_SAMPLES : setup->format;
     for (size_t i = 0; setup->target != IP_TARGET_NONE && i < setup->inputs.count; i++) {
-        setup->inputs.items[i].output_format = (uint8_t)format;
+        setup->inputs.items[i].output_format = common_format(setup);
         if (setup->target == IP_TARGET_FOLDER && !name_in_folder(setup, &setup->inputs.items[i], error))
             return false;
     }
@@ -68,6 +74,8 @@ void ip_output_name(const ip_setup *setup, const ip_input *input, char name[PATH
     bool in_folder = setup->target == IP_TARGET_FOLDER;
     const char *source = in_folder ? input->relative : setup->name;
     size_t length = ip_min_size(strlen(source), PATH_MAX - LONGEST_SUFFIX);
+    if (in_folder && input->archive && setup->options->unpack)
+        length -= ip_archive_suffix_length(source);
     char *end = mempcpy(name, source, length);
     *end = '\0';
     if (!in_folder || !input->renamed)
@@ -123,7 +131,8 @@ ip_input *ip_find_by_output(ip_setup *setup, const char *name) {
 static bool is_output_of(const ip_setup *setup, const ip_input *found, const ip_input *source) {
     char path[PATH_MAX];
     return source->record && source->renamed && !found->renamed &&
-           snprintf(path, sizeof path, "%s%s", setup->folder, found->relative) < PATH_MAX && ip_is_same_file(path, found->path);
+           snprintf(path, sizeof path, "%s%s", setup->folder, found->relative) < PATH_MAX &&
+           ip_is_same_file(path, found->path);
 }
 
 static bool settle_collision(ip_setup *setup, ip_input *first, ip_input *second, const char *name, ip_error *error) {
@@ -134,7 +143,8 @@ static bool settle_collision(ip_setup *setup, ip_input *first, ip_input *second,
     }
     char other[PATH_MAX];
     ip_output_name(setup, first, other);
-    bool suffix_helps = !ip_same_folded(first->relative, second->relative) && !setup->options->keep_suffix;
+    bool suffix_helps = !ip_same_folded(first->relative, second->relative) && !setup->options->keep_suffix &&
+                        !first->archive && !second->archive;
     return ip_fail(error, IP_ERROR_USAGE, "%s and %s would both be written to %s%s; %s", ip_shown(first->path).text,
                    ip_shown(second->path).text, ip_shown(name).text,
                    strcmp(other, name) != 0 ? ", since the output folder ignores letter case" : "",
@@ -173,7 +183,7 @@ bool ip_check_collisions(ip_setup *setup, ip_error *error) {
         return false;
     for (size_t i = 0; i < setup->inputs.count; i++) {
         ip_input *input = &setup->inputs.items[i];
-        if (input->problem)
+        if (input->problem || input->repeated || (input->archive && setup->options->pack))
             continue;
         char name[PATH_MAX];
         ip_output_name(setup, input, name);

@@ -16,6 +16,22 @@ const char *ip_file_of_stage(const ip_stage_use *use) {
     return NULL;
 }
 
+// Only those that are set, or the journals of releases without them would not resume.
+static void describe_later_settings(const ip_job_options *options, ip_text *text) {
+    if (options->recipe.seed)
+        ip_text_format(text, "seed=%" PRIu64 " ", options->recipe.seed);
+    if (options->recipe.palette_indices)
+        ip_text_add(text, "palette=indices ");
+    if (options->pack)
+        ip_text_format(text, "pack=%d ", options->pack);
+    if (options->unpack)
+        ip_text_add(text, "unpack=1 ");
+    if (options->sidecars)
+        ip_text_format(text, "sidecars=%s ", options->sidecars);
+    if (options->dedupe)
+        ip_text_format(text, "dedupe=%d %s", options->dedupe_distance, options->keep_order ? "keep-order=1 " : "");
+}
+
 void ip_settings_describe(const ip_job_options *options, ip_text *text) {
     static const char *const subsamplings[] = {"420", "422", "444"};
     static const char *const policies[] = {"default", "none", "color", "all"};
@@ -32,6 +48,7 @@ void ip_settings_describe(const ip_job_options *options, ip_text *text) {
                    subsamplings[encode->subsampling], encode->progressive, encode->lossless, encode->png_level,
                    policies[recipe->metadata], recipe->keep_orientation, background.red, background.green,
                    background.blue, background.alpha, options->keep_suffix);
+    describe_later_settings(options, text);
     for (int i = 0; i < recipe->pipeline->use_count; i++) {
         const char *path = ip_file_of_stage(&recipe->pipeline->uses[i]);
         uint64_t digest;
@@ -68,8 +85,10 @@ static bool starts_with(const char *text, const char *start) {
 static void spell_as_option(const char *setting, char *text, size_t size) {
     int key_length = (int)strcspn(setting, "= ");
     const char *value = setting + key_length + (setting[key_length] == '=');
-    bool unset = starts_with(value, "0 ") || starts_with(value, "default ");
-    bool flag = starts_with(value, "1 ") && !starts_with(setting, "quality=") && !starts_with(setting, "png-level=");
+    bool counts = starts_with(setting, "seed=") || starts_with(setting, "pack=") || starts_with(setting, "dedupe=");
+    bool unset = (starts_with(value, "0 ") && !counts) || starts_with(value, "default ");
+    bool flag =
+        starts_with(value, "1 ") && !counts && !starts_with(setting, "quality=") && !starts_with(setting, "png-level=");
     int value_length = unset || flag ? 0 : (int)strcspn(value, " ");
     snprintf(text, size, "%s--%.*s%s%.*s", unset ? "no " : "", key_length, setting, value_length ? " " : "",
              value_length, value);
@@ -81,7 +100,13 @@ void ip_settings_explain(const char *earlier, const char *current, char *text, s
         start = earlier[i] == ' ' ? i + 1 : start;
     const char *setting = earlier + start, *pipeline = strstr(setting, PIPELINE_KEY);
     bool stage_file = starts_with(setting, STAGE_FILE_KEY);
-    if (!pipeline || (!stage_file && setting != pipeline))
+    int key_length = (int)strcspn(current + start, "=");
+    char key[32];
+    snprintf(key, sizeof key, "%.*s=", key_length, current + start);
+    const char *counterpart = strstr(setting, key);
+    if (pipeline && strcmp(key, STAGE_FILE_KEY) != 0 && (!counterpart || counterpart > pipeline))
+        snprintf(text, size, "no --%.*s", key_length, key);
+    else if (!pipeline || (!stage_file && setting != pipeline))
         spell_as_option(setting, text, size);
     else if (stage_file && strcmp(pipeline, strstr(current, PIPELINE_KEY)) == 0)
         snprintf(text, size, "another watermark under the same name");

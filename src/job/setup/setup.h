@@ -33,8 +33,9 @@ typedef struct ip_setup {
     const char *report; // or NULL
     bool shows_totals;  // on a terminal, in place of a report
     const char *plots[IP_MAX_REPORTS];
+    const char *summary, *sheet; // or NULL
 
-    ip_index outputs; // the inputs by their output's name, in any letter case
+    ip_index outputs;       // the inputs by their output's name, in any letter case
     uint64_t probed_folder; // a hash of the last that was asked whether it folds case
     bool folds_case;
     bool in_place;
@@ -46,7 +47,9 @@ void ip_setup_free(ip_setup *setup);
 
 // names.c: each output's format and name.
 bool ip_name_outputs(ip_setup *setup, ip_error *error);
-// Below the setup's folder.
+// For an image in an archive.
+void ip_name_member(const ip_setup *setup, ip_input *member);
+// Below the setup's folder; for a member, within its archive.
 void ip_output_name(const ip_setup *setup, const ip_input *input, char name[PATH_MAX]);
 // As a row shows it.
 void ip_output_path(const ip_setup *setup, const ip_input *input, ip_text *path);
@@ -60,5 +63,5 @@ ip_input *ip_find_by_output(ip_setup *setup, const char *name);
 // survey.c: looks at what is there. An input whose output exists gets IP_ACTION_REPLACE or IP_ACTION_REPLACE_INPUT.
 bool ip_survey_outputs(ip_setup *setup, ip_error *error);
 
-// named_files.c: the same for a single picture, a stack, the report and the plots.
+// named_files.c: the same for a single picture, a stack, the report and the like.
 bool ip_survey_named_files(ip_setup *setup, ip_error *error);

@@ -43,8 +43,9 @@ static folder_id identify(const char *base, const char *path) {
     char joined[2 * PATH_MAX], spelled[PATH_MAX];
     struct stat status;
     snprintf(joined, sizeof joined, "%s%s", base, path);
-    return stat(ip_true_path(joined, spelled) ? spelled : joined, &status) == 0 ? (folder_id){status.st_dev, status.st_ino}
-                                                                                : (folder_id){0};
+    return stat(ip_true_path(joined, spelled) ? spelled : joined, &status) == 0
+               ? (folder_id){status.st_dev, status.st_ino}
+               : (folder_id){0};
 }
 
 static bool same_folder(folder_id a, folder_id b) {
@@ -72,20 +73,28 @@ static bool is_empty(int base, const char *path) {
     return empty;
 }
 
-static bool check_way_down(const survey *state, const char *name, ip_error *error) {
+// Else `culprit` is the first folder above the name that is no real one.
+static bool way_is_clear(int root, const char *name, char culprit[PATH_MAX], bool *is_link) {
     for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
-        char folder[PATH_MAX];
         struct stat status;
-        snprintf(folder, sizeof folder, "%.*s", (int)(slash - name), name);
-        if (fstatat(state->root, folder, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        snprintf(culprit, PATH_MAX, "%.*s", (int)(slash - name), name);
+        if (fstatat(root, culprit, &status, AT_SYMLINK_NOFOLLOW) != 0)
             break;
+        *is_link = S_ISLNK(status.st_mode);
         if (!S_ISDIR(status.st_mode))
-            return ip_fail(error, IP_ERROR_USAGE, "%s%s is %s; move it away, or choose another output folder",
-                           ip_shown(state->setup->folder).text, ip_shown(folder).text,
-                           S_ISLNK(status.st_mode) ? "a link, which could lead outside the output folder"
-                                                   : "a file where the outputs need a folder");
+            return false;
     }
     return true;
+}
+
+static bool check_way_down(const survey *state, const char *name, ip_error *error) {
+    char folder[PATH_MAX];
+    bool link;
+    return way_is_clear(state->root, name, folder, &link) ||
+           ip_fail(error, IP_ERROR_USAGE, "%s%s is %s; move it away, or choose another output folder",
+                   ip_shown(state->setup->folder).text, ip_shown(folder).text,
+                   link ? "a link, which could lead outside the output folder"
+                        : "a file where the outputs need a folder");
 }
 
 static bool look_at_output(survey *state, size_t number, ip_error *error) {
@@ -104,10 +113,13 @@ static bool look_at_output(survey *state, size_t number, ip_error *error) {
     state->folders[number] = folder->id;
     ip_index_add(&state->places, hash_place(folder->id, name), number);
     struct stat status;
-    if (!ip_shard_holds(&state->setup->shard, input->relative) ||
-        fstatat(state->root, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+    if (input->foreign || fstatat(state->root, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return true;
     input->action = IP_ACTION_REPLACE;
+    if (input->archive && state->setup->options->unpack) {
+        memcpy(name + strlen(name), "/", 2);
+        return check_way_down(state, name, error);
+    }
     return !S_ISDIR(status.st_mode) || ip_fail(error, IP_ERROR_USAGE, "the output %s%s is a folder",
                                                ip_shown(state->setup->folder).text, ip_shown(name).text);
 }
@@ -162,6 +174,11 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
                        "the output of %s would replace %s, another input, perhaps before it is read; choose another "
                        "output folder",
                        ip_shown(other->path).text, ip_shown(input->path).text);
+    } else if ((by_name || by_target) && input->archive) {
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "the output would replace the archive %s, and lose the samples that are left out; choose "
+                       "another output folder",
+                       ip_shown(input->path).text);
     } else if ((by_name || by_target) && input->action == IP_ACTION_REPLACE) {
         input->action = IP_ACTION_REPLACE_INPUT;
         state->setup->in_place = true;
@@ -172,7 +189,7 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
 static bool look_at_each(survey *state, bool (*look)(survey *, size_t, ip_error *), ip_error *error) {
     const ip_inputs *inputs = &state->setup->inputs;
     for (size_t i = 0; i < inputs->count; i++) {
-        if (inputs->items[i].problem || inputs->items[i].action == IP_ACTION_OMIT)
+        if (inputs->items[i].problem || inputs->items[i].repeated || inputs->items[i].action == IP_ACTION_OMIT)
             continue;
         if (!ip_check_cancelled(state->setup->options, error) || !look(state, i, error))
             return false;
@@ -181,7 +198,7 @@ static bool look_at_each(survey *state, bool (*look)(survey *, size_t, ip_error 
 }
 
 bool ip_survey_outputs(ip_setup *setup, ip_error *error) {
-    if (setup->target != IP_TARGET_FOLDER)
+    if (setup->target != IP_TARGET_FOLDER || setup->options->pack)
         return true;
     survey state = {.setup = setup, .root = ip_open_folder(AT_FDCWD, setup->folder, false)};
     if (state.root < 0)

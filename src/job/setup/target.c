@@ -1,10 +1,14 @@
 #include "job/setup/setup.h"
+#include "job/source/archive/names.h"
+#include "job/source/sidecars.h"
+#include "job/source/stream.h"
 #include "job/source/walk.h"
 #include "os/output.h"
 #include "os/spelling.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const char *keep(ip_setup *setup, const char *text) {
     return ip_arena_copy(&setup->arena, text, strlen(text) + 1);
@@ -63,9 +67,51 @@ static bool locate_file(ip_setup *setup, ip_error *error) {
     return (setup->folder && setup->name && setup->state_owner) || ip_fail_memory(error);
 }
 
+static bool is_nameless(const ip_input *input) {
+    return input->type == IP_INPUT_STREAM && !input->archive &&
+           (strcmp(input->path, "-") == 0 || ip_names_descriptor(input->path));
+}
+
+// Only its first bytes tell whether a lone stream is a tar.
+static bool recognise_stream(ip_setup *setup, ip_error *error) {
+    const ip_job_options *options = setup->options;
+    ip_inputs *inputs = &setup->inputs;
+    ip_input *input = inputs->items;
+    bool wants_picture =
+        setup->target == IP_TARGET_STREAM || (setup->target == IP_TARGET_FILE && setup->format != IP_FORMAT_NPY);
+    bool has_to_know = options->mode != IP_JOB_DRY_RUN || setup->target == IP_TARGET_FOLDER;
+    if (inputs->several || !is_nameless(input) || wants_picture || !has_to_know ||
+        (strcmp(input->path, "-") == 0 && isatty(options->standard_input)))
+        return true;
+    ip_stream start = {input->path, SIZE_MAX, .enough = IP_TAR_TELLING_BYTES};
+    if (!ip_read_stream(options, start, IP_ERROR_USAGE, &inputs->stream, error))
+        return false;
+    if (ip_starts_like_tar((ip_bytes){(const uint8_t *)inputs->stream.data, inputs->stream.length})) {
+        input->archive = IP_ARCHIVE_TAR;
+        input->relative = "stdin.tar";
+    }
+    return true;
+}
+
+static bool check_archives(ip_setup *setup, ip_error *error) {
+    bool one_picture =
+        (setup->target == IP_TARGET_FILE || setup->target == IP_TARGET_STREAM) && setup->format != IP_FORMAT_NPY;
+    for (const ip_input *input = setup->inputs.items; input < setup->inputs.items + setup->inputs.count; input++) {
+        if (input->type == IP_INPUT_STREAM && setup->sheet)
+            return ip_fail(error, IP_ERROR_USAGE,
+                           "--sheet reads the dropped inputs again, which a pipe does not allow");
+        if (input->archive && one_picture)
+            return ip_fail(error, IP_ERROR_USAGE,
+                           "the archive %s cannot go into the one picture %s; name a folder, as -o out/",
+                           ip_shown(input->path).text, ip_shown(setup->output).text);
+        setup->inputs.several = setup->inputs.several || input->archive;
+    }
+    return true;
+}
+
 static bool has_nameless_input(const ip_inputs *inputs) {
     for (const ip_input *input = inputs->items; input < inputs->items + inputs->count; input++)
-        if (input->type == IP_INPUT_STREAM && (strcmp(input->path, "-") == 0 || ip_names_descriptor(input->path)))
+        if (is_nameless(input))
             return true;
     return false;
 }
@@ -101,7 +147,8 @@ static bool is_standard_output(const char *path) {
 static bool choose_report(ip_setup *setup, ip_error *error) {
     const ip_job_options *options = setup->options;
     const char *report = options->report;
-    if (!report && options->recipe.pipeline->report_count > 0 && options->standard_output >= 0)
+    if (!report && options->recipe.pipeline->report_count > (options->hash_is_implied && options->output) &&
+        options->standard_output >= 0)
         report = "-";
     if (is_standard_output(report) && is_standard_output(setup->output))
         return ip_fail(error, IP_ERROR_USAGE,
@@ -110,6 +157,19 @@ static bool choose_report(ip_setup *setup, ip_error *error) {
         return ip_fail(error, IP_ERROR_USAGE, "this job has no standard output");
     setup->shows_totals = report && !options->report && options->terminal_columns > 0;
     return !report || setup->shows_totals || name_side_file(setup, report, &setup->report, error);
+}
+
+static bool choose_closing_files(ip_setup *setup, ip_error *error) {
+    const ip_job_options *options = setup->options;
+    if (is_standard_output(options->summary) &&
+        (options->standard_output < 0 || is_standard_output(setup->output) || is_standard_output(setup->report)))
+        return ip_fail(error, IP_ERROR_USAGE, "standard output is not free for the summary; name a file");
+    ip_format format = options->sheet ? ip_format_of_path(options->sheet) : IP_FORMAT_NONE;
+    if (options->sheet && format != IP_FORMAT_PNG && format != IP_FORMAT_JPEG)
+        return ip_fail(error, IP_ERROR_USAGE, "a sheet is a PNG or JPEG file, which %s is not",
+                       ip_shown(options->sheet).text);
+    return (!options->summary || name_side_file(setup, options->summary, &setup->summary, error)) &&
+           (!options->sheet || name_side_file(setup, options->sheet, &setup->sheet, error));
 }
 
 static bool choose_plots(ip_setup *setup, ip_error *error) {
@@ -143,12 +203,36 @@ static bool check_options(const ip_setup *setup, ip_error *error) {
     return setup->format == IP_FORMAT_NONE || ip_format_check_writable(setup->format, error);
 }
 
+static bool check_set_options(const ip_setup *setup, ip_error *error) {
+    const ip_job_options *options = setup->options;
+    const char *for_folder = options->pack       ? "pack"
+                             : options->unpack   ? "unpack"
+                             : options->sidecars ? "sidecars"
+                                                 : NULL;
+    if (for_folder && setup->target != IP_TARGET_FOLDER)
+        return ip_fail(error, IP_ERROR_USAGE, "--%s needs an output folder, as -o out/", for_folder);
+    if (options->pack < 0)
+        return ip_fail(error, IP_ERROR_USAGE, "--pack needs at least 1 sample to an archive");
+    if (options->pack && options->unpack)
+        return ip_fail(error, IP_ERROR_USAGE, "--pack and --unpack contradict each other");
+    if (options->dedupe && (options->dedupe_distance < 0 || options->dedupe_distance > IP_FARTHEST_DUPLICATE))
+        return ip_fail(error, IP_ERROR_USAGE, "--dedupe takes from 0 to %d bits", IP_FARTHEST_DUPLICATE);
+    if (options->hash_count && !options->dedupe)
+        return ip_fail(error, IP_ERROR_USAGE, "--hashes serves --dedupe, which is missing");
+    if (options->dedupe && setup->shard.count > 1 && !options->hash_count)
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "a shard sees only its own inputs, so --dedupe needs --hashes with the reports of a first run "
+                       "over the whole set, such as -p phash --report hashes.jsonl");
+    return ip_check_sidecar_suffixes(options->sidecars, error);
+}
+
 bool ip_setup_start(ip_setup *setup, ip_error *error) {
     const ip_job_options *options = setup->options;
     setup->format = options->recipe.encode.format;
     return (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&
-           choose_report(setup, error) && choose_plots(setup, error) &&
-           ip_inputs_gather(&setup->inputs, options, setup->folder, error) && fit_target_to_inputs(setup, error);
+           check_set_options(setup, error) && choose_report(setup, error) && choose_closing_files(setup, error) &&
+           choose_plots(setup, error) && ip_inputs_gather(&setup->inputs, options, setup->folder, error) &&
+           recognise_stream(setup, error) && check_archives(setup, error) && fit_target_to_inputs(setup, error);
 }
 
 void ip_setup_free(ip_setup *setup) {

@@ -15,7 +15,31 @@ static void add_number(ip_text *json, const char *start, uint64_t value) {
     ip_text_add_unsigned(json, value);
 }
 
-void ip_format_measurements(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json) {
+static void add_origin(const ip_outcome *outcome, ip_text *json) {
+    ip_text_add(json, ",\"source\":{\"format\":");
+    ip_text_add_json(json, outcome->source.format);
+    add_number(json, ",\"width\":", (uint64_t)outcome->source.width);
+    add_number(json, ",\"height\":", (uint64_t)outcome->source.height);
+    add_number(json, ",\"orientation\":", (uint64_t)outcome->source.orientation);
+    const ip_geometry *map = &outcome->geometry;
+    const double numbers[] = {map->a, map->b, map->c, map->d, map->e, map->f};
+    for (size_t i = 0; i < IP_COUNT_OF(numbers); i++) {
+        ip_text_add(json, i ? "," : "},\"geometry\":[");
+        if (numbers[i] == 0 || numbers[i] == 1)
+            ip_text_add(json, numbers[i] == 0 ? "0" : "1"); // most are, and some are -0
+        else
+            ip_text_add_double(json, numbers[i]);
+    }
+    ip_text_add(json, "]");
+    if (outcome->drawn) {
+        add_key(json, "drawn");
+        ip_text_add_json(json, outcome->drawn);
+    }
+}
+
+void ip_format_details(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json) {
+    if (outcome->source.format)
+        add_origin(outcome, json);
     for (int slot = 0; slot < pipeline->report_count; slot++) {
         if (!ip_has_measurement(pipeline, outcome, slot))
             continue;
@@ -42,12 +66,16 @@ static void add_notes(ip_text *json, uint32_t notes) {
     }
 }
 
-void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *measurements, ip_text *json) {
+void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *details, ip_text *json) {
     ip_text_add(json, "{\"input\":");
     ip_text_add_json(json, file->input);
-    if (file->error) {
-        ip_text_add(json, ",\"status\":\"failed\",\"error\":");
-        ip_text_add_json(json, file->error);
+    if (file->error || file->reason) {
+        ip_text_add(json, file->error ? ",\"status\":\"failed\",\"error\":" : ",\"status\":\"dropped\",\"reason\":");
+        ip_text_add_json(json, file->error ? file->error : file->reason);
+        if (file->duplicate_of) {
+            add_key(json, "duplicate_of");
+            ip_text_add_json(json, file->duplicate_of);
+        }
         ip_text_add(json, "}");
         return;
     }
@@ -66,7 +94,7 @@ void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *m
     ip_text_add(json, "},\"notes\":[");
     add_notes(json, file->notes);
     ip_text_add(json, "]");
-    ip_text_add(json, measurements);
+    ip_text_add(json, details);
     ip_text_add(json, "}");
 }
 

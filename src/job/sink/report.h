@@ -1,15 +1,15 @@
 // The report's JSON lines.
 #pragma once
 
-#include "job/request.h"
 #include "job/journal/record.h"
+#include "job/request.h"
 #include "os/output.h"
 
-// The measurements' part of a row. It is most of the work, so each worker does it for its own results.
-void ip_format_measurements(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json);
+// The end of a good row: its source, geometry and measurements. It is most of the work, so workers do it.
+void ip_format_details(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json);
 
 // A row without its newline. `index` is the place in a stack, or NULL.
-void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *measurements, ip_text *json);
+void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *details, ip_text *json);
 
 // Zeroed, it is closed and takes no rows.
 typedef struct ip_report {

@@ -1,88 +1,176 @@
 #include "job/sink/rows.h"
 
-static bool announce(ip_rows *rows, ip_job_file *file, const uint64_t *index, const char *measurements,
-                     ip_error *error) {
+#include "core/clock.h"
+#include "job/journal/roll.h"
+
+static bool note_good(ip_rows *rows, const ip_outcome *outcome, ip_job_file *file, ip_error *error) {
+    ip_job_summary *summary = rows->tally->summary;
+    file->shape = outcome->shape;
+    file->notes = outcome->notes;
+    file->ran = outcome->ran;
+    for (uint32_t notes = outcome->notes; notes; notes &= notes - 1)
+        summary->notes[__builtin_ctz(notes)]++;
+    summary->on_gpu += !file->resumed && (file->ran.decode == IP_RAN_ON_GPU || file->ran.stages == IP_RAN_ON_GPU ||
+                                          file->ran.encode == IP_RAN_ON_GPU);
+    return ip_totals_add(&rows->totals, rows->tally->options->recipe.pipeline, outcome, error) &&
+           (!file->resumed || !rows->dedupe->compares ||
+            ip_dedupe_keep(rows->dedupe, ip_dedupe_hash_of(rows->dedupe, outcome), file->input, error));
+}
+
+static bool note_dropped(ip_rows *rows, const ip_record *record, ip_job_file *file, ip_error *error) {
+    file->reason = record->cause;
+    file->duplicate_of = record->duplicate_of;
+    rows->dropped++;
+    rows->duplicates += record->duplicate_of != NULL;
+    return !rows->store->setup->sheet || ip_is_companion(record) ||
+           ip_sheet_add(&rows->sheet, file->input, record->duplicate_of, error);
+}
+
+// `file` brings the names, and whether it is resumed.
+static bool announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error) {
     const ip_setup *setup = rows->store->setup;
+    bool good = !ip_record_has_cause(record);
+    if (record->type == IP_RECORD_FAILED)
+        file.error = record->cause;
+    else if (!(good ? note_good(rows, &record->outcome, &file, error) : note_dropped(rows, record, &file, error)))
+        return false;
     if (ip_rows_are_wanted(setup)) {
         ip_text_clear(&rows->row);
-        ip_format_row(file, index, measurements, &rows->row);
-        if (rows->row.failed)
+        ip_text_clear(&rows->details);
+        if (good && !details)
+            ip_format_details(setup->options->recipe.pipeline, &record->outcome, &rows->details);
+        ip_format_row(&file, rows->store->kind->append ? &record->index : NULL,
+                      details ? details : ip_text_string(&rows->details), &rows->row);
+        if (rows->row.failed || rows->details.failed)
             return ip_fail_memory(error);
         if (!ip_report_add(&rows->report, &rows->row, error))
             return false;
-        file->row = setup->options->wants_rows ? rows->row.data : NULL;
+        file.row = setup->options->wants_rows ? rows->row.data : NULL;
     }
-    ip_tally_announce(rows->tally, file);
+    ip_tally_announce(rows->tally, &file);
     return true;
 }
 
-bool ip_rows_take_failed(ip_rows *rows, const ip_input *input, const char *cause, ip_error *error) {
-    return announce(rows, &(ip_job_file){.input = input->path, .error = cause}, NULL, "", error);
-}
-
 // An entry of another shape fails only here, where it is known which input came first.
-static bool take_misfit(ip_rows *rows, const ip_input *input, ip_error *error) {
+static bool take_misfit(ip_rows *rows, const ip_input *input, ip_record *record, ip_error *error) {
     ip_error cause = *error;
-    atomic_fetch_sub(input->action == IP_ACTION_RESUMED ? &rows->tally->resumed : &rows->tally->done, 1);
-    rows->tally->failed++;
-    if (!ip_rows_take_failed(rows, input, cause.message, error))
+    rows->tally->counts[input->action == IP_ACTION_RESUMED ? IP_RESUMED : IP_DONE]--;
+    rows->tally->counts[IP_FAILED]++;
+    record->type = IP_RECORD_FAILED;
+    ip_record failure = {.type = IP_RECORD_FAILED, .cause = cause.message};
+    if (!announce(rows, &failure, (ip_job_file){.input = input->path}, NULL, error))
         return false;
     *error = cause;
     return !rows->tally->options->fail_fast;
 }
 
-bool ip_rows_take_good(ip_rows *rows, const ip_input *input, ip_record *record, const char *measurements,
-                       const uint8_t *bytes, ip_error *error) {
+bool ip_rows_flush(ip_rows *rows, ip_error *error) {
+    rows->flushed_at = ip_now();
+    return ip_journal_write(&rows->store->journal, &rows->lines, false, error);
+}
+
+static bool remember_dropped(ip_rows *rows, const ip_input *input, const ip_record *record, ip_error *error) {
+    if (!rows->store->journal.begun || input->action == IP_ACTION_RESUMED || input->type == IP_INPUT_MEMBER ||
+        input->repeated)
+        return true;
+    ip_journal_add(&rows->lines, record);
+    return (rows->lines.length < IP_FLUSH_BYTES && ip_now() - rows->flushed_at < IP_FLUSH_SECONDS) ||
+           ip_rows_flush(rows, error);
+}
+
+bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const uint8_t *bytes,
+                  ip_error *error) {
     ip_store *store = rows->store;
-    ip_job_summary *summary = rows->tally->summary;
-    const ip_outcome *outcome = &record->outcome;
+    ip_job_file file = {.input = input->path, .resumed = input->action == IP_ACTION_RESUMED};
+    if (ip_record_has_cause(record))
+        return (record->type == IP_RECORD_FAILED || remember_dropped(rows, input, record, error)) &&
+               announce(rows, record, file, NULL, error);
     if (store->kind->append && !store->kind->append(store, record, bytes, error))
-        return error->kind == IP_ERROR_INPUT && take_misfit(rows, input, error);
-    if (!ip_totals_add(&rows->totals, store->setup->options->recipe.pipeline, outcome, error))
-        return false;
-    for (uint32_t notes = outcome->notes; notes; notes &= notes - 1)
-        summary->notes[__builtin_ctz(notes)]++;
-    ip_job_file file = {.input = input->path,
-                        .shape = outcome->shape,
-                        .notes = outcome->notes,
-                        .ran = outcome->ran,
-                        .resumed = input->action == IP_ACTION_RESUMED};
-    summary->on_gpu += !file.resumed && (file.ran.decode == IP_RAN_ON_GPU || file.ran.stages == IP_RAN_ON_GPU ||
-                                         file.ran.encode == IP_RAN_ON_GPU);
+        return error->kind == IP_ERROR_INPUT && take_misfit(rows, input, record, error);
     if (store->setup->output) {
         ip_output_path(store->setup, input, &rows->output_path);
         if (rows->output_path.failed)
             return ip_fail_memory(error);
         file.output = rows->output_path.data;
     }
-    return announce(rows, &file, store->kind->append ? &record->index : NULL, measurements, error);
+    return announce(rows, record, file, details, error);
 }
 
-bool ip_rows_take_resumed(ip_rows *rows, size_t end, ip_error *error) {
-    const ip_setup *setup = rows->store->setup;
-    for (; rows->next_input < end; rows->next_input++) {
-        const ip_input *input = &setup->inputs.items[rows->next_input];
-        ip_record record;
-        if (input->action != IP_ACTION_RESUMED)
-            continue;
-        if (!ip_check_cancelled(setup->options, error) || !ip_history_fetch(&rows->store->history, input, &record, error))
-            return false;
-        record.settings_id = rows->store->journal.settings_id;
-        ip_text_clear(&rows->measurements);
-        if (ip_rows_are_wanted(setup))
-            ip_format_measurements(setup->options->recipe.pipeline, &record.outcome, &rows->measurements);
-        if (rows->measurements.failed)
-            return ip_fail_memory(error);
-        if (!ip_rows_take_good(rows, input, &record, ip_text_string(&rows->measurements), NULL, error))
+typedef struct retelling {
+    ip_rows *rows;
+    const ip_input *origin;
+    bool resumed;
+} retelling;
+
+static const char *joined(ip_text *text, const char *start, const char *end) {
+    ip_text_clear(text);
+    ip_text_add(text, start);
+    ip_text_add(text, end);
+    return text->data;
+}
+
+static bool retell(void *user, ip_record *row, ip_error *error) {
+    const retelling *roll = user;
+    ip_rows *rows = roll->rows;
+    ip_job_file file = {.input = row->name, .resumed = roll->resumed};
+    if (roll->origin)
+        file.input = joined(&rows->input_path, roll->origin->path, row->name + strnlen(row->name, row->index));
+    if (row->output)
+        file.output = joined(&rows->output_path, rows->store->setup->output, row->output);
+    if (rows->input_path.failed || rows->output_path.failed)
+        return ip_fail_memory(error);
+    if (roll->resumed) {
+        rows->tally->total++;
+        ip_tally_count(rows->tally, row->type == IP_RECORD_FAILED ? IP_FAILED : IP_RESUMED, 0);
+    }
+    return (!roll->resumed || ip_check_cancelled(rows->tally->options, error)) &&
+           announce(rows, row, file, NULL, error);
+}
+
+bool ip_rows_take_roll(ip_rows *rows, const char *output, const ip_input *origin, bool resumed, ip_error *error) {
+    return ip_roll_read(&rows->store->journal, output, retell, &(retelling){rows, origin, resumed}, error);
+}
+
+static bool take_earlier(ip_rows *rows, const ip_input *input, ip_error *error) {
+    ip_store *store = rows->store;
+    if (input->archive) {
+        char name[PATH_MAX];
+        ip_output_name(store->setup, input, name);
+        return ip_rows_take_roll(rows, name, input, input->action == IP_ACTION_RESUMED, error);
+    }
+    ip_record record;
+    if (!ip_check_cancelled(store->setup->options, error) || !ip_history_fetch(&store->history, input, &record, error))
+        return false;
+    record.settings_id = store->journal.settings_id;
+    return ip_rows_take(rows, input, &record, NULL, NULL, error);
+}
+
+bool ip_rows_catch_up(ip_rows *rows, size_t end, ip_error *error) {
+    while (rows->next_input < end) {
+        const ip_input *input = &rows->store->setup->inputs.items[rows->next_input++];
+        if ((input->action == IP_ACTION_RESUMED || input->action == IP_ACTION_FINISHED) &&
+            !take_earlier(rows, input, error))
             return false;
     }
     return true;
 }
 
+ip_record ip_archive_failure(ip_rows *rows, const ip_input *archive, const char *cause) {
+    ip_record row = ip_journal_record(&rows->store->journal, IP_RECORD_FAILED);
+    row.name = archive->path;
+    row.index = strlen(archive->path);
+    row.cause = cause;
+    rows->tally->total++;
+    if (rows->store->kind->keep && !rows->store->kind->packs)
+        ip_dedupe_forget(rows->dedupe, archive->path);
+    return row;
+}
+
 void ip_rows_free(ip_rows *rows) {
     ip_report_close(&rows->report);
     ip_arena_free(&rows->totals.arena);
-    ip_text_free(&rows->row);
-    ip_text_free(&rows->output_path);
-    ip_text_free(&rows->measurements);
+    ip_arena_free(&rows->sheet.arena);
+    ip_text *texts[] = {&rows->row, &rows->input_path, &rows->output_path, &rows->details, &rows->lines};
+    for (size_t i = 0; i < IP_COUNT_OF(texts); i++)
+        ip_text_free(texts[i]);
 }

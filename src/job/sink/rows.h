@@ -1,32 +1,48 @@
 // Takes a job's results in the report's order, one thread at a time: into rows, totals and a store that appends.
 #pragma once
 
+#include "job/sink/dedupe/dedupe.h"
 #include "job/sink/report.h"
+#include "job/sink/sheet.h"
 #include "job/sink/store.h"
 #include "job/sink/tally.h"
 #include "job/sink/totals.h"
 
-// Set the first two, and zero the rest.
+// Set the first three, and zero the rest.
 typedef struct ip_rows {
     ip_store *store;
     ip_tally *tally;
+    ip_dedupe *dedupe;
 
     size_t next_input;
     ip_report report;
     ip_totals totals;
-    ip_text row, output_path, measurements;
+    ip_sheet sheet;
+    size_t dropped, duplicates; // earlier runs' too
+    ip_text row, input_path, output_path, details;
+    ip_text lines; // for the journal
+    double flushed_at;
 } ip_rows;
 
 static inline bool ip_rows_are_wanted(const ip_setup *setup) {
     return setup->report || setup->options->wants_rows;
 }
 
-// `measurements` is their JSON. Under --fail-fast, an input that the store refuses gives IP_ERROR_INPUT.
-bool ip_rows_take_good(ip_rows *rows, const ip_input *input, ip_record *record, const char *measurements,
-                       const uint8_t *bytes, ip_error *error);
-bool ip_rows_take_failed(ip_rows *rows, const ip_input *input, const char *cause, ip_error *error);
+// A good, failed or dropped input that the tally has. `details` is NULL unless a worker has made them, and `bytes` are
+// for a store that appends. That may fail the record, which under --fail-fast gives IP_ERROR_INPUT.
+bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const uint8_t *bytes,
+                  ip_error *error);
 
-// The resumed inputs before `end`.
-bool ip_rows_take_resumed(ip_rows *rows, size_t end, ip_error *error);
+// The rows of an output archive. With `origin`, the input that they all came from, they take on its spelling.
+bool ip_rows_take_roll(ip_rows *rows, const char *output, const ip_input *origin, bool resumed, ip_error *error);
 
+// The inputs before `end` that are resumed, and the archives that are finished.
+bool ip_rows_catch_up(ip_rows *rows, size_t end, ip_error *error);
+
+// The row of an archive that fails as a whole, which from now on counts among the inputs, and none of whose images is
+// an original.
+ip_record ip_archive_failure(ip_rows *rows, const ip_input *archive, const char *cause);
+
+// Records the inputs that were dropped.
+bool ip_rows_flush(ip_rows *rows, ip_error *error);
 void ip_rows_free(ip_rows *rows);

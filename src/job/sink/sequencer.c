@@ -1,12 +1,10 @@
 #include "job/sink/sequencer.h"
 
+#include "job/source/spool.h"
 #include "os/files.h"
 
-#include <fcntl.h>
 #include <stdalign.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // Copying this much takes less time than giving up the lock and taking it again.
 enum { QUICK_COPY = 2048 };
@@ -23,26 +21,11 @@ bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error) {
     sequencer->waiting = calloc(sequencer->count + 1, sizeof(item *));
     if (!sequencer->waiting)
         return ip_fail_memory(error);
-    if (!sequencer->spill_folder)
-        sequencer->spill_folder = getenv("TMPDIR");
-    if (!sequencer->spill_folder || !*sequencer->spill_folder)
-        sequencer->spill_folder = "/tmp";
     sequencer->spill_file = -1;
     // It is held for moments, by every worker for every file, so spinning a little beats sleeping.
     sequencer->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&sequencer->room, NULL);
     return true;
-}
-
-static int open_spill_file(const char *folder) {
-    int file = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    char path[PATH_MAX];
-    if (file < 0 && snprintf(path, sizeof path, "%s/.imgpipe-XXXXXX", folder) < PATH_MAX) {
-        file = mkostemp(path, O_CLOEXEC);
-        if (file >= 0)
-            unlink(path);
-    }
-    return file;
 }
 
 // Blocks are used again. Given back to malloc, a stack's large entries would pile up in every thread's own heap.
@@ -75,10 +58,9 @@ static item *reserve(ip_sequencer *sequencer, size_t number, size_t size, ip_err
     while (sequencer->consuming && must_wait_on_disk(sequencer, number, size))
         pthread_cond_wait(&sequencer->room, &sequencer->lock);
     bool spills = must_wait_on_disk(sequencer, number, size);
-    if (spills && sequencer->spill_file < 0 && (sequencer->spill_file = open_spill_file(sequencer->spill_folder)) < 0) {
-        ip_set_system_error(error, IP_ERROR_OUTPUT, "make a temporary file in", sequencer->spill_folder);
+    if (spills && sequencer->spill_file < 0 &&
+        (sequencer->spill_file = ip_open_spill_file(&sequencer->spill_folder, error)) < 0)
         return NULL;
-    }
     item *place = spills ? malloc(sizeof *place) : take_block(sequencer, size);
     if (!place) {
         (void)ip_fail_memory(error);

@@ -56,14 +56,14 @@ static bool plan(ip_store *store, ip_error *error) {
     if (!stack)
         return ip_fail_memory(error);
     *stack = (ip_stack){.journal = &store->journal, .earlier = -1, .file = -1};
-    if (!ip_store_recall(store, error))
+    if (!ip_store_recall(store, error) || !ip_history_recall_dropped(history, setup, error))
         return false;
     if (setup->options->resume && history->entries)
         open_earlier(stack, history);
     for (size_t i = 0; stack->earlier_size > IP_NPY_HEADER_SIZE && i < setup->inputs.count; i++) {
         ip_input *input = &setup->inputs.items[i];
         ip_record record;
-        if (!input->record)
+        if (!input->record || input->action == IP_ACTION_RESUMED)
             continue;
         if (!ip_history_fetch(history, input, &record, error))
             return false;
@@ -225,10 +225,9 @@ static bool finish(ip_store *store, ip_error *error) {
     end.output_modified = ip_modified_at(&status);
     char part[IP_STATE_NAME_SIZE];
     ip_state_name(journal, "part", part);
-    return ip_journal_end(journal, &end, error) &&
-           ((renameat(journal->folder, part, journal->root, setup->name) == 0 &&
-             (!setup->options->sync || ip_sync_folder(journal->root))) ||
-            ip_fail_writing(error, setup->output));
+    return ip_journal_end(journal, &end, error) && ((renameat(journal->folder, part, journal->root, setup->name) == 0 &&
+                                                     (!setup->options->sync || ip_sync_folder(journal->root))) ||
+                                                    ip_fail_writing(error, setup->output));
 }
 
 static void close_stack(ip_store *store) {

@@ -6,9 +6,11 @@
 
 void ip_tally_report(ip_tally *tally) {
     ip_job_progress *progress = &tally->summary->progress;
-    progress->done = tally->done;
-    progress->failed = tally->failed;
-    progress->resumed = tally->resumed;
+    progress->done = tally->counts[IP_DONE];
+    progress->failed = tally->counts[IP_FAILED];
+    progress->dropped = tally->counts[IP_DROPPED];
+    progress->resumed = tally->counts[IP_RESUMED];
+    progress->total = tally->total + tally->expected;
     progress->bytes_read = tally->bytes_read;
     progress->bytes_written = tally->bytes_written;
     progress->pixels = tally->pixels;
@@ -18,13 +20,15 @@ void ip_tally_report(ip_tally *tally) {
         tally->options->on_progress(tally->options->user, progress);
 }
 
-void ip_tally_count(ip_tally *tally, const ip_work *work, bool failed) {
-    atomic_fetch_add(failed ? &tally->failed : &tally->done, 1);
+void ip_tally_read(ip_tally *tally, const ip_work *work) {
     tally->bytes_read += work->input.size;
-    if (!failed) {
-        tally->bytes_written += work->output.head.size + work->output.body.size + work->output.tail.size;
+    if (!work->error.kind)
         tally->pixels += (uint64_t)work->header.shape.width * (uint64_t)work->header.shape.height;
-    }
+}
+
+void ip_tally_count(ip_tally *tally, ip_fate fate, uint64_t bytes_written) {
+    tally->counts[fate]++;
+    tally->bytes_written += fate == IP_DONE ? bytes_written : 0;
     if (ip_now() - tally->progress_at >= PROGRESS_SECONDS && pthread_mutex_trylock(&tally->callback_lock) == 0) {
         ip_tally_report(tally);
         pthread_mutex_unlock(&tally->callback_lock);

@@ -43,6 +43,17 @@ void ip_totals_describe(const ip_totals *totals, const ip_pipeline *pipeline, in
     }
 }
 
+bool ip_save_picture(const ip_setup *setup, const char *path, const ip_image *picture, ip_arena *arena,
+                     ip_error *error) {
+    ip_encode_options encode = {.format = ip_format_of_path(path) == IP_FORMAT_JPEG ? IP_FORMAT_JPEG : IP_FORMAT_PNG,
+                                .quality = IP_DEFAULT_QUALITY,
+                                .isa = setup->options->recipe.isa,
+                                .threads = 1};
+    ip_encoded file;
+    return ip_encode(picture, &(ip_metadata){.orientation = 1}, &encode, arena, &file, error) &&
+           ip_output_save(path, -1, (ip_bytes[]){file.head, file.body, file.tail}, 3, setup->options->sync, error);
+}
+
 static bool plot_slot(ip_totals *totals, const ip_setup *setup, int slot, ip_error *error) {
     ip_measurement found[IP_MAX_CHANNELS];
     int count = 0;
@@ -51,15 +62,10 @@ static bool plot_slot(ip_totals *totals, const ip_setup *setup, int slot, ip_err
             found[count++] = (ip_measurement){totals->words[slot][kind], kind + 1};
     if (count == 0)
         return true;
-    const ip_recipe *recipe = &setup->options->recipe;
-    ip_encode_options encode = {
-        .format = IP_FORMAT_PNG, .quality = IP_DEFAULT_QUALITY, .isa = recipe->isa, .threads = 1};
     ip_image picture;
-    ip_encoded file;
-    return recipe->pipeline->reports[slot]->stage->reporter->plot(found, count, &totals->arena, &picture, error) &&
-           ip_encode(&picture, &(ip_metadata){.orientation = 1}, &encode, &totals->arena, &file, error) &&
-           ip_output_save(setup->plots[slot], -1, (ip_bytes[]){file.head, file.body, file.tail}, 3,
-                          setup->options->sync, error);
+    return setup->options->recipe.pipeline->reports[slot]->stage->reporter->plot(found, count, &totals->arena, &picture,
+                                                                                 error) &&
+           ip_save_picture(setup, setup->plots[slot], &picture, &totals->arena, error);
 }
 
 bool ip_totals_plot(ip_totals *totals, const ip_setup *setup, ip_error *error) {

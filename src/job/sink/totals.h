@@ -19,4 +19,8 @@ bool ip_totals_add(ip_totals *totals, const ip_pipeline *pipeline, const ip_outc
 // For a terminal of that width: each stage's summary, or else its chart. With 0 columns, the summaries alone.
 void ip_totals_describe(const ip_totals *totals, const ip_pipeline *pipeline, int columns, ip_text *text);
 
+// A picture of the whole run: PNG, unless the name says JPEG.
+bool ip_save_picture(const ip_setup *setup, const char *path, const ip_image *picture, ip_arena *arena,
+                     ip_error *error);
+
 bool ip_totals_plot(ip_totals *totals, const ip_setup *setup, ip_error *error);

@@ -57,7 +57,8 @@ static bool fill(const request *output, int file) {
         return false;
     output->record->output_inode = status.st_ino;
     output->record->output_modified = ip_modified_at(&status);
-    return output->record->type == IP_RECORD_WROTE || ip_journal_append(output->writer->journal, output->record, output->durable, output->error);
+    return output->record->type == IP_RECORD_WROTE ||
+           ip_journal_append(output->writer->journal, output->record, output->durable, output->error);
 }
 
 static bool link_unnamed(const request *output, int file) {
@@ -77,10 +78,10 @@ static attempt write_unnamed(const request *output) {
     int file = ip_open_unnamed(output->writer->folder);
     if (file < 0)
         return ip_means_unsupported(errno) ? UNSUPPORTED : FAILED;
-    attempt result = !fill(output, file)          ? FAILED
-                     : link_unnamed(output, file) ? WRITTEN
-                     : ip_means_unsupported(errno)   ? UNSUPPORTED
-                                                  : FAILED;
+    attempt result = !fill(output, file)           ? FAILED
+                     : link_unnamed(output, file)  ? WRITTEN
+                     : ip_means_unsupported(errno) ? UNSUPPORTED
+                                                   : FAILED;
     if (result != WRITTEN) {
         ip_close(&file);
         return result;
@@ -195,21 +196,15 @@ static bool is_the_names_fault(int cause, const char *name) {
     return cause == ENAMETOOLONG || cause == EILSEQ || cause == EINVAL || (odd && (cause == ENOENT || cause == EPERM));
 }
 
-static bool explain_failure(const ip_setup *setup, const ip_input *input, ip_error *error) {
+bool ip_explain_unwritten(const ip_setup *setup, const char *name, ip_error *error) {
     int cause = errno;
-    if (error->kind != IP_ERROR_NONE)
-        return false;
-    ip_text path = {0};
-    ip_output_path(setup, input, &path);
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s%s", setup->output, setup->target == IP_TARGET_FOLDER ? name : "");
     errno = cause;
     if (cause == EEXIST)
-        ip_set_error(error, IP_ERROR_INPUT, "%s exists with other contents; --overwrite replaces it",
-                     ip_shown(ip_text_string(&path)).text);
-    else
-        ip_set_system_error(error, is_the_names_fault(cause, input->relative) ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write",
-                            ip_text_string(&path));
-    ip_text_free(&path);
-    return false;
+        return ip_fail(error, IP_ERROR_INPUT, "%s exists with other contents; --overwrite replaces it",
+                       ip_shown(path).text);
+    return ip_fail_system(error, is_the_names_fault(cause, name) ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write", path);
 }
 
 static bool write_output(request *output, const ip_input *input) {
@@ -249,12 +244,27 @@ bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded 
         record->output_digest = ip_digest_parts(output.parts, PART_COUNT);
     error->kind = IP_ERROR_NONE;
     if (!enter_folder(writer, name) || !write_output(&output, input))
-        return explain_failure(setup, input, error);
+        return error->kind == IP_ERROR_NONE && ip_explain_unwritten(setup, name, error);
     if (record->type != IP_RECORD_WROTE)
         return true;
     ip_journal_add(&writer->lines, record);
     return (writer->lines.length < IP_FLUSH_BYTES && ip_now() - writer->flushed_at < IP_FLUSH_SECONDS) ||
            ip_writer_flush(writer, error);
+}
+
+bool ip_writer_copy(ip_writer *writer, const char *name, ip_bytes bytes, ip_error *error) {
+    const ip_setup *setup = writer->journal->setup;
+    ip_record record = {.type = IP_RECORD_WROTE, .output_size = bytes.size};
+    request output = {writer, ip_base_name(name), {bytes}, &record, .durable = setup->options->sync, .error = error};
+    if (!enter_folder(writer, name))
+        return ip_explain_unwritten(setup, name, error);
+    if (setup->options->resume)
+        remove_leftover(&output);
+    if (publish(&output) || (errno == EEXIST && adopt(&output)))
+        return true;
+    output.replaces = true;
+    return (errno == EEXIST && setup->options->overwrite && publish(&output)) ||
+           ip_explain_unwritten(setup, name, error);
 }
 
 bool ip_writer_flush(ip_writer *writer, ip_error *error) {

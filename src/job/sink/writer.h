@@ -27,5 +27,11 @@ void ip_writer_start(ip_writer *writer, const ip_journal *journal, int number);
 bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded *file, ip_record *record,
                      ip_error *error);
 
+// A file that goes with an output, and has no record. One with the same bytes may be there already.
+bool ip_writer_copy(ip_writer *writer, const char *name, ip_bytes bytes, ip_error *error);
+
 bool ip_writer_flush(ip_writer *writer, ip_error *error);
 void ip_writer_free(ip_writer *writer);
+
+// From errno, for a name below the output folder: IP_ERROR_INPUT where the name is at fault. Always false.
+bool ip_explain_unwritten(const ip_setup *setup, const char *name, ip_error *error);

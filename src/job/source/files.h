@@ -1,4 +1,4 @@
-// The engine's source for inputs that are files or pipes of their own.
+// The engine's source for inputs that are files or pipes of their own. It fills the item, and not the request.
 #pragma once
 
 #include "engine/feed.h"
@@ -9,17 +9,18 @@
 typedef struct ip_file_source {
     const ip_job_options *options;
     ip_inputs *inputs;
-    const char *output_name; // that all results share, or NULL
-    uint32_t *numbers;       // of the input behind each ticket: all that are not resumed
+    uint32_t *numbers; // of the input behind each ticket: all that are not resumed
     size_t count;
     ip_format usual_format;
-    ip_text lone_stream;
     ip_read_ahead ahead;
 } ip_file_source;
 
-// A stream that is the only input is read now.
-bool ip_file_source_open(ip_file_source *source, const ip_job_options *options, ip_inputs *inputs,
-                         const char *output_name, ip_error *error);
+// Reads a stream that is the only input, and an image, before anything is written.
+bool ip_read_lone_stream(const ip_job_options *options, ip_inputs *inputs, ip_error *error);
+
+// For the inputs from `first` to `end`.
+bool ip_file_source_open(ip_file_source *source, const ip_job_options *options, ip_inputs *inputs, size_t first,
+                         size_t end, ip_error *error);
 ip_source ip_file_source_for_engine(ip_file_source *source);
 void ip_file_source_close(ip_file_source *source);
 

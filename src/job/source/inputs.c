@@ -1,5 +1,7 @@
 #include "job/source/inputs.h"
 
+#include "core/index.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,14 +124,34 @@ static void sort_paths(ip_input *items, size_t count, size_t depth) { // NOLINT(
             swap(&items[j], &items[j - 1]);
 }
 
-void ip_inputs_sort(ip_inputs *inputs, bool by_output) {
-    sort_paths(inputs->items, inputs->count, 0);
-    for (size_t i = 1; i < inputs->count; i++) {
-        ip_input *input = &inputs->items[i];
-        if (strcmp(input->path, input[-1].path) == 0 && (!by_output || compare_relative(input, input - 1) == 0))
-            input->action = IP_ACTION_OMIT;
+void ip_inputs_sort(ip_inputs *inputs, size_t first) {
+    if (first < inputs->count)
+        sort_paths(inputs->items + first, inputs->count - first, 0);
+}
+
+static bool is_same_input(const ip_input *a, const ip_input *b, bool by_output) {
+    return strcmp(a->path, b->path) == 0 && (!by_output || compare_relative(a, b) == 0);
+}
+
+bool ip_inputs_mark_repeats(ip_inputs *inputs, bool sorted, bool by_output, ip_error *error) {
+    ip_input *items = inputs->items;
+    if (sorted) {
+        for (size_t i = 1; i < inputs->count; i++)
+            items[i].repeated = is_same_input(&items[i], &items[i - 1], by_output);
+        return true;
     }
-    ip_inputs_remove_omitted(inputs);
+    ip_index seen;
+    if (!ip_index_create(&seen, inputs->count, error))
+        return false;
+    for (size_t i = 0; i < inputs->count; i++) {
+        uint64_t hash = ip_hash_name(items[i].path);
+        for (size_t probe = 0, earlier; !items[i].repeated && ip_index_next(&seen, hash, &probe, &earlier);)
+            items[i].repeated = is_same_input(&items[i], &items[earlier], by_output);
+        if (!items[i].repeated)
+            ip_index_add(&seen, hash, i);
+    }
+    ip_index_free(&seen);
+    return true;
 }
 
 void ip_inputs_remove_omitted(ip_inputs *inputs) {
@@ -143,5 +165,18 @@ void ip_inputs_remove_omitted(ip_inputs *inputs) {
 void ip_inputs_free(ip_inputs *inputs) {
     free(inputs->items);
     ip_arena_free(&inputs->names);
+    ip_text_free(&inputs->stream);
     *inputs = (ip_inputs){0};
+}
+
+ip_format ip_usual_format(const size_t by_format[UINT8_MAX + 1], size_t count) {
+    for (int format = 0; format <= UINT8_MAX; format++)
+        if (2 * by_format[format] > count)
+            return (ip_format)format;
+    return IP_FORMAT_NONE;
+}
+
+bool ip_has_image_suffix(const char *name) {
+    ip_format format = ip_format_of_path(name);
+    return format != IP_FORMAT_NONE && format != IP_FORMAT_NPY;
 }

@@ -8,6 +8,7 @@ typedef enum ip_input_type {
     IP_INPUT_LINK,   // to a regular file
     IP_INPUT_LISTED, // not looked at yet
     IP_INPUT_STREAM, // standard input or a pipe
+    IP_INPUT_MEMBER, // the start of an ip_member
 } ip_input_type;
 
 typedef enum ip_action {
@@ -16,6 +17,7 @@ typedef enum ip_action {
     IP_ACTION_ADOPT,         // a file has it that may be this very output; the bytes will tell
     IP_ACTION_REPLACE_INPUT, // in place
     IP_ACTION_RESUMED,       // the journal has its row
+    IP_ACTION_FINISHED,      // an archive whose rows wait in its roll
     IP_ACTION_IN_DOUBT,      // in place, and neither the original nor the replacement that the journal knows
     IP_ACTION_OMIT,          // not an input after all
 } ip_action;
@@ -29,9 +31,12 @@ typedef struct ip_input {
     int16_t problem;      // the errno that already fails it, or 0
     uint8_t type, action;
     uint8_t format, output_format; // `format` is by its suffix
-    bool renamed : 1;                  // the output has another suffix
-    bool overwritten : 1; // another job has written its output
-    bool beside_output : 1;            // both are in one folder, where a later walk would find the output
+    uint8_t archive;               // its ip_archive_kind
+    bool foreign : 1;              // another shard's
+    bool repeated : 1;             // an earlier input is the same file, and writes the output
+    bool renamed : 1;              // the output has another suffix
+    bool overwritten : 1;          // another job has written its output
+    bool beside_output : 1;        // both are in one folder, where a later walk would find the output
 } ip_input;
 
 typedef struct ip_inputs {
@@ -39,6 +44,8 @@ typedef struct ip_inputs {
     size_t count, capacity;
     bool several; // from a folder, a list or several arguments
     ip_passed_over passed_over;
+    ip_text stream;      // what has been read of a stream that is the only input
+    size_t members_done; // of the first input, by an earlier run
     ip_arena names;
     char *spare; // the unused end of the newest block of names
     size_t spare_size;
@@ -51,8 +58,16 @@ typedef struct ip_inputs {
 ip_input *ip_inputs_add(ip_inputs *inputs, const char *path, size_t relative_start, ip_input_type type,
                         ip_error *error);
 
-// Bytewise by path. A path counts once, or with `by_output` once for each relative path that it was given.
-void ip_inputs_sort(ip_inputs *inputs, bool by_output);
+// Bytewise by path, from this one on.
+void ip_inputs_sort(ip_inputs *inputs, size_t first);
+
+// Marks the inputs whose path came before, with `by_output` only under the same relative path.
+bool ip_inputs_mark_repeats(ip_inputs *inputs, bool sorted, bool by_output, ip_error *error);
 
 void ip_inputs_remove_omitted(ip_inputs *inputs);
 void ip_inputs_free(ip_inputs *inputs);
+
+bool ip_has_image_suffix(const char *name);
+
+// The format of most of so many inputs, or IP_FORMAT_NONE.
+ip_format ip_usual_format(const size_t by_format[UINT8_MAX + 1], size_t count);

@@ -5,7 +5,7 @@
 
 #define LONGEST_LIST (1ULL << 32)
 
-static void add_utf8(ip_text *text, uint32_t code_point) {
+void ip_add_utf8(ip_text *text, uint32_t code_point) {
     int followers = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
     uint8_t bytes[4] = {(uint8_t)((followers ? 0xFF80U >> followers : 0) | code_point >> 6 * followers)};
     for (int i = 1; i <= followers; i++)
@@ -28,7 +28,7 @@ static void convert_utf16(ip_text *list) {
             unit = 0x10000 + ((unit & 0x3FF) << 10 | (next & 0x3FF));
             at += 2;
         }
-        add_utf8(&converted, unit);
+        ip_add_utf8(&converted, unit);
     }
     ip_text_free(list);
     *list = converted;

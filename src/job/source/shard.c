@@ -1,6 +1,7 @@
 #include "job/source/shard.h"
 
 #include "core/index.h"
+#include "job/source/archive/names.h"
 #include "os/files.h"
 
 #include <stdio.h>
@@ -51,12 +52,14 @@ static bool read_rank(ip_shard *shard) {
     return in_batch_script();
 }
 
-// torchrun starts its ranks inside whatever started it. Where each machine has a torchrun to itself, their ranks multiply.
+// torchrun starts its ranks inside whatever started it. Where each machine has a torchrun to itself, their ranks
+// multiply.
 static bool read_torchrun(ip_shard *shard) {
     int rank = variable("RANK"), size = variable("WORLD_SIZE"), local_rank = variable("LOCAL_RANK");
     if (rank < 0 || size < 0 || local_rank < 0)
         return false;
-    bool stands_alone = variable("GROUP_WORLD_SIZE") == 1 && rank < size && size <= MOST_SHARDS / ip_max(shard->count, 1);
+    bool stands_alone =
+        variable("GROUP_WORLD_SIZE") == 1 && rank < size && size <= MOST_SHARDS / ip_max(shard->count, 1);
     shard->index = stands_alone ? shard->index * size + rank : rank;
     shard->count = stands_alone ? shard->count * size : size;
     shard->local_rank = local_rank;
@@ -113,8 +116,14 @@ bool ip_shard_parse(const char *text, ip_shard *shard, ip_error *error) {
     return true;
 }
 
-bool ip_shard_holds(const ip_shard *shard, const char *relative_path) {
-    return shard->count == 1 || ip_hash_name(relative_path) % (uint64_t)shard->count == (uint64_t)shard->index;
+// Archives are too few for a hash to spread them evenly, so they take turns. One that is missing keeps its turn.
+void ip_shard_deal(const ip_shard *shard, ip_inputs *inputs) {
+    uint64_t archives = 0;
+    for (size_t i = 0; shard->count > 1 && i < inputs->count; i++) {
+        ip_input *input = &inputs->items[i];
+        uint64_t lot = ip_archive_kind_of(input->relative) ? archives++ : ip_hash_name(input->relative);
+        input->foreign = lot % (uint64_t)shard->count != (uint64_t)shard->index;
+    }
 }
 
 const char *ip_shard_path(const ip_shard *shard, const char *path, ip_arena *arena) {

@@ -22,12 +22,12 @@ static bool read_to_end(const ip_job_options *options, ip_stream stream, int des
         if (poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, POLL_MILLISECONDS) <= 0)
             continue;
         char block[64 << 10];
-        ssize_t size = read(descriptor, block, sizeof block);
+        ssize_t size = read(descriptor, block, stream.enough ? stream.enough - text->length : sizeof block);
         if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN))
             return size == 0;
         size_t earlier_length = text->length;
         ip_text_add_bytes(text, block, size > 0 ? (size_t)size : 0);
-        if (is_hopeless(stream, text, earlier_length))
+        if (is_hopeless(stream, text, earlier_length) || (stream.enough && text->length == stream.enough))
             return true;
         errno = EFBIG;
         if (text->length > stream.limit)

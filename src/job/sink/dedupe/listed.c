@@ -1,0 +1,148 @@
+#include "job/sink/dedupe/listed.h"
+
+#include "core/array.h"
+#include "job/sink/dedupe/row_fields.h"
+#include "os/files.h"
+
+#include <stdio.h>
+
+typedef struct reading {
+    ip_listed *listed;
+    const ip_job_options *options;
+    const ip_inputs *inputs;
+    ip_index by_path; // the inputs
+    bool *has_rows;   // by input
+    ip_text path, value;
+} reading;
+
+static bool find_input(const reading *state, const char *path, size_t *number) {
+    uint64_t hash = ip_hash_name(path);
+    for (size_t probe = 0; ip_index_next(&state->by_path, hash, &probe, number);)
+        if (strcmp(state->inputs->items[*number].path, path) == 0)
+            return true;
+    return false;
+}
+
+static bool find_origin(const reading *state, char *path, size_t *number) {
+    bool found = find_input(state, path, number);
+    for (char *slash = path; !found && (slash = strchr(slash, '/')); *slash++ = '/') {
+        *slash = '\0';
+        found = find_input(state, path, number) && state->inputs->items[*number].archive;
+    }
+    return found;
+}
+
+// NULL, or what is wrong with the line.
+static const char *read_hash(reading *state, const char *line, ip_listed_row *row) {
+    const ip_text *value = &state->value;
+    if (!ip_row_field(line, "input", &state->path) || !ip_row_field(line, "status", &state->value))
+        return "is no row of a report";
+    row->has_hash = strcmp(value->data, "ok") == 0;
+    if (!row->has_hash)
+        return ip_row_field(line, "duplicate_of", &state->value) ? "is from a run with --dedupe" : NULL;
+    if (!ip_row_field(line, "phash", &state->value) || value->length != 16 ||
+        value->data[strspn(value->data, "0123456789abcdef")])
+        return "has no phash; the first run needs that stage";
+    row->hash = strtoull(value->data, NULL, 16);
+    return NULL;
+}
+
+static bool add_row(reading *state, ip_listed_row row, ip_error *error) {
+    ip_listed *listed = state->listed;
+    size_t input;
+    if (!find_origin(state, state->path.data, &input))
+        return true;
+    row.name = listed->names.length;
+    row.input = (uint32_t)input;
+    state->has_rows[input] = true;
+    ip_text_add_bytes(&listed->names, state->path.data, strlen(state->path.data) + 1);
+    if (listed->names.failed || listed->count == INT32_MAX || !IP_MAKE_ROOM(listed->rows, listed->count))
+        return ip_fail_memory(error);
+    listed->rows[listed->count++] = row;
+    return true;
+}
+
+static bool read_report(reading *state, const char *path, ip_error *error) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return ip_fail_system(error, IP_ERROR_USAGE, "read", path);
+    char *line = NULL;
+    bool good = true;
+    for (size_t capacity = 0, number = 1; good && getline(&line, &capacity, file) > 0; number++) {
+        ip_listed_row row = {0};
+        const char *fault = read_hash(state, line, &row);
+        good = fault ? ip_fail(error, IP_ERROR_USAGE, "--hashes: line %zu of %s %s", number, ip_shown(path).text, fault)
+                     : ip_check_cancelled(state->options, error) && add_row(state, row, error);
+    }
+    good = good && (feof(file) || ip_fail_system(error, IP_ERROR_USAGE, "read", path));
+    free(line);
+    fclose(file);
+    return good;
+}
+
+// Within an archive, the order is that of the lines.
+static int compare_rows(const void *a, const void *b) {
+    const ip_listed_row *first = a, *second = b;
+    if (first->input != second->input)
+        return first->input < second->input ? -1 : 1;
+    return (first->name > second->name) - (first->name < second->name);
+}
+
+// A row that is there twice must not become its own duplicate.
+static bool put_in_order(ip_listed *listed, ip_error *error) {
+    qsort(listed->rows, listed->count, sizeof *listed->rows, compare_rows);
+    if (!ip_index_create(&listed->by_path, listed->count, error))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < listed->count; i++) {
+        const char *path = ip_listed_path(listed, &listed->rows[i]);
+        if (ip_listed_find(listed, path))
+            continue;
+        ip_index_add(&listed->by_path, ip_hash_name(path), kept);
+        listed->rows[kept++] = listed->rows[i];
+    }
+    listed->count = kept;
+    return true;
+}
+
+static bool check_coverage(const reading *state, ip_error *error) {
+    for (size_t i = 0; i < state->inputs->count; i++) {
+        const ip_input *input = &state->inputs->items[i];
+        if (!state->has_rows[i] && !input->repeated)
+            return ip_fail(error, IP_ERROR_USAGE,
+                           "the reports of --hashes do not have %s; give all of them, from a run that spelled the "
+                           "inputs as this one does",
+                           ip_shown(input->path).text);
+    }
+    return true;
+}
+
+bool ip_listed_read(ip_listed *listed, const ip_job_options *options, const ip_inputs *inputs, ip_error *error) {
+    reading state = {listed, options, inputs, .has_rows = calloc(inputs->count, sizeof(bool))};
+    bool good = (state.has_rows || ip_fail_memory(error)) && ip_index_create(&state.by_path, inputs->count, error);
+    for (size_t i = 0; good && i < inputs->count; i++)
+        ip_index_add(&state.by_path, ip_hash_name(inputs->items[i].path), i);
+    for (size_t i = 0; good && i < options->hash_count; i++)
+        good = read_report(&state, options->hashes[i], error);
+    good = good && check_coverage(&state, error);
+    ip_index_free(&state.by_path);
+    free(state.has_rows);
+    ip_text_free(&state.path);
+    ip_text_free(&state.value);
+    return good && (listed->count == 0 || put_in_order(listed, error));
+}
+
+const ip_listed_row *ip_listed_find(const ip_listed *listed, const char *path) {
+    uint64_t hash = ip_hash_name(path);
+    for (size_t probe = 0, number; ip_index_next(&listed->by_path, hash, &probe, &number);)
+        if (strcmp(ip_listed_path(listed, &listed->rows[number]), path) == 0)
+            return &listed->rows[number];
+    return NULL;
+}
+
+void ip_listed_free(ip_listed *listed) {
+    free(listed->rows);
+    ip_text_free(&listed->names);
+    ip_index_free(&listed->by_path);
+    *listed = (ip_listed){0};
+}

@@ -1,0 +1,25 @@
+// A work's result as it waits in a sequencer, and as it is taken out again.
+#pragma once
+
+#include "job/sink/rows.h"
+#include "job/sink/sequencer.h"
+
+// What the workers share. Zeroed but for the rows, it holds nothing.
+typedef struct ip_results {
+    ip_rows *rows;
+    ip_text *details; // for each worker
+    int workers;
+} ip_results;
+
+bool ip_results_open(ip_results *results, ip_rows *rows, int workers, ip_error *error);
+void ip_results_close(ip_results *results);
+
+// Whether an input's fate depends on others. If not, its worker puts it into the store and counts it.
+bool ip_result_must_wait(const ip_rows *rows, const ip_input *input);
+
+// Under --fail-fast, a failed work gives IP_ERROR_INPUT.
+bool ip_result_pass_on(ip_results *results, int worker, const ip_input *input, const ip_work *work,
+                       ip_sequencer *sequencer, size_t number, ip_error *error);
+
+// The part points at `row` and into the bytes.
+ip_part ip_result_unpack(const ip_rows *rows, const ip_input *input, const uint8_t *bytes, ip_record *row);
