@@ -42,6 +42,7 @@ const ip_stage ip_stage_affine = {
     .examples = {"affine:1/0.3/-40/0/1/0", "affine:0.7/0/-3.5/0/1.1/8,color=white",
                  "affine:0.9/0.2/-5/-0.1/0.8/4,filter=bilinear",
                  "affine:0.5/-0.1/3/0.1/0.5/0,filter=bicubic,color=#204060", "affine:0.9/0.1/0/0.01/17000/-8490"},
+    .keeps_colors = true,
     .prepare = prepare,
     .plan = plan,
 };

@@ -39,5 +39,6 @@ const ip_stage ip_stage_blur = {
                     .maximum = IP_BLUR_MAX_RADIUS,
                     .fallback = "1"}},
     .examples = {"blur:3", "blur", "blur:2", "blur:5", "blur:50", "blur:1000"},
+    .keeps_colors = true,
     .plan = plan,
 };

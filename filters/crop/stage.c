@@ -35,5 +35,6 @@ const ip_stage ip_stage_crop = {
                        .words = roundings, .fallback = "even"},
         },
     .examples = {"crop:160", "crop:200x100,x=21,y=10", "crop:101x60,round=down"},
+    .keeps_colors = true,
     .plan = plan,
 };

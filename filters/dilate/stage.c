@@ -14,5 +14,6 @@ const ip_stage ip_stage_dilate = {
     .equal_to = "cv2.dilate",
     .parameters = IP_MORPHOLOGY_PARAMETERS,
     .examples = {"dilate:2", "dilate", "dilate:1,shape=cross", "dilate:12", "dilate:2,shape=cross"},
+    .keeps_colors = true,
     .plan = plan,
 };

@@ -42,5 +42,6 @@ const ip_stage ip_stage_erase = {
             [COLOR] = {"color", "what fills it", IP_COLOR, .fallback = "transparent"},
         },
     .examples = {"erase:90x50,x=21,y=10,color=#204060", "erase:17"},
+    .keeps_colors = true,
     .plan = plan,
 };

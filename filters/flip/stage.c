@@ -19,5 +19,6 @@ const ip_stage ip_stage_flip = {
                     .words = directions,
                     .fallback = "horizontal"}},
     .examples = {"flip:horizontal", "flip:vertical"},
+    .keeps_colors = true,
     .plan = plan,
 };

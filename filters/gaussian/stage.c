@@ -14,5 +14,6 @@ const ip_stage ip_stage_gaussian = {
     .equal_to = "cv2.GaussianBlur",
     .parameters = {IP_SIGMA_PARAMETER},
     .examples = {"gaussian:2", "gaussian", "gaussian:0.5", "gaussian:10"},
+    .keeps_colors = true,
     .plan = plan,
 };

@@ -31,5 +31,6 @@ const ip_stage ip_stage_median = {
                     .maximum = IP_MEDIAN_MAX_RADIUS,
                     .fallback = "1"}},
     .examples = {"median:2", "median", "median:3"},
+    .keeps_colors = true,
     .plan = plan,
 };

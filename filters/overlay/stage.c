@@ -58,6 +58,7 @@ const ip_stage ip_stage_overlay = {
         },
     .examples = {"overlay:assets/logo.png,at=bottom-right", "overlay:assets/logo.png,opacity=0.6",
                  "overlay:assets/logo.png,at=-21/3"},
+    .keeps_colors = true,
     .prepare = prepare,
     .plan = plan,
 };

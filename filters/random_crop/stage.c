@@ -30,5 +30,6 @@ const ip_stage ip_stage_random_crop = {
             [PAD] = {"pad", "a border of zeros that each side gets first", IP_INTEGER, 0, IP_MAX_SIDE, .fallback = "0"},
         },
     .examples = {"random_crop:160", "random_crop:32,pad=4"},
+    .keeps_colors = true,
     .draw = draw,
 };

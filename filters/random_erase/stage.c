@@ -46,6 +46,7 @@ const ip_stage ip_stage_random_erase = {
             [COLOR] = {"color", "as in erase", IP_COLOR, .fallback = "transparent"},
         },
     .examples = {"random_erase:1", "random_erase:0.25,scale=0.1/0.2,color=#7c7468"},
+    .keeps_colors = true,
     .prepare = prepare,
     .draw = draw,
 };

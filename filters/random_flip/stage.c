@@ -23,5 +23,6 @@ const ip_stage ip_stage_random_flip = {
             [DIRECTION] = {"direction", "as in flip", IP_WORD, .words = directions, .fallback = "horizontal"},
         },
     .examples = {"random_flip:0.9", "random_flip", "random_flip:direction=vertical"},
+    .keeps_colors = true,
     .draw = draw,
 };

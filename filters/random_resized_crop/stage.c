@@ -57,6 +57,7 @@ const ip_stage ip_stage_random_resized_crop = {
             [FILTER] = {"filter", "as in resize", IP_WORD, .words = filters, .fallback = "bilinear"},
         },
     .examples = {"random_resized_crop:160", "random_resized_crop:96x64,scale=0.5/1,ratio=1/2,filter=bicubic"},
+    .keeps_colors = true,
     .prepare = prepare,
     .draw = draw,
 };

@@ -71,6 +71,7 @@ const ip_stage ip_stage_require = {
             [STD] = {"std", "the least standard deviation of the image's gray", IP_NUMBER, 0, 128},
         },
     .examples = {"require:short=32,aspect=3", "require:focus=20,std=5"},
+    .keeps_colors = true,
     .prepare = prepare,
     .plan = plan,
 };

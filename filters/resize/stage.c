@@ -73,4 +73,5 @@ const ip_stage ip_stage_resize = {
                  "resize:buckets=64x64/80x48/48x80,order=pillow13"},
     .prepare = ip_prepare_resize_rule,
     .plan = plan,
+    .keeps_colors = true,
 };

@@ -21,5 +21,6 @@ const ip_stage ip_stage_rgb = {
     .equal_to = "Pillow convert(\"RGB\"), with alpha=drop",
     .parameters = {{"alpha", "what becomes of it", IP_WORD, .words = ways, .fallback = "flatten", .named_only = true}},
     .examples = {"rgb", "rgb:alpha=drop"},
+    .keeps_colors = true,
     .plan = plan,
 };

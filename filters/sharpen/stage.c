@@ -22,5 +22,6 @@ const ip_stage ip_stage_sharpen = {
                     .fallback = "0.5"},
                    IP_SIGMA_PARAMETER},
     .examples = {"sharpen:2,sigma=2", "sharpen", "sharpen:1.3,sigma=0.6"},
+    .keeps_colors = true,
     .plan = plan,
 };

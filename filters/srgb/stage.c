@@ -57,32 +57,6 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
     return ip_add_srgb(planner, error);
 }
 
-// These move, mix or add pixels, which are still in the file's colours afterwards.
-static const char *const keep_colors[] = {"affine",
-                                          "blur",
-                                          "crop",
-                                          "dilate",
-                                          "erase",
-                                          "erode",
-                                          "flatten",
-                                          "flip",
-                                          "gaussian",
-                                          "median",
-                                          "overlay",
-                                          "pad",
-                                          "require",
-                                          "resize",
-                                          "rgb",
-                                          "random_crop",
-                                          "random_erase",
-                                          "random_flip",
-                                          "random_resized_crop",
-                                          "rotate",
-                                          "sharpen",
-                                          "srgb",
-                                          "transpose",
-                                          NULL};
-
 const ip_stage ip_stage_srgb = {
     .name = "srgb",
     .summary = "Convert from the file's colour profile to sRGB",
@@ -95,6 +69,6 @@ const ip_stage ip_stage_srgb = {
     .equal_to = "Little CMS",
     .examples = {"srgb"},
     .placement = IP_SETS_COLORS,
-    .may_follow = keep_colors,
+    .keeps_colors = true,
     .plan = plan,
 };

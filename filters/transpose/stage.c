@@ -13,5 +13,6 @@ const ip_stage ip_stage_transpose = {
     .pattern = "shared-memory tiles",
     .equal_to = "numpy.swapaxes(a, 0, 1)",
     .examples = {"transpose"},
+    .keeps_colors = true,
     .plan = plan,
 };

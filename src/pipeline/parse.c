@@ -52,13 +52,6 @@ static void point_at_mistake(const ip_stage_reader *state, const char *text) {
     ip_text_free(&message);
 }
 
-static bool may_follow(const ip_stage *stage, const ip_stage *earlier) {
-    for (const char *const *name = stage->may_follow; *name; name++)
-        if (strcmp(*name, earlier->name) == 0)
-            return true;
-    return earlier->reporter != NULL;
-}
-
 static bool check_placement(const parser *state, const ip_stage *stage) {
     const ip_pipeline *pipeline = state->pipeline;
     if (pipeline->use_count == 0)
@@ -69,7 +62,7 @@ static bool check_placement(const parser *state, const ip_stage *stage) {
         return ip_fail(state->error, IP_ERROR_USAGE, "%s cannot follow %s; put it earlier", stage->name,
                        previous->name);
     for (int i = 0; stage->placement == IP_SETS_COLORS && i < pipeline->use_count; i++)
-        if (!may_follow(stage, pipeline->uses[i].stage))
+        if (!pipeline->uses[i].stage->keeps_colors && !pipeline->uses[i].stage->reporter)
             return ip_fail(state->error, IP_ERROR_USAGE, "%s cannot follow %s, which changes colours; put %s first",
                            stage->name, pipeline->uses[i].stage->name, stage->name);
     return true;

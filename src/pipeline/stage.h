@@ -76,7 +76,7 @@ typedef struct ip_reporter {
 
 typedef enum ip_placement {
     IP_ANYWHERE,
-    IP_SETS_COLORS, // converts from the file's profile, so it follows only `may_follow` and measuring stages
+    IP_SETS_COLORS, // converts from the file's profile, so it follows only stages that keep colours or measure
     IP_SETS_SAMPLE, // only a stage that sets the layout may follow
     IP_SETS_LAYOUT, // last
 } ip_placement;
@@ -93,7 +93,7 @@ typedef struct ip_stage {
     ip_parameter parameters[IP_MAX_PARAMETERS];
     const char *examples[IP_MAX_EXAMPLES]; // the first is pictured in the reference; tests and benchmarks run them all
     ip_placement placement;
-    const char *const *may_follow; // NULL-terminated names
+    bool keeps_colors; // it only moves, mixes or adds pixels, which are still in the file's colours afterwards
     const ip_reporter *reporter;
 
     // Optional, once for a pipeline: checks values against each other and loads `asset`. Fails with IP_ERROR_USAGE.
