@@ -20,12 +20,13 @@ enum {
     OPERATIONS
 };
 
-// torch.linspace counts in floats from the nearer end, and the result is cut off: half of 32 gives 15.
-static int whole_pixels(double limit, int magnitude) {
+// torch.linspace counts in floats from the nearer end. That shows wherever a result is cut off: half of a shift by 32
+// is 15 pixels, and a factor's last bit decides some levels.
+static float in_floats(double limit, int magnitude) {
     float step = (float)limit / IP_STRONGEST_MAGNITUDE;
     if (2 * magnitude < IP_STRONGEST_MAGNITUDE)
-        return (int)(step * (float)magnitude);
-    return (int)fmaf(-step, (float)(IP_STRONGEST_MAGNITUDE - magnitude), (float)limit);
+        return step * (float)magnitude;
+    return fmaf(-step, (float)(IP_STRONGEST_MAGNITUDE - magnitude), (float)limit);
 }
 
 void ip_draw_augmentation(ip_drawing *drawing, const ip_augment_limits *limits, int magnitude, const char *filter) {
@@ -44,11 +45,11 @@ void ip_draw_augmentation(ip_drawing *drawing, const ip_augment_limits *limits, 
                        filter);
         break;
     case SHIFT_X:
-        ip_write_drawn(drawing, "affine:1/0/%d/0/1/0,filter=%s", sign * whole_pixels(limits->shift_x, magnitude),
+        ip_write_drawn(drawing, "affine:1/0/%d/0/1/0,filter=%s", sign * (int)in_floats(limits->shift_x, magnitude),
                        filter);
         break;
     case SHIFT_Y:
-        ip_write_drawn(drawing, "affine:1/0/0/0/1/%d,filter=%s", sign * whole_pixels(limits->shift_y, magnitude),
+        ip_write_drawn(drawing, "affine:1/0/0/0/1/%d,filter=%s", sign * (int)in_floats(limits->shift_y, magnitude),
                        filter);
         break;
     case ROTATE:
@@ -69,6 +70,6 @@ void ip_draw_augmentation(ip_drawing *drawing, const ip_augment_limits *limits, 
         break;
     default:
         ip_write_drawn(drawing, "%s:%s", enhancers[operation - BRIGHTNESS],
-                       ip_decimal_of(1 + sign * share * limits->enhancement).text);
+                       ip_decimal_of_float(1 + (float)sign * in_floats(limits->enhancement, magnitude)).text);
     }
 }

@@ -61,15 +61,24 @@ void ip_write_drawn(ip_drawing *drawing, const char *format, ...) {
     ip_add_stage_text(drawing->text, (ip_bytes){(const uint8_t *)stage, ip_min_size((size_t)length, sizeof stage - 1)});
 }
 
-ip_decimal ip_decimal_of(double number) {
+static ip_decimal rounded(double number, int decimals, long long unit) {
     ip_decimal decimal;
-    int units = (int)rint(number * 10000);
-    int length = snprintf(decimal.text, sizeof decimal.text, "%s%d.%04d", units < 0 ? "-" : "", abs(units) / 10000,
-                          abs(units) % 10000);
+    long long units = llrint(number * (double)unit);
+    int length = snprintf(decimal.text, sizeof decimal.text, "%s%d.%0*lld", units < 0 ? "-" : "",
+                          (int)(llabs(units) / unit), decimals, llabs(units) % unit);
     while (decimal.text[length - 1] == '0')
         length--;
     decimal.text[length - (decimal.text[length - 1] == '.')] = '\0';
     return decimal;
+}
+
+ip_decimal ip_decimal_of(double number) {
+    return rounded(number, 4, 10000);
+}
+
+ip_decimal ip_decimal_of_float(float number) {
+    bool four_do = (float)(rint((double)number * 10000) / 10000) == number;
+    return four_do ? ip_decimal_of(number) : rounded(number, 10, 10000000000);
 }
 
 bool ip_check_range(const ip_stage_use *use, int parameter, ip_error *error) {

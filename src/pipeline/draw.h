@@ -23,12 +23,16 @@ bool ip_draw_chance(ip_drawing *drawing, double chance);
 void ip_write_drawn(ip_drawing *drawing, const char *format, ...) IP_PRINTF(2, 3);
 void ip_add_stage_text(ip_text *text, ip_bytes stage);
 
-// A number rounded to four decimals, with a point whatever the locale.
+// A number with a point whatever the locale.
 typedef struct ip_decimal {
     char text[24];
 } ip_decimal;
 
+// Rounded to four decimals.
 ip_decimal ip_decimal_of(double number);
+
+// The same, or with ten where it takes more to read back as this float. It must be at least 0.01 or so.
+ip_decimal ip_decimal_of_float(float number);
 
 // For `prepare`: fails unless this parameter's list, if it is MIN/MAX, is in that order.
 bool ip_check_range(const ip_stage_use *use, int parameter, ip_error *error);

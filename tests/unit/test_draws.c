@@ -41,10 +41,10 @@ static void draws_never_change(void **state) {
          "autocontrast affine:1/0/-67/0/1/0,filter=nearest affine:1/0/0/0/1/50,filter=nearest saturation:1.27 "
          "affine:1/0/0/0.09/1/0,filter=nearest autocontrast solarize:178.5"},
         {"rand_augment:ops=16,magnitude=20", 9, 10,
-         "brightness:1.6 affine:1/0.2/0/0/1/0,filter=nearest affine:1/0/151/0/1/0,filter=nearest contrast:1.6 "
-         "contrast:0.4 affine:1/0.2/0/0/1/0,filter=nearest affine:1/0.2/0/0/1/0,filter=nearest saturation:0.4 "
-         "rotate:20,filter=nearest,expand=no equalize:like=pillow sharpness:0.4 equalize:like=pillow solarize:85 "
-         "sharpness:1.6"},
+         "brightness:1.5999999046 affine:1/0.2/0/0/1/0,filter=nearest affine:1/0/151/0/1/0,filter=nearest "
+         "contrast:1.5999999046 contrast:0.4000000358 affine:1/0.2/0/0/1/0,filter=nearest "
+         "affine:1/0.2/0/0/1/0,filter=nearest saturation:0.4000000358 rotate:20,filter=nearest,expand=no "
+         "equalize:like=pillow sharpness:0.4000000358 equalize:like=pillow solarize:85 sharpness:1.5999999046"},
     };
     ip_arena arena = {0};
     for (size_t i = 0; i < IP_COUNT_OF(cases); i++)
