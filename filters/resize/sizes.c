@@ -56,6 +56,8 @@ bool ip_prepare_resize_rule(ip_stage_use *use, ip_arena *arena, ip_error *error)
                        side, side, side);
     if (values[IP_RESIZE_MAX].given && rule != IP_RESIZE_SHORT)
         return ip_fail(error, IP_ERROR_USAGE, "max= goes with short=, as in resize:short=800,max=1333");
+    if (values[IP_RESIZE_LIKE].given && !values[IP_RESIZE_MAX].given)
+        return ip_fail(error, IP_ERROR_USAGE, "like= goes with max=, as in resize:short=800,max=1333,like=detr");
     if (values[IP_RESIZE_MULTIPLE].given && rule != IP_RESIZE_AREA)
         return ip_fail(error, IP_ERROR_USAGE, "multiple= goes with area=, as in resize:area=3136/1003520,multiple=28");
     if (rule == IP_RESIZE_AREA && values[rule].numbers[0] > values[rule].numbers[1])
@@ -101,6 +103,20 @@ static size by_short_side(size source, int64_t side, const ip_value *limit) {
         return scaled;
     side = in_proportion(side, longest, limit->integer, 0);
     return longest == scaled.width ? (size){limit->integer, side} : (size){side, limit->integer};
+}
+
+// The limit gives a short side with a fraction. That rounds to even, and the long side follows from the fraction. The
+// order of the operations is Hugging Face's, since it decides whether the long side reaches the limit or stays one
+// below.
+static size as_detr(size source, double side, double limit) {
+    double shorter = fmin((double)source.width, (double)source.height);
+    double longer = fmax((double)source.width, (double)source.height);
+    if (longer / shorter * side > limit)
+        side = limit * shorter / longer;
+    if (rint(side) == shorter)
+        return source;
+    size upright = {at_least(llrint(side), 1), at_least((int64_t)(side * longer / shorter), 1)};
+    return source.width < source.height ? upright : (size){upright.height, upright.width};
 }
 
 static int64_t times(int64_t side, double factor) {
@@ -151,6 +167,8 @@ static size scaled_by(int rule, const ip_value *values, size source) {
     case IP_RESIZE_FIT:
         return fitted(source, size_of(value));
     case IP_RESIZE_SHORT:
+        if (values[IP_RESIZE_LIKE].given && values[IP_RESIZE_LIKE].word == IP_RESIZE_LIKE_DETR)
+            return as_detr(source, value->integer, values[IP_RESIZE_MAX].integer);
         return by_short_side(source, value->integer, &values[IP_RESIZE_MAX]);
     case IP_RESIZE_WIDTH:
         return fitted(source, (size){value->integer, source.height});

@@ -18,7 +18,10 @@ enum {
     IP_RESIZE_MAX,
     IP_RESIZE_MULTIPLE,
     IP_RESIZE_ORDER,
+    IP_RESIZE_LIKE,
 };
+
+enum { IP_RESIZE_LIKE_TORCHVISION, IP_RESIZE_LIKE_DETR };
 
 // It may be past the limits of an image.
 typedef struct ip_wide_size {

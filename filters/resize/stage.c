@@ -6,6 +6,7 @@ static const char *const filter_names[] = {
     [IP_BOX] = "box",         [IP_NEAREST] = "nearest", NULL};
 
 static const char *const order_names[] = {[IP_PILLOW_12] = "pillow12", [IP_PILLOW_13] = "pillow13", NULL};
+static const char *const like_names[] = {"torchvision", "detr", NULL};
 
 // As in `crop`, an offset of half a pixel rounds to even.
 static ip_resize_axis centred(int source, int64_t target, int64_t kept) {
@@ -66,11 +67,13 @@ const ip_stage ip_stage_resize = {
                                     IP_MAX_SIDE},
             [IP_RESIZE_ORDER] = {"order", "whose order of the two passes", IP_WORD, .words = order_names,
                                  .fallback = "pillow12"},
+            [IP_RESIZE_LIKE] = {"like", "with max: whose rounding; detr is that of Hugging Face's processors", IP_WORD,
+                                .words = like_names},
         },
     .examples = {"resize:fit=100", "resize:short=64,filter=bilinear", "resize:fill=96x40,filter=bicubic",
                  "resize:150x7,filter=box", "resize:45x130,filter=nearest", "resize:width=30",
                  "resize:short=40,max=60,order=pillow13", "resize:area=784/12544,multiple=28,filter=bicubic",
-                 "resize:buckets=64x64/80x48/48x80,order=pillow13"},
+                 "resize:buckets=64x64/80x48/48x80,order=pillow13", "resize:short=40,max=50,like=detr"},
     .prepare = ip_prepare_resize_rule,
     .plan = plan,
     .keeps_colors = true,

@@ -127,6 +127,7 @@ def test_rgb_may_drop_alpha(device, tmp_path):
     [
         ("resize:width=5,height=5", "exactly one of"),
         ("resize:fit=5,max=9", "max= goes with short="),
+        ("resize:short=5,like=detr", "like= goes with max="),
         ("resize:long=5,multiple=2", "multiple= goes with area="),
         ("resize:area=9/5", "the fewest pixels first"),
         ("resize:buckets=5x5/", "each bucket"),

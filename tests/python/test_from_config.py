@@ -21,7 +21,8 @@ CASES = [
     ("ConvNext", {"size": 224, "crop_pct": 0.875, "resample": 3, **IMAGENET}),
     ("ConvNext", {"size": 45, "crop_pct": 0.9}),
     ("ConvNext", {}),
-    ("Detr", {"size": {"height": 80, "width": 133}, "format": "coco_detection"}),
+    ("Detr", {"size": {"shortest_edge": 80, "longest_edge": 133}, "format": "coco_detection"}),
+    ("Detr", {"size": 50, "max_size": 70}),
     ("Qwen2VL", {"min_pixels": 3136, "max_pixels": 20000, "patch_size": 14, "merge_size": 2}),
     ("Qwen2VL", {"size": {"shortest_edge": 4096, "longest_edge": 16384}, "patch_size": 16}),
 ]
@@ -105,3 +106,12 @@ def test_the_models_type_serves_where_no_class_is_named(tmp_path):
 def test_what_is_not_known_is_an_error(config, words):
     with pytest.raises(ValueError, match=words):
         imgpipe.Pipeline.from_config({"image_processor_type": "CLIPImageProcessor", **config})
+
+
+# The sizes are those that transformers gives. torchvision's rule differs on the first two.
+@pytest.mark.parametrize(
+    ("source", "result"), [((192, 108), (1333, 750)), ((177, 70), (1332, 527)), ((48, 64), (800, 1066))]
+)
+def test_detr_rounds_in_its_own_way(source, result):
+    pipeline = imgpipe.Pipeline.from_config({"image_processor_type": "DetrImageProcessor"}, device="cpu")
+    assert pipeline(noise(*source)).shape == (3, result[1], result[0])

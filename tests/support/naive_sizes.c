@@ -2,8 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { SIZE, FIT, SHORT, FILL, FILTER, WIDTH, HEIGHT, LONG, SCALE, AREA, BUCKETS, MAX, MULTIPLE };
+enum { SIZE, FIT, SHORT, FILL, FILTER, WIDTH, HEIGHT, LONG, SCALE, AREA, BUCKETS, MAX, MULTIPLE, ORDER, LIKE };
 
 // Axis `fixed` gets `side`, and the other follows.
 static void follow(const double *from, int fixed, double side, double (*whole)(double), double *size) {
@@ -44,6 +45,14 @@ static void choose_uncropped(const ip_value *values, const double *from, double 
     if (values[SIZE].given) {
         size[0] = values[SIZE].width;
         size[1] = values[SIZE].height;
+    } else if (values[LIKE].given && strcmp(values[LIKE].text, "detr") == 0) {
+        bool limited = from[longer] / from[1 - longer] * values[SHORT].integer > values[MAX].integer;
+        double side = limited ? values[MAX].integer * from[1 - longer] / from[longer] : values[SHORT].integer;
+        int fixed = from[0] >= from[1];
+        if (rint(side) != from[fixed]) {
+            follow(from, fixed, side, floor, size);
+            size[fixed] = fmax(rint(side), 1);
+        }
     } else if (values[SHORT].given) {
         follow(from, 1 - longer, values[SHORT].integer, floor, size);
         if (values[MAX].given && size[longer] > values[MAX].integer)

@@ -116,6 +116,8 @@ def _resizing(kind: str, settings: dict[str, Any], how: str) -> list[str]:
         return [f"resize:{size['width']}x{size['height']}{how}"]
     if size.keys() == {"shortest_edge"} and kind != "Detr":
         return [f"resize:short={short}{how}"]
+    if size.keys() == {"shortest_edge", "longest_edge"}:
+        return [f"resize:short={short},max={size['longest_edge']},like=detr{how}"]
     raise ValueError(f"imgpipe does not know the size {size} for {kind}ImageProcessor")
 
 
