@@ -3,9 +3,11 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import imgpipe
 import numpy as np
@@ -89,30 +91,44 @@ def test_batches_are_never_overwritten(cuda, tree, to, streams):
         assert np.array_equal(images.cpu(), expected[step]), step
 
 
-def test_torchrun_trains_on_an_uneven_set_and_goes_on_after_a_kill(torch, tmp_path, child_environment):
-    pytest.importorskip("torchvision")
+def test_torchrun_trains_on_an_uneven_set_and_goes_on_after_a_kill(tmp_path, child_environment, request):
+    if not find_spec("torchvision"):
+        pytest.skip("torchvision is not installed")
     write_tree(tmp_path / "train", 51)
 
-    def start(name):
-        launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"]
-        launch += ["--local-addr=127.0.0.1", ROOT / "examples/train.py", tmp_path / "train", "--backend=gloo"]
-        launch += ["--epochs=2", "--batch-size=6", "--size=32", "--save-every=3", f"--output={tmp_path / name}"]
-        return subprocess.Popen(launch, env=child_environment)
+    def prepare(name):
+        """It imports, which takes longest, and then waits for the end of its input. Its ranks are forked from it."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            launch = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}"]
+        launch += ["--start-method=fork", "--run-path", ROOT / "examples/train.py", tmp_path / "train"]
+        launch += ["--backend=gloo", "--epochs=2", "--batch-size=6", "--size=32", "--save-every=3"]
+        program = "import sys, torchvision, torch.distributed.run as torchrun; sys.stdin.read(); torchrun.main()"
+        environment = child_environment | {"GLOO_SOCKET_IFNAME": "lo", "PYTORCH_NVML_BASED_CUDA_CHECK": "1"}
+        environment["OMP_NUM_THREADS"] = "1"  # as torchrun sets it, but before torch reads it
+        command = [sys.executable, "-c", program, *launch, f"--output={tmp_path / name}"]
+        launcher = subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True)
+        request.addfinalizer(lambda: launcher.poll() is None and kill(launcher))
+        return launcher
+
+    def kill(launcher):
+        os.killpg(launcher.pid, signal.SIGKILL)
+        launcher.wait()
 
     def steps(name, rank):
         """A step that was done twice must have been the same."""
         rows = map(json.loads, (tmp_path / name / f"rank-{rank}.jsonl").read_text().splitlines())
         return sorted({(row["step"], tuple(row["indices"]), row["sum"]) for row in rows})
 
-    whole, killed = start("whole"), start("killed")
+    whole, killed, restored = prepare("whole"), prepare("killed"), prepare("killed")
+    whole.stdin.close()
+    killed.stdin.close()
     while not (tmp_path / "killed/checkpoint.pt").exists():
         assert killed.poll() is None
         time.sleep(0.005)
-    with open(f"/proc/{killed.pid}/task/{killed.pid}/children") as ranks:
-        for rank in ranks.read().split():
-            os.kill(int(rank), signal.SIGKILL)
-    assert killed.wait(120) != 0 and len(steps("killed", 0)) < 10
-    assert start("killed").wait(300) == 0 and whole.wait(300) == 0
+    kill(killed)
+    assert len(steps("killed", 0)) < 10
+    restored.stdin.close()
+    assert restored.wait(300) == 0 and whole.wait(300) == 0
     for rank in range(2):
         assert len(steps("whole", rank)) == 10 and steps("killed", rank) == steps("whole", rank)
     assert {index for rank in range(2) for step in steps("whole", rank)[:5] for index in step[1]} == set(range(51))
