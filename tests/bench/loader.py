@@ -28,12 +28,9 @@ STAGES = "rgb random_resized_crop:224 random_flip {}normalize:type=f16 planar"
 PLAIN, AUGMENTED = STAGES.format(""), STAGES.format("trivial_augment random_erase ")
 WARM_UP = 8
 SETTINGS = [
-    *({"threads": threads} for threads in (2, 4, 8)),
-    *({"prefetch": prefetch} for prefetch in (1, 7, 15)),
-    {"gpu_memory": "256M"},
-    {"gpu_memory": "4G", "prefetch": 7},
-    {"threads": 8, "prefetch": 7},
-    {"threads": 4, "prefetch": 7},
+    *({"threads": threads} for threads in (8, 4)),
+    *({"prefetch": prefetch} for prefetch in (7, 1)),
+    *({"gpu_memory": size} for size in ("4G", "256M")),
 ]
 
 

@@ -124,3 +124,9 @@ def test_run_does_a_job_and_resumes_it(tree, workplace):
     assert imgpipe.run(**job, resume=True).resumed == 23
     with pytest.raises(imgpipe.ImageError, match="bad.jpg"):
         imgpipe.run(**job, resume=True, fail_fast=True)
+
+
+def test_a_mask_keeps_its_indices():
+    mask, file = pillow_image(noise(9, 7)).quantize(5), io.BytesIO()
+    mask.save(file, "PNG")
+    assert np.array_equal(imgpipe.load(file.getvalue(), palette="indices")[..., 0], mask)

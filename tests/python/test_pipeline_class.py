@@ -173,3 +173,14 @@ threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 {work}"""
     ended = subprocess.run([sys.executable, "-c", program], env=child_environment, capture_output=True, timeout=60)
     assert ended.returncode == -signal.SIGINT and ended.stderr.endswith(b"KeyboardInterrupt\n")
+
+
+def test_images_that_require_drops_are_left_out_or_replaced(device):
+    files = [file_of(noise(side, side)) for side in (30, 9, 31, 8)]
+    stages, options = f"require:short=10 {SMALL}", {"device": device, "gpu_memory": "32M"}
+    pipeline = imgpipe.Pipeline(stages, **options)
+    assert pipeline.batch(files).indices.tolist() == [0, 2]
+    with pytest.raises(imgpipe.ImageError, match="short"):
+        pipeline(files[1])
+    (batch,) = loader = imgpipe.Loader(files, stages, batch_size=4, **options)
+    assert set(batch.indices) == {0, 2} and len(batch) == 4 and loader.failures == []

@@ -8,19 +8,20 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from ._batch import Batch
-from ._engine import RESULT, TEXTS, Engine, Outcome, Submitted
+from ._batch import Batch, NameOf
+from ._engine import OPAQUE_RESULT, RESULT, TEXTS, Engine, Outcome, Submitted
 from ._errors import ImageError
 from ._library import DROPPED, OK, text_of
-from ._sources import Item
+from ._sources import Items
 from ._stacks import Shape, Stack
 
+Places = NDArray[np.int64]  # in a batch
 # For an image that will fail, whose cause the engine is yet to give.
 _ANY_SHAPE = Shape(1, 1, 1, 0, False)
 
 
 class Samples(NamedTuple):
-    items: list[Item]
+    items: Items
     indices: NDArray[np.int64]
     keys: NDArray[np.uint64]  # for random stages
 
@@ -42,22 +43,22 @@ class Assembly:
     then on by each header. An image that turns out otherwise is done again.
     """
 
-    def __init__(self, engine: Engine, samples: Samples) -> None:
-        count = len(samples.items)
-        self._engine, self._samples = engine, samples
-        self._outcome = Outcome(np.zeros(count, RESULT), np.empty((count, len(TEXTS)), object))
+    def __init__(self, engine: Engine, samples: Samples, name_of: NameOf) -> None:
+        count = len(samples.keys)
+        self._engine, self._samples, self._name_of = engine, samples, name_of
+        self._owners = [samples.items.owner]
+        self._results, self._texts = np.zeros(count, OPAQUE_RESULT), np.empty((count, len(TEXTS)), object)
         self._failures = [0] * count
-        self._under_way: deque[tuple[list[int], Submitted]] = deque()
+        self._under_way: deque[tuple[Places, Submitted]] = deque()
         self._stacks: list[Stack] = []
         self._stack_of = np.full(count, -1)  # for each place in the batch
         self._entry_of = np.zeros(count, np.int64)
-        self._start(list(range(count)))
+        self._start(np.arange(count))
 
-    def _select(self, places: list[int]) -> tuple[list[Item], NDArray[np.uint64]]:
-        items = self._samples.items
-        return [items[place] for place in places], self._samples.keys[places]
+    def _select(self, places: Places) -> tuple[Items, NDArray[np.uint64]]:
+        return Items(self._samples.items.table[places], self._owners), self._samples.keys[places]
 
-    def _submit(self, places: list[int], shape: Shape | None) -> None:
+    def _submit(self, places: Places, shape: Shape | None) -> None:
         self._under_way.append((places, self._engine.submit(*self._select(places), shape or _ANY_SHAPE)))
 
     def _submit_by_shape(self, shapes: dict[int, Shape | None]) -> None:
@@ -65,35 +66,38 @@ class Assembly:
         for place, shape in shapes.items():
             groups[shape].append(place)
         for shape, places in groups.items():
-            self._submit(places, shape)
+            self._submit(np.array(places), shape)
 
-    def _start(self, places: list[int]) -> None:
+    def _start(self, places: Places) -> None:
         engine = self._engine
-        if not places:
+        if len(places) == 0:
             return
         if engine.expected_shape is None and not engine.shapes_vary:
             engine.expected_shape = engine.predict(*self._select(places[:1]))[0]
         if engine.expected_shape and not engine.shapes_vary:
             self._submit(places, engine.expected_shape)
         else:
-            self._submit_by_shape(dict(zip(places, engine.predict(*self._select(places)), strict=True)))
+            self._submit_by_shape(dict(zip(places.tolist(), engine.predict(*self._select(places)), strict=True)))
 
     def _replace(self, place: int, on_failure: OnFailure) -> bool:
         items, indices, keys = self._samples
-        index, cause = int(indices[place]), text_of(self._outcome.texts[place, TEXTS.index("error")])
-        error = ImageError(items[place].name or f"image {index}", cause, index)
-        other = on_failure(Failure(error, self._outcome.results["status"][place] == DROPPED, self._failures[place]))
+        index, cause = int(indices[place]), text_of(self._texts[place, TEXTS.index("error")])
+        error = ImageError(self._name_of(index) or f"image {index}", cause, index)
+        other = on_failure(
+            Failure(error, self._results.view(RESULT)["status"][place] == DROPPED, self._failures[place])
+        )
         self._failures[place] += 1
         if other:
-            items[place], indices[place], keys[place] = other.items[0], other.indices[0], other.keys[0]
+            items.table[place], indices[place], keys[place] = other.items.table[0], other.indices[0], other.keys[0]
+            self._owners.append(other.items.owner)
         return other is not None
 
-    def _collect(self, places: list[int], submitted: Submitted) -> list[int]:
+    def _collect(self, places: Places, submitted: Submitted) -> list[int]:
         """Returns the places whose images failed."""
         results, texts = submitted.finish()
-        where, good = np.array(places), results["status"] == OK
-        self._outcome.results[where], self._outcome.texts[where] = results, texts
-        self._stack_of[where[good]], self._entry_of[where] = len(self._stacks), np.arange(len(places))
+        good = results["status"] == OK
+        self._results[places], self._texts[places] = results.view(OPAQUE_RESULT), texts
+        self._stack_of[places[good]], self._entry_of[places] = len(self._stacks), np.arange(len(places))
         self._stacks.append(submitted.stack)
         if good.all():
             return []
@@ -101,8 +105,8 @@ class Assembly:
         if misfit.any():
             self._engine.shapes_vary = True
             shapes = results["image"][misfit][list(Shape._fields)].tolist()
-            self._submit_by_shape(dict(zip(where[misfit].tolist(), map(Shape._make, shapes), strict=True)))
-        return list(where[~good & ~misfit].tolist())
+            self._submit_by_shape(dict(zip(places[misfit].tolist(), map(Shape._make, shapes), strict=True)))
+        return list(places[~good & ~misfit].tolist())
 
     def _join(self, kept: NDArray[np.intp], channels_first: bool) -> Any:
         numbers, entries = self._stack_of[kept], self._entry_of[kept]
@@ -129,7 +133,7 @@ class Assembly:
                 while self._under_way:
                     failed += self._collect(*self._under_way[0])
                     self._under_way.popleft()
-                self._start([place for place in sorted(failed) if self._replace(place, on_failure)])
+                self._start(np.array([place for place in sorted(failed) if self._replace(place, on_failure)]))
         finally:
             self.cancel()
 
@@ -142,10 +146,9 @@ class Assembly:
         """`channels_first` shows interleaved results as the stage `planar` would."""
         self._wait(on_failure)
         kept = np.flatnonzero(self._stack_of >= 0)
-        names = [self._samples.items[place].name for place in kept.tolist()]
-        outcome = Outcome(self._outcome.results[kept], self._outcome.texts[kept])
+        outcome = Outcome(self._results[kept].view(RESULT), self._texts[kept])
         images = self._join(kept, channels_first)
-        return Batch(images, self._samples.indices[kept], names, outcome, " planar" if channels_first else "")
+        return Batch(images, self._samples.indices[kept], self._name_of, outcome, " planar" if channels_first else "")
 
     def cancel(self) -> None:
         while self._under_way:

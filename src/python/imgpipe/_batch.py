@@ -2,7 +2,7 @@
 
 import ctypes
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ._engine import TEXTS, Outcome
 from ._library import note_texts, text_of
 
+NameOf = Callable[[int], str | None]  # by an index; None for bytes and pixels
 _PLACES = (None, "cpu", "gpu")
 
 
@@ -23,12 +24,12 @@ class Batch:
     """
 
     def __init__(
-        self, images: Any, indices: NDArray[np.int64], names: Sequence[str | None], outcome: Outcome, last_stage: str
+        self, images: Any, indices: NDArray[np.int64], name_of: NameOf, outcome: Outcome, last_stage: str
     ) -> None:
         self.images, self.indices = images, indices
         self.labels: Any = None
         self.fields: dict[str, list[bytes | None]] = {}
-        self._names, self._outcome, self._last_stage = names, outcome, last_stage
+        self._name_of, self._outcome, self._last_stage = name_of, outcome, last_stage
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -58,7 +59,7 @@ class Batch:
         # A format's name is a constant of the library, and so outlives the batch.
         source_format = ctypes.c_char_p(int(result["source_format"])).value
         return {
-            "input": self._names[position],
+            "input": self._name_of(int(self.indices[position])),
             "status": "ok",
             **{side: int(result["image"][side]) for side in ("width", "height", "channels")},
             "ran": {"decode": _PLACES[result["decoded"]], "stages": _PLACES[result["processed"]], "encode": None},

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _tars
-from ._library import c_string, library
-from ._sources import Item, item_of
+from ._library import library
+from ._sources import OFFSET, SIZE, Items, are_paths, files, items_of, name_of
 
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
 _LONGEST_LABEL = 64
@@ -38,22 +38,37 @@ class Dataset(ABC):
     digest = 0  # of the names below the source, where it finds them itself
 
     @abstractmethod
-    def items(self, indices: NDArray[np.int64]) -> list[Item]: ...
+    def items(self, indices: NDArray[np.int64]) -> Items: ...
+
+    @abstractmethod
+    def name_of(self, index: int) -> str | None: ...
 
     def fields(self, indices: NDArray[np.int64]) -> dict[str, list[bytes | None]]:
         return {}
 
 
-class Listed(Dataset):
-    """The sequence is asked for each sample only when that is due. Fields are the files beside it, with its stem."""
+class Indexed(Dataset):
+    """The sequence is asked for each sample only when that is due."""
 
-    def __init__(self, samples: Sequence[Any], suffixes: Sequence[str]) -> None:
-        self._samples, self._suffixes, self.count = samples, suffixes, len(samples)
-        if suffixes and self.count and not isinstance(samples[0], str | os.PathLike):
-            raise ValueError("fields need files or tars; for other samples, look them up by batch.indices")
+    def __init__(self, samples: Sequence[Any]) -> None:
+        self._samples, self.count = samples, len(samples)
 
-    def items(self, indices: NDArray[np.int64]) -> list[Item]:
-        return [item_of(self._samples[index]) for index in indices.tolist()]
+    def items(self, indices: NDArray[np.int64]) -> Items:
+        return items_of([self._samples[index] for index in indices.tolist()])
+
+    def name_of(self, index: int) -> str | None:
+        return name_of(self._samples[index])
+
+
+class Files(Indexed):
+    """A sample's fields are the files beside it, with its stem."""
+
+    def __init__(self, paths: Sequence[Any], suffixes: Sequence[str]) -> None:
+        super().__init__(list(map(os.fspath, paths)))
+        self._items, self._suffixes = files(self._samples), suffixes
+
+    def items(self, indices: NDArray[np.int64]) -> Items:
+        return Items(self._items.table[indices], self._items.owner)
 
     def _beside(self, index: int, suffix: str) -> bytes | None:
         try:
@@ -90,7 +105,7 @@ def _walk(folder: str, above: frozenset[str]) -> Iterator[tuple[str, list[str]]]
             yield from _walk(os.path.join(folder, name), above | {real})
 
 
-class Folder(Listed):
+class Folder(Files):
     """In ImageFolder's order. A folder that holds only images has no classes."""
 
     def __init__(self, root: str, suffixes: Sequence[str]) -> None:
@@ -105,9 +120,6 @@ class Folder(Listed):
             self.classes, self.labels = classes, np.repeat(np.arange(len(classes)), counts)
         super().__init__(paths or [root + name for name in loose], suffixes)
         self.digest = zlib.crc32(os.fsencode("\0".join(path[len(root) :] for path in self._samples)))
-
-    def items(self, indices: NDArray[np.int64]) -> list[Item]:
-        return [Item(path, os.fsencode(path)) for path in map(self._samples.__getitem__, indices.tolist())]
 
 
 def _stem(member: tuple[bytes, int, int]) -> bytes:
@@ -124,7 +136,8 @@ class Shards(Dataset):
 
     def __init__(self, paths: Sequence[str], suffixes: Sequence[str]) -> None:
         self._shards, self._suffixes = list(paths), suffixes
-        self._paths = [c_string(os.path.abspath(path)) for path in paths]
+        self._paths = list(map(os.path.abspath, paths))
+        self._files = files(self._paths)
         self._names: list[str] = []
         numbers, labels = array("q"), list[int | None]()
         for shard, path in enumerate(paths):
@@ -138,7 +151,7 @@ class Shards(Dataset):
         if None not in labels:
             self.labels = np.array(labels, np.int64)
         elif labels.count(None) < self.count:
-            raise ValueError(f"{self.items(np.array([labels.index(None)]))[0].name!r} has no .cls, but others have")
+            raise ValueError(f"{self.name_of(labels.index(None))!r} has no .cls, but others have")
 
     def _add_shard(self, shard: int, descriptor: int, numbers: "array[int]", labels: list[int | None]) -> None:
         path, fields = self._shards[shard], [os.fsencode(suffix) for suffix in self._suffixes]
@@ -157,11 +170,14 @@ class Shards(Dataset):
             except ValueError:
                 raise ValueError(f"{os.fsdecode(stem) + '.cls'!r} in {path!r} holds no whole number") from None
 
-    def items(self, indices: NDArray[np.int64]) -> list[Item]:
-        return [
-            Item(f"{self._shards[shard]}/{self._names[index]}", self._paths[shard], size, offset)
-            for index, (shard, offset, size) in zip(indices.tolist(), self._table[indices, :3].tolist(), strict=True)
-        ]
+    def items(self, indices: NDArray[np.int64]) -> Items:
+        shards, offsets, sizes = self._table[indices, :3].T
+        table = self._files.table[shards]
+        table[:, OFFSET], table[:, SIZE] = offsets, sizes
+        return Items(table, self._files.owner)
+
+    def name_of(self, index: int) -> str:
+        return f"{self._shards[self._table[index, 0]]}/{self._names[index]}"
 
     def fields(self, indices: NDArray[np.int64]) -> dict[str, list[bytes | None]]:
         found: dict[str, list[bytes | None]] = {suffix: [None] * len(indices) for suffix in self._suffixes}
@@ -187,4 +203,8 @@ def open_dataset(source: Any, suffixes: Sequence[str]) -> Dataset:
         raise TypeError(f"the source is a folder, tars or a sequence of images, not {type(source).__name__}")
     if len(source) and _names_tars(source[0]):
         return Shards([path for each in source for path in _tars.expand_braces(os.fsdecode(each))], suffixes)
-    return Listed(source, suffixes)
+    if len(source) and name_of(source[0]) and are_paths(source):
+        return Files(source, suffixes)
+    if suffixes:
+        raise ValueError("fields need files or tars; for other samples, look them up by batch.indices")
+    return Indexed(source)

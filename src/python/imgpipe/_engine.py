@@ -5,8 +5,8 @@ import importlib
 import os
 import sys
 import threading
-from collections.abc import Mapping, Sequence
-from ctypes import POINTER, byref, c_char_p
+from collections.abc import Mapping
+from ctypes import byref, c_char_p
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,10 +28,11 @@ from ._library import (
     library,
     parse_pipeline,
 )
-from ._sources import Item, request_for
+from ._sources import Items, request_for
 from ._stacks import HostStack, PooledStack, Shape, Stack, TorchStack
 
 RESULT = np.dtype(Result)
+OPAQUE_RESULT = np.dtype((np.void, RESULT.itemsize))  # which NumPy copies whole, instead of member by member
 TEXTS = ("error", "drawn", "measurements")
 _MILLISECONDS_BETWEEN_SIGNALS = 100
 
@@ -41,15 +42,19 @@ class Outcome(NamedTuple):
     texts: NDArray[Any]  # a row of TEXTS for each, as bytes or None
 
 
-def _texts_at(addresses: NDArray[Any]) -> Any:
-    dense = np.ascontiguousarray(addresses)
-    return dense.ctypes.data_as(POINTER(c_char_p))[: len(dense)]
+def _texts_of(results: NDArray[Any]) -> NDArray[Any]:
+    texts = np.empty((len(results), len(TEXTS)), object)
+    for column, name in enumerate(TEXTS):
+        addresses = results[name]
+        if np.count_nonzero(addresses):
+            texts[:, column] = (c_char_p * len(results)).from_buffer_copy(addresses.tobytes())[:]
+    return texts
 
 
 class Submitted:
     """Images on their way into a stack."""
 
-    def __init__(self, engine: Handle, pipeline: Handle, items: Sequence[Item], keys: Any, stack: Stack) -> None:
+    def __init__(self, engine: Handle, pipeline: Handle, items: Items, keys: Any, stack: Stack) -> None:
         request = request_for(items, keys)
         request.delivery = INTO_HOST_TENSOR if stack.gpu is None else INTO_GPU_TENSOR
         request.tensor = ctypes.pointer(Image(stack.address, 0, *stack.shape))
@@ -69,7 +74,7 @@ class Submitted:
         count, stride = self.stack.count, library.imgpipe_result_stride()
         raw = ctypes.string_at(library.imgpipe_batch_result(self._batch, 0), count * stride)
         results: NDArray[Any] = np.ndarray(count, RESULT, raw, strides=stride)
-        texts = np.array([_texts_at(results[name]) for name in TEXTS], object).T
+        texts = _texts_of(results)
         self.cancel()
         return Outcome(results, texts)
 
@@ -149,16 +154,16 @@ class Engine:
         gpu = self.torch_gpu()
         return HostStack(count, shape, self.torch) if gpu is None else TorchStack(count, shape, self.torch, gpu)
 
-    def predict(self, items: Sequence[Item], keys: NDArray[np.uint64]) -> list[Shape | None]:
+    def predict(self, items: Items, keys: NDArray[np.uint64]) -> list[Shape | None]:
         """From the headers; None for an image that fails."""
-        request, shapes = request_for(items, keys), (Image * len(items))()
+        request, shapes = request_for(items, keys), (Image * len(keys))()
         with self._guard():
             call(library.imgpipe_predict_shapes, self._started(), byref(request), shapes)
         return [Shape(*(getattr(image, name) for name in Shape._fields)) if image.width else None for image in shapes]
 
-    def submit(self, items: Sequence[Item], keys: NDArray[np.uint64], shape: Shape) -> Submitted:
+    def submit(self, items: Items, keys: NDArray[np.uint64], shape: Shape) -> Submitted:
         with self._guard():
-            return Submitted(self._started(), self._pipeline, items, keys, self.new_stack(len(items), shape))
+            return Submitted(self._started(), self._pipeline, items, keys, self.new_stack(len(keys), shape))
 
     def close(self) -> None:
         """Batches under way are finished first, by whoever waits for them."""

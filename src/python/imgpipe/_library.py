@@ -107,8 +107,7 @@ class EngineOptions(Sized):
 class Request(Sized):
     _fields_ = (
         *_members(c_size_t, "struct_size count"),
-        ("paths", POINTER(c_char_p)),
-        *_members(c_void_p, "buffers sizes"),
+        *_members(c_void_p, "paths buffers sizes"),
         ("delivery", c_int),
         ("tensor", POINTER(Image)),
         *_members(c_void_p, "stream offsets images draw_keys"),

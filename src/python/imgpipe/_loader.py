@@ -129,9 +129,12 @@ class Loader:
         padding = (start - len(order)) % self.world_size if self._even else 0
         return order[np.arange(start + self.rank, len(order) + padding, self.world_size) % len(order)]
 
-    def _samples(self, indices: NDArray[np.int64], epoch: int) -> Samples:
+    def _samples(self, indices: NDArray[np.int64], epoch: int) -> Iterator[Samples]:
+        """A batch of them at a time."""
         keys = _order.keys_for(indices, _order.DRAWS, self.seed, epoch)
-        return Samples(self._dataset.items(indices), indices.copy(), keys)
+        for start in range(0, len(indices), self.batch_size):
+            part = slice(start, start + self.batch_size)
+            yield Samples(self._dataset.items(indices[part]), indices[part], keys[part])
 
     def _handle(self, failure: Failure, epoch: int) -> Samples | None:
         error = failure.error
@@ -144,7 +147,7 @@ class Loader:
         if failure.earlier == _MOST_REPLACEMENTS:
             raise ImageError(error.name, f"{error.cause}; nor were {failure.earlier} others of any use", error.index)
         key = _order.keys_for([error.index], _order.REPLACEMENTS, self.seed, epoch, failure.earlier)
-        return self._samples((key % np.uint64(self.sample_count)).astype(np.int64), epoch)
+        return next(self._samples((key % np.uint64(self.sample_count)).astype(np.int64), epoch))
 
     def _labels_of(self, indices: NDArray[np.int64]) -> Any:
         if self.labels is None:
@@ -162,9 +165,9 @@ class Loader:
         return batch
 
     def _iterate(self, epoch: int, start: int) -> Generator[Batch, None, None]:
-        order, size = self._own_order(epoch, start), self.batch_size
-        count = self._batch_count(self.sample_count - start)
-        coming = (Assembly(self._engine, self._samples(order[at * size :][:size], epoch)) for at in range(count))
+        count, size = self._batch_count(self.sample_count - start), self.batch_size
+        samples = self._samples(self._own_order(epoch, start)[: count * size], epoch)
+        coming = (Assembly(self._engine, each, self._dataset.name_of) for each in samples)
         under_way: deque[Assembly] = deque()
         try:
             for step in range(1, count + 1):

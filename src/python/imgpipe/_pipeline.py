@@ -14,7 +14,7 @@ from ._config import stages_for
 from ._engine import Engine
 from ._options import one_of, whole_number
 from ._order import DRAWS, keys_for
-from ._sources import Path, item_of
+from ._sources import Path, items_of, name_of
 
 To = Literal["numpy", "torch", "dlpack"]
 
@@ -86,16 +86,17 @@ class Pipeline:
         return f"imgpipe.Pipeline({self.stages!r}, device={self._settings[1]!r}, to={self._engine.to!r})"
 
     def _start(self, sources: Iterable[Any], keys: Sequence[int] | None) -> Assembly:
-        items = list(map(item_of, sources))
+        sources = list(sources)
         seed = self._seed
         if keys is None:
-            keys = list(islice(self._numbers, len(items)))
+            keys = list(islice(self._numbers, len(sources)))
             # Not one seed for good, or forked workers would all draw alike.
             seed = secrets.randbits(64) if seed is None else seed
-        if len(keys) != len(items):
-            raise ValueError(f"there are {len(items)} images, but {len(keys)} keys")
+        if len(keys) != len(sources):
+            raise ValueError(f"there are {len(sources)} images, but {len(keys)} keys")
         draw_keys = keys_for(np.array(keys, np.uint64), DRAWS, seed or 0)
-        return Assembly(self._engine, Samples(items, np.arange(len(items)), draw_keys))
+        samples = Samples(items_of(sources), np.arange(len(sources)), draw_keys)
+        return Assembly(self._engine, samples, list(map(name_of, sources)).__getitem__)
 
     def __call__(self, source: Any, *, key: int | None = None) -> Any:
         """One result, without an axis for the batch. An image that fails or is dropped raises ImageError."""

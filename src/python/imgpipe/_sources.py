@@ -9,22 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _dlpack
-from ._library import SAMPLES, Image, Request, c_string
+from ._library import SAMPLES, Image, Request
 
 Path = str | os.PathLike[str]
 _PILLOW_MODES = ("L", "LA", "RGB", "RGBA")
 
 
-class Item(NamedTuple):
-    """One image: a file, a range of a file, a file's bytes or pixels. `owner` keeps the addresses valid."""
+PATH, SIZE, OFFSET, BUFFER, IMAGE = COLUMNS = range(5)
 
-    name: str | None
-    path: bytes | None = None
-    size: int = 0
-    offset: int = 0
-    buffer: int = 0
-    image: int = 0
-    owner: object = None
+
+class Items(NamedTuple):
+    """A row of COLUMNS for each image, so that Python does next to nothing for each. `owner` keeps its addresses valid.
+
+    An image is a file, a range of a file, a file's bytes or pixels.
+    """
+
+    table: NDArray[np.uint64]
+    owner: object
 
 
 def _from_pillow(image: Any) -> Any:
@@ -68,32 +69,59 @@ def describe(array: NDArray[Any], samples: Sequence[str]) -> tuple[Image, NDArra
     return Image(array.ctypes.data, array.strides[0], width, height, channels, SAMPLES.index(array.dtype.name)), array
 
 
-def item_of(source: Any) -> Item:
+def name_of(source: Any) -> str | None:
+    return os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+
+
+def are_paths(sources: Sequence[Any]) -> bool:
+    return all(issubclass(kind, str | os.PathLike) for kind in set(map(type, sources)))
+
+
+def files(paths: Sequence[Any]) -> Items:
+    names = np.frombuffer(os.fsencode("\0".join(["", *map(os.fspath, paths), ""])), np.uint8)
+    starts = np.flatnonzero(names == 0)[:-1] + 1
+    if len(starts) != len(paths):
+        raise ValueError(f"{next(path for path in map(os.fspath, paths) if chr(0) in path)!r} holds a NUL")
+    table = np.zeros((len(paths), len(COLUMNS)), np.uint64)
+    table[:, PATH] = starts + names.ctypes.data
+    return Items(table, names)
+
+
+def _contents(sources: Sequence[bytes]) -> Items:
+    table, addresses = np.zeros((len(sources), len(COLUMNS)), np.uint64), (c_char_p * len(sources))(*sources)
+    table[:, SIZE], table[:, BUFFER] = list(map(len, sources)), np.frombuffer(bytes(addresses), np.uint64)
+    return Items(table, addresses)
+
+
+def _any_source(source: Any) -> Items:
     if isinstance(source, str | os.PathLike):
-        return Item(os.fsdecode(source), c_string(source))
-    array = np.frombuffer(source, np.uint8) if isinstance(source, bytes) else host_array(source)
+        return files([source])
+    array, table = host_array(source), np.zeros((1, len(COLUMNS)), np.uint64)
     if array.ndim == 1 and array.itemsize == 1:
         array = np.ascontiguousarray(array)
-        return Item(None, size=array.size, buffer=array.ctypes.data, owner=array)
+        table[0, SIZE], table[0, BUFFER] = array.size, array.ctypes.data
+        return Items(table, array)
     image, array = describe(array, SAMPLES[:1])
-    return Item(None, image=addressof(image), owner=(image, array))
+    table[0, IMAGE] = addressof(image)
+    return Items(table, (image, array))
 
 
-def request_for(items: Sequence[Item], keys: NDArray[np.uint64]) -> Request:
+def items_of(sources: Sequence[Any]) -> Items:
+    if are_paths(sources):
+        return files(sources)
+    if set(map(type, sources)) == {bytes}:
+        return _contents(sources)
+    tables, owners = zip(*map(_any_source, sources), strict=True)
+    return Items(np.concatenate(tables), owners)
+
+
+def request_for(items: Items, keys: NDArray[np.uint64]) -> Request:
     """Ranges of files never share a request with whole ones."""
-    _, paths, *numbers, _ = zip(*items, strict=True)
-    columns = np.array([*numbers, keys.tolist()], np.uint64)
-    sizes, offsets, buffers, images, draw_keys = range(
-        columns.ctypes.data, columns.ctypes.data + columns.nbytes, columns.strides[0]
-    )
-    request = Request(
-        count=len(items),
-        paths=(c_char_p * len(items))(*paths),
-        sizes=sizes,
-        offsets=offsets if items[0].offset else None,
-        buffers=buffers,
-        images=images,
-        draw_keys=draw_keys,
-    )
+    columns = np.empty((len(COLUMNS) + 1, len(keys)), np.uint64)
+    columns[:-1], columns[-1] = items.table.T, keys
+    start = columns.ctypes.data
+    paths, sizes, offsets, buffers, images, draw_keys = range(start, start + columns.nbytes, columns.strides[0])
+    request = Request(count=len(keys), paths=paths, sizes=sizes, buffers=buffers, images=images, draw_keys=draw_keys)
+    request.offsets = offsets if columns[OFFSET, 0] else None
     request.owner = columns
     return request
