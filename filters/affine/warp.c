@@ -11,13 +11,9 @@ static ip_rect reads_everything(const ip_step *step, ip_rect target) {
     return (ip_rect){0, 0, step->source.width, step->source.height};
 }
 
-static const ip_operation operation = {
-    .name = "warp",
-    .kind = IP_KIND_WINDOW,
-    .cpu = IP_VARIANTS(ip_warp_rows),
-    .gpu = IP_GPU(ip_warp_launch),
-    .reads = reads_everything,
-};
+#define WARP .name = "warp", .cpu = IP_VARIANTS(ip_warp_rows), .gpu = IP_GPU(ip_warp_launch), .reads = reads_everything
+
+static const ip_operation picking = {WARP, .kind = IP_KIND_INDEX_MAP}, blending = {WARP, .kind = IP_KIND_WINDOW};
 
 static bool fits_fixed_point(ip_geometry map, ip_shape target) {
     for (int corner = 0; corner < 4; corner++) {
@@ -76,7 +72,8 @@ bool ip_add_warp(ip_planner *planner, ip_geometry to_source, int width, int heig
     target.width = width;
     target.height = height;
     ip_warp_method method = method_for(filter, to_source, target);
-    ip_step *step = ip_add_step(planner, &operation, target, sizeof(ip_warp) + list_bytes(method, target), error);
+    const ip_operation *operation = filter == IP_WARP_FILTER_NEAREST ? &picking : &blending;
+    ip_step *step = ip_add_step(planner, operation, target, sizeof(ip_warp) + list_bytes(method, target), error);
     if (!step)
         return false;
     step->variant = (int)method;

@@ -1,10 +1,11 @@
 #include "work/losses.h"
 
 static const char *lost_pixels(uint32_t notes) {
-    return notes & IP_NOTE_FIRST_FRAME      ? "its other pages or frames"
-           : notes & IP_NOTE_REDUCED_DEPTH  ? "its bit depth"
-           : notes & IP_NOTE_EXTRA_CHANNELS ? "its bands or channels beyond colour and alpha"
-                                            : NULL;
+    return notes & IP_NOTE_FIRST_FRAME       ? "its other pages or frames"
+           : notes & IP_NOTE_REDUCED_DEPTH   ? "its bit depth"
+           : notes & IP_NOTE_EXTRA_CHANNELS  ? "its bands or channels beyond colour and alpha"
+           : notes & IP_NOTE_INDICES_CHANGED ? "its palette's indices, which resize and rotate keep with filter=nearest"
+                                             : NULL;
 }
 
 bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char *uncarried) {

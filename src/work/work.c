@@ -33,6 +33,16 @@ static ip_changes changes_by(const ip_plan *plan, const ip_recipe *recipe, const
                         .profile = plan->profile};
 }
 
+static bool only_moves_pixels(const ip_plan *plan) {
+    for (int i = 0; i < plan->step_count; i++) {
+        const ip_step *step = plan->steps[i];
+        if (step->operation->kind != IP_KIND_INDEX_MAP && step->operation->kind != IP_KIND_MEASURE &&
+            step->target.layout == step->source.layout)
+            return false;
+    }
+    return true;
+}
+
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work) {
     ip_plan_key key = ip_plan_key_of(shop->recipe, &work->header, work->output_format);
     key.draw_key = work->draw_key;
@@ -49,6 +59,8 @@ const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work) {
     work->header.notes |= cached->plan.notes;
     if (work->header.metadata.hdr_curve && !cached->plan.in_srgb)
         work->header.notes |= IP_NOTE_HIGH_DYNAMIC_RANGE;
+    if (work->header.metadata.palette && !only_moves_pixels(&cached->plan))
+        work->header.notes |= IP_NOTE_INDICES_CHANGED;
     return cached;
 }
 

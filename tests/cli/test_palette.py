@@ -115,3 +115,10 @@ def test_the_notes_say_what_to_type(tmp_path):
     files = {"a.png": saved(mask(), "PNG")}
     assert "--palette indices" in convert(tmp_path, files, in_place=True)["a.png"].notes
     assert "PNG and TIFF" in convert(tmp_path, files, *OPTION, to="jpeg")["a.png"].notes
+
+
+@pytest.mark.parametrize("stage", ["resize:20x20", "rotate:10", "rgb"])
+def test_changing_indices_is_noted_and_refused_in_place(stage, tmp_path):
+    file = saved(mask(), "PNG")
+    assert "filter=nearest" in convert(tmp_path, {"a.png": file}, *OPTION, "-p", stage)["a.png"].notes
+    assert_refused(tmp_path, {"a.png": (file, "filter=nearest")}, *OPTION, "-p", stage, in_place=True)
