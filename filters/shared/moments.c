@@ -1,7 +1,5 @@
 #include "shared/moments.h"
 
-#include "shared/side.h"
-
 static ip_rect laplacian_reads(const ip_step *step, ip_rect target) {
     return ip_window_reads(step, target, 1, 1);
 }
@@ -34,7 +32,7 @@ bool ip_add_gray_moments(ip_planner *planner, ip_error *error) {
 }
 
 bool ip_add_laplacian_moments(ip_planner *planner, ip_error *error) {
-    return give_lines(ip_add_whole_measure(planner, &ip_laplacian_moments_operation, error), 3);
+    return give_lines(ip_add_step(planner, &ip_laplacian_moments_operation, ip_planner_shape(planner), 0, error), 3);
 }
 
 double ip_variance_of(ip_measurement moments) {

@@ -6,14 +6,6 @@
 
 enum { CONSTANT_ALIGNMENT = 16, SCRATCH_ALIGNMENT = 256 };
 
-ip_step *ip_add_whole_measure(ip_planner *planner, const ip_operation *operation, ip_error *error) {
-    ip_step *step = ip_add_step(planner, operation, ip_planner_shape(planner), 0, error);
-    // In its chain the CPU would have made only the rows down to the current strip's.
-    if (step)
-        step->strip_rows = step->source.height;
-    return step;
-}
-
 ip_rect ip_side_work_reads(const ip_step *step, ip_rect target) {
     (void)target;
     return (ip_rect){0, 0, step->source.width, step->source.height};
@@ -42,6 +34,7 @@ static bool hold_plan(ip_step *step, const ip_plan *plan, ip_arena *arena, ip_er
     if (plan->step_count > IP_MOST_SIDE_STEPS)
         return ip_fail(error, IP_ERROR_INPUT, "over the limit of %d steps on the side", IP_MOST_SIDE_STEPS);
     ip_side_work work = lay_out(plan, step);
+    step->strip_rows = step->source.height; // one call does it all, so only one thread needs the scratch memory
     uint8_t *constants = step->constants = ip_arena_take(arena, step->constants_size);
     if (!constants)
         return ip_fail_memory(error);
@@ -59,6 +52,6 @@ ip_step *ip_add_side_work(ip_planner *planner, const ip_operation *operation, ip
     if (!plan(&side, error))
         return NULL;
     ip_plan planned = ip_plan_finish(&side);
-    ip_step *step = ip_add_whole_measure(planner, operation, error);
+    ip_step *step = ip_add_step(planner, operation, side.source, 0, error);
     return step && hold_plan(step, &planned, side.arena, error) ? step : NULL;
 }

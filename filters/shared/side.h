@@ -38,9 +38,6 @@ IP_SHARED ip_task ip_side_task(const ip_task *outer, const ip_side_work *work, i
     return task;
 }
 
-// For a measuring operation that reads beyond the rows that it is asked for.
-ip_step *ip_add_whole_measure(ip_planner *planner, const ip_operation *operation, ip_error *error);
-
 // The last step that it adds measures, and no other. All of them see the outer step's asset.
 typedef bool ip_side_plan(ip_planner *side, ip_error *error);
 

@@ -29,8 +29,11 @@ static rows strip_of(const ip_chain *chain, int strip) {
 }
 
 static bool continues_chain(const ip_chain *chain, const ip_step *step) {
-    if (chain->count == 0 || step->operation->kind == IP_KIND_MEASURE)
+    if (chain->count == 0)
         return true;
+    // Rows beyond the current strip may not be made yet.
+    if (step->operation->kind == IP_KIND_MEASURE)
+        return !step->operation->reads;
     // A measuring step must see each row once, so only the chain's last image can be measured.
     if (chain->makers < chain->count)
         return false;
@@ -159,7 +162,8 @@ void ip_chain_run(const ip_chain_share *share) {
         else
             memset(memory, 0, chain->steps[i]->operation->measurement_words * sizeof(uint64_t));
     }
-    for (int strip = share->first_strip; strip < share->end_strip && !(share->cancelled && *share->cancelled); strip++) {
+    for (int strip = share->first_strip; strip < share->end_strip && !(share->cancelled && *share->cancelled);
+         strip++) {
         rows ranges[IP_LONGEST_CHAIN] = {{0}};
         for (int i = chain->count - 1; i >= 0; i--)
             ranges[i] = i >= chain->makers - 1 ? strip_of(chain, strip)
