@@ -42,7 +42,8 @@ static void add_random_values(test_random *random, const ip_stage *stage, const 
     for (int i = 0; i < ip_parameter_count(stage); i++) {
         const ip_parameter *parameter = &stage->parameters[i];
         bool from_example = parameter->type == IP_TEXT;
-        if (from_example ? !example->values[i].given : !parameter->required && random_between(random, 0, 2) == 0)
+        if (from_example ? !example->values[i].given
+                         : !parameter->required && random_between(random, 1, ip_max(ip_parameter_count(stage), 3)) > 2)
             continue;
         ip_text_format(text, "%c%s=", separator, parameter->name);
         if (from_example)
