@@ -90,8 +90,8 @@ static void complete(ip_step *step) {
 }
 
 #define PASS_HOOKS                                                                                                     \
-    .kind = IP_KIND_WINDOW, .reads = reads, .trim_target = trim_target, .trim_source = trim_source,                    \
-    .look_behind = look_behind, .complete = complete
+    .kind = IP_KIND_WINDOW, .shares_gpu_scratch = true, .reads = reads, .trim_target = trim_target,                    \
+    .trim_source = trim_source, .look_behind = look_behind, .complete = complete
 
 static const ip_operation width_operation = {.name = "resize width",
                                              .cpu = IP_VARIANTS(ip_resize_width_rows),

@@ -9,10 +9,11 @@ static bool gathers(const ip_batch *batch) {
 }
 
 ip_gpu_need ip_batch_overhead(const ip_batch *batch) {
-    // The first image may have counted on constants that went with an earlier part of the lane's images.
+    // The first image may have counted on constants and scratch that went with an earlier part of the lane's images.
     ip_gpu_need first = ip_gpu_stages_need(batch->images->plan), again = ip_gpu_stages_need_again(batch->images->plan);
     size_t mirrored = first.pinned_bytes - again.pinned_bytes + ip_gpu_rounded(outcome_bytes(batch));
-    return (ip_gpu_need){mirrored + (gathers(batch) ? IP_GATHER_BYTES : 0), mirrored};
+    size_t scratch = ip_gpu_stages_scratch(batch->images->plan);
+    return (ip_gpu_need){mirrored + scratch + (gathers(batch) ? IP_GATHER_BYTES : 0), mirrored};
 }
 
 // Inputs that lie side by side on the host go up in one copy.

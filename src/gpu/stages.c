@@ -17,8 +17,9 @@ typedef struct launches {
 } launches;
 
 typedef struct plan_sizes {
-    size_t images[2]; // targets alternate between two buffers
-    size_t scratch, measurements;
+    size_t images[2];                    // targets alternate between two buffers
+    size_t first_scratch, later_scratch; // of the first image with this plan, and of each other
+    size_t measurements;
     size_t constants; // with assets that live only as long as the plan
     size_t lasting_assets;
 } plan_sizes;
@@ -54,14 +55,16 @@ static bool measures(const ip_step *step) {
 }
 
 static plan_sizes sizes_of(const ip_plan *plan) {
-    plan_sizes sizes = {{0, 0}, 0, 0, 0, 0};
+    plan_sizes sizes = {0};
     for (int i = 0, made = 0; i < plan->step_count; i++) {
         const ip_step *step = plan->steps[i];
         if (!measures(step)) {
             size_t *size = &sizes.images[made++ % 2];
             *size = ip_max_size(*size, ip_image_bytes(step->target));
         }
-        sizes.scratch = ip_max_size(sizes.scratch, step->gpu_scratch_size);
+        sizes.first_scratch = ip_max_size(sizes.first_scratch, step->gpu_scratch_size);
+        if (!step->operation->shares_gpu_scratch)
+            sizes.later_scratch = ip_max_size(sizes.later_scratch, step->gpu_scratch_size);
         sizes.constants += ip_round_up(step->constants_size, CONSTANT_ALIGNMENT);
         *(plan->assets_serial != 0 ? &sizes.lasting_assets : &sizes.constants) += ip_gpu_rounded(step->asset.size);
         sizes.measurements += step->operation->measurement_words * sizeof(uint64_t);
@@ -82,7 +85,8 @@ static ip_gpu_need need_of(const ip_plan *plan, bool with_constants) {
     size_t constants = with_constants ? sizes.constants : 0, assets = with_constants ? sizes.lasting_assets : 0;
     size_t steps = (size_t)plan->step_count;
     size_t mirrored = ip_gpu_rounded(record_bytes(steps) + constants) + ip_gpu_rounded(sizes.measurements);
-    size_t buffers = ip_gpu_rounded(sizes.images[0]) + ip_gpu_rounded(sizes.images[1]) + ip_gpu_rounded(sizes.scratch);
+    size_t scratch = with_constants ? sizes.first_scratch : sizes.later_scratch;
+    size_t buffers = ip_gpu_rounded(sizes.images[0]) + ip_gpu_rounded(sizes.images[1]) + ip_gpu_rounded(scratch);
     return (ip_gpu_need){mirrored + buffers + assets, mirrored + ip_gpu_rounded(launch_bytes(steps))};
 }
 
@@ -92,6 +96,10 @@ ip_gpu_need ip_gpu_stages_need(const ip_plan *plan) {
 
 ip_gpu_need ip_gpu_stages_need_again(const ip_plan *plan) {
     return need_of(plan, false);
+}
+
+size_t ip_gpu_stages_scratch(const ip_plan *plan) {
+    return ip_gpu_rounded(sizes_of(plan).first_scratch);
 }
 
 static const void *upload_bytes(mirror *upload, const void *bytes, size_t size) {
@@ -193,10 +201,10 @@ static bool take_memory(batch *state, ip_gpu_queue *queue, int count) {
         plan_sizes sizes = sizes_of(plan);
         image_state *image = &state->images[i];
         *image = (image_state){.buffers = {ip_gpu_take(queue, sizes.images[0]), ip_gpu_take(queue, sizes.images[1])},
-                               .scratch = ip_gpu_take(queue, sizes.scratch),
                                .steps_left = plan->step_count};
         while (state->runs[image->twin].plan != plan)
             image->twin++;
+        image->scratch = ip_gpu_take(queue, image->twin == i ? sizes.first_scratch : sizes.later_scratch);
         task_count += (size_t)plan->step_count;
         constants += image->twin == i ? sizes.constants : 0;
         measurements += sizes.measurements;

@@ -76,6 +76,7 @@ typedef struct ip_operation {
     ip_kind kind;
     ip_cpu_rows *cpu[IP_ISA_COUNT];
     ip_gpu_launcher *gpu;
+    bool shares_gpu_scratch; // of the images that have one plan, it uses only the first one's
 
     // The rectangle of the source, within its bounds, that a rectangle of the target needs. NULL: the same one.
     ip_rect (*reads)(const ip_step *step, ip_rect target);
