@@ -61,7 +61,8 @@ static bool run_on_cpu(imgpipe_context *context, const application *work) {
     }
     ip_cpu_options cpu = {.isa = work->settings.recipe.isa,
                           .threads = ip_api_threads_for(&work->settings, source.shape)};
-    if (!ip_cpu_run(&work->plan, &source, &cpu, &context->arena, &result, context->measurements, &context->error))
+    if (!ip_cpu_run(&work->plan, &source, &cpu, &context->arena, &result, context->measurements, &context->error) ||
+        !ip_plan_judge(&work->plan, context->measurements, &context->error))
         return false;
     if (work->target.pixels)
         ip_api_copy_rows(&result, &work->target);
@@ -86,7 +87,9 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *p
 
 static bool run_on_gpu(imgpipe_context *context, const application *work, void *stream) {
     ip_gpu_application request = {&work->plan, work->source, work->target, work->in_place, stream};
-    return ip_gpu_apply(&context->gpu, &request, context->measurements, &context->error);
+    return ip_gpu_apply(&context->gpu, &request, context->measurements, &context->error) &&
+           (work->plan.condition_count == 0 || (ip_gpu_applier_wait(context->gpu, &context->error) &&
+                                                ip_plan_judge(&work->plan, context->measurements, &context->error)));
 }
 
 imgpipe_status imgpipe_apply_on_gpu(imgpipe_context *context, const imgpipe_pipeline *pipeline,

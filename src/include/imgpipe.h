@@ -154,7 +154,8 @@ imgpipe_status imgpipe_result_shape(imgpipe_context *context, const imgpipe_pipe
 
 /* Runs a pipeline on the CPU. `source` is 8-bit and not planar. `target` has the shape that imgpipe_result_shape gives,
  * or is NULL to only measure. It may overlap `source`, and the bytes between its rows are left alone. Bare pixels have
- * no profile, so the stage `srgb` does nothing here. */
+ * no profile, so the stage `srgb` does nothing here. They have no name either, so random stages draw by the seed
+ * alone. `require` may answer IMGPIPE_DROPPED. */
 imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *pipeline, const imgpipe_image *source,
                              const imgpipe_image *target, const imgpipe_options *options);
 
@@ -162,8 +163,8 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *p
  * cudaStream_t of that device, or NULL for the default stream.
  *
  * The work is enqueued there, and both images and the pipeline must last until it is done. The call waits only when two
- * earlier ones on this context are unfinished, or when its working memory must grow. It cannot be captured in a CUDA
- * graph. */
+ * earlier ones on this context are unfinished, when its working memory must grow, or for a `require` that measures,
+ * whose target is written even if it is dropped. It cannot be captured in a CUDA graph. */
 imgpipe_status imgpipe_apply_on_gpu(imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                     const imgpipe_image *source, const imgpipe_image *target,
                                     const imgpipe_options *options, void *stream);

@@ -102,6 +102,23 @@ static void device_memory_gives_the_cpus_bytes(void **state) {
     imgpipe_context_free(context);
 }
 
+static void require_waits_for_its_measurement(void **state) {
+    (void)state;
+    require_gpu();
+    test_random random = random_start();
+    imgpipe_context *context = imgpipe_context_new();
+    twin noise = make_twin(&random, (imgpipe_image){.stride = 40, .width = 40, .height = 30, .channels = 1}, NULL);
+    for (int drops = 0; drops < 2; drops++) {
+        imgpipe_pipeline *pipeline;
+        assert_ok(imgpipe_pipeline_parse(context, drops ? "require:std=100" : "require:std=50", &pipeline));
+        assert_int_equal(imgpipe_apply_on_gpu(context, pipeline, &noise.on_device, NULL, NULL, NULL),
+                         drops ? IMGPIPE_DROPPED : IMGPIPE_OK);
+        imgpipe_pipeline_free(pipeline);
+    }
+    check_and_free(&noise, NULL);
+    imgpipe_context_free(context);
+}
+
 // The emulator has one kind of memory, and its streams never lag.
 #ifndef IP_EMULATED_GPU
 static void host_memory_is_refused(void **state) {
@@ -162,6 +179,7 @@ static void works_in_the_order_of_the_callers_stream(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(device_memory_gives_the_cpus_bytes),
+        cmocka_unit_test(require_waits_for_its_measurement),
 #ifndef IP_EMULATED_GPU
         cmocka_unit_test(host_memory_is_refused),
         cmocka_unit_test(works_in_the_order_of_the_callers_stream),

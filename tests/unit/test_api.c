@@ -34,6 +34,19 @@ static void assert_same_pixels(const imgpipe_image *a, const imgpipe_image *b) {
         assert_memory_equal(at(a, 0, y), at(b, 0, y), (size_t)a->width * a->channels);
 }
 
+static void require_drops_bare_pixels(void **state) {
+    (void)state;
+    uint8_t pixels[4][8] = {{0, 9}};
+    imgpipe_image source = {.pixels = pixels, .stride = 8, .width = 8, .height = 4, .channels = 1};
+    imgpipe_pipeline *pipeline = parsed("require:short=4,std=1");
+    assert_ok(imgpipe_apply(context, pipeline, &source, NULL, NULL));
+    pixels[0][1] = 0;
+    assert_refused(imgpipe_apply(context, pipeline, &source, NULL, NULL), IMGPIPE_DROPPED, "std 0 is below 1");
+    source.height = 3;
+    assert_refused(imgpipe_apply(context, pipeline, &source, NULL, NULL), IMGPIPE_DROPPED, "short side 3 is below 4");
+    imgpipe_pipeline_free(pipeline);
+}
+
 static void applies_at_any_address_and_stride(void **state) {
     (void)state;
     test_random random = random_start();
@@ -247,15 +260,11 @@ static void threads_share_a_pipeline(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(applies_at_any_address_and_stride),
-        cmocka_unit_test(the_target_may_be_the_source),
-        cmocka_unit_test(makes_planar_floats_and_measures),
-        cmocka_unit_test(encodes_and_decodes_in_memory),
-        cmocka_unit_test(flattens_for_a_format_without_alpha),
-        cmocka_unit_test(refuses_wrong_arguments),
-        cmocka_unit_test(takes_structs_of_other_releases),
-        cmocka_unit_test(keeps_the_layout_of_release_1_0),
-        cmocka_unit_test(threads_share_a_pipeline),
+        cmocka_unit_test(applies_at_any_address_and_stride), cmocka_unit_test(require_drops_bare_pixels),
+        cmocka_unit_test(the_target_may_be_the_source),      cmocka_unit_test(makes_planar_floats_and_measures),
+        cmocka_unit_test(encodes_and_decodes_in_memory),     cmocka_unit_test(flattens_for_a_format_without_alpha),
+        cmocka_unit_test(refuses_wrong_arguments),           cmocka_unit_test(takes_structs_of_other_releases),
+        cmocka_unit_test(keeps_the_layout_of_release_1_0),   cmocka_unit_test(threads_share_a_pipeline),
     };
     context = imgpipe_context_new();
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
