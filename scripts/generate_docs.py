@@ -69,7 +69,9 @@ class Illustrator:
             return self.illustrate_measurement(stage)
         example, name = stage["examples"][0], f"{stage['name']}.jpg"
         for sample, before, remark in self.samples:
-            self.run(sample, "-p", example, "-o", self.scratch / "result.npy")
+            row = json.loads(self.run(sample, "-p", example, "-o", self.scratch / "result.npy", "--report", "-"))
+            if "reason" in row:
+                return Illustration(before, before, f"This source is dropped, because its {row['reason']}.")
             result = np.load(self.scratch / "result.npy")
             if result.dtype != np.uint8:
                 levels = (result - result.min()) / np.ptp(result) * 255
