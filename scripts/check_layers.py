@@ -40,20 +40,26 @@ def complaint(path: str, included: str, layers: list[list[str]]) -> str | None:
     return None
 
 
+def module_of(file: Path) -> str:
+    """A source counts as one with its header."""
+    headers = {".c": [".h"], ".cu": [".cuh", ".h"]}.get(file.suffix, [])
+    return str(next(filter(Path.is_file, map(file.with_suffix, headers)), file).relative_to(ROOT))
+
+
 def main() -> None:
     layers = read_layers()
     complaints = []
-    needs: dict[str, set[str]] = {}  # a header and the sources of its name are one module
+    needs: dict[str, set[str]] = {}
     for file in sorted(file for top in ("src", "filters", "kernels") for file in (ROOT / top).rglob("*")):
         if file.suffix not in (".c", ".h", ".cu", ".cuh"):
             continue
         path = str(file.relative_to(ROOT))
-        module = path.removesuffix(file.suffix)
+        module = module_of(file)
         for name in INCLUDE.findall(file.read_text()):
             if name.startswith("cuda") and not path.startswith(CUDA_USERS):
                 complaints.append(f"{path} includes {name}: only {' and '.join(CUDA_USERS)} see CUDA")
             if included := find(name, file.parent):
-                needs.setdefault(module, set()).update({included.rsplit(".", 1)[0]} - {module})
+                needs.setdefault(module, set()).update({included} - {module})
                 if reason := complaint(path, included, layers):
                     complaints.append(f"{path} includes {name}: {reason}")
     try:
