@@ -136,7 +136,7 @@ bool ip_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena,
     return ip_codec_of(header->format)->decode(file, options, arena, header, image, error);
 }
 
-static bool append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_error *error) {
+bool ip_append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_error *error) {
     if (!trailer.size)
         return true;
     uint8_t *tail = ip_arena_take(arena, file->tail.size + trailer.size);
@@ -152,5 +152,5 @@ bool ip_encode(const ip_image *image, const ip_metadata *metadata, const ip_enco
     *file = (ip_encoded){0};
     return ip_format_check_writable(options->format, error) &&
            ip_codec_of(options->format)->encode(image, metadata, options, arena, file, error) &&
-           append_trailer(file, metadata->trailer, arena, error);
+           ip_append_trailer(file, metadata->trailer, arena, error);
 }

@@ -171,4 +171,7 @@ typedef struct ip_encoded {
 bool ip_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
                ip_encoded *file, ip_error *error);
 
+// The last part of that, for a file that was encoded elsewhere.
+bool ip_append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_error *error);
+
 IP_END_C

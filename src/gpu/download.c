@@ -50,8 +50,9 @@ static void frame_body(ip_workshop *shop, ip_lane_image *image, ip_bytes body) {
     ip_metadata metadata;
     work->output.body = body;
     work->ran.encode = IP_RAN_ON_GPU;
-    if (ip_work_output_metadata(shop, work, picture, &metadata))
-        image->encoder->frame(picture, &metadata, &options, &shop->scratch, &work->output, &work->error);
+    if (ip_work_output_metadata(shop, work, picture, &metadata) &&
+        image->encoder->frame(picture, &metadata, &options, &shop->scratch, &work->output, &work->error))
+        ip_append_trailer(&work->output, metadata.trailer, &shop->scratch, &work->error);
 }
 
 static bool hand_over(const ip_batch *batch, int index, uint8_t *result, size_t size, ip_error *error) {

@@ -84,20 +84,13 @@ ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result) {
     return (ip_shape){.width = result.width, .height = ip_row_count(result), .channels = 1, .sample = result.sample};
 }
 
-static ip_encode_options encode_options(const ip_workshop *shop, const ip_work *work) {
+ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work) {
     ip_encode_options options = shop->recipe->encode;
     options.format = work->output_format;
     options.lossless |= work->header.format == IP_FORMAT_WEBP && !work->header.storage.is_lossy && options.quality == 0;
     options.quality = options.quality ? options.quality : IP_DEFAULT_QUALITY;
     options.isa = shop->recipe->isa;
     options.threads = shop->threads;
-    return options;
-}
-
-ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work) {
-    ip_encode_options options = encode_options(shop, work);
-    // A GPU's encoder cannot append a trailer, and leaves a progressive JPEG to ip_work_encode.
-    options.progressive |= work->header.metadata.trailer.size && policy_of(shop->recipe, work) == IP_METADATA_ALL;
     return options;
 }
 
@@ -110,7 +103,7 @@ bool ip_work_output_metadata(ip_workshop *shop, ip_work *work, ip_shape picture,
                                 &work->error) ||
         !ip_check_nothing_is_lost(shop->recipe, work, metadata->uncarried))
         return false;
-    ip_encode_options options = encode_options(shop, work);
+    ip_encode_options options = ip_work_encode_options(shop, work);
     header->notes |= work->replaces_input ? ip_notes_on_replacing(shop->recipe, work, &options, picture) : 0;
     return true;
 }
@@ -130,7 +123,7 @@ bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
         return true;
     ip_image picture = *result;
     picture.shape = ip_work_picture_shape(work, result->shape);
-    ip_encode_options options = encode_options(shop, work);
+    ip_encode_options options = ip_work_encode_options(shop, work);
     fit_to_suffix(work, &picture, &options);
     ip_metadata metadata;
     double start = ip_now();
