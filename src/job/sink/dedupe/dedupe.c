@@ -1,7 +1,7 @@
 #include "job/sink/dedupe/dedupe.h"
 
 #include "core/array.h"
-#include "job/source/archive/names.h"
+#include "job/sink/dedupe/sift.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -36,17 +36,12 @@ bool ip_dedupe_find(const ip_dedupe *dedupe, uint64_t hash, ip_duplicate *found)
     return true;
 }
 
-static bool keep_as(ip_dedupe *dedupe, uint64_t hash, size_t label, ip_error *error) {
+bool ip_dedupe_keep(ip_dedupe *dedupe, uint64_t hash, const char *path, ip_error *error) {
     if (!IP_MAKE_ROOM(dedupe->labels, dedupe->kept.count))
         return ip_fail_memory(error);
-    dedupe->labels[dedupe->kept.count] = label;
-    return ip_near_add(&dedupe->kept, hash, error);
-}
-
-bool ip_dedupe_keep(ip_dedupe *dedupe, uint64_t hash, const char *path, ip_error *error) {
-    size_t offset = dedupe->names.length;
+    dedupe->labels[dedupe->kept.count] = dedupe->names.length;
     ip_text_add_bytes(&dedupe->names, path, strlen(path) + 1);
-    return dedupe->names.failed ? ip_fail_memory(error) : keep_as(dedupe, hash, offset, error);
+    return dedupe->names.failed ? ip_fail_memory(error) : ip_near_add(&dedupe->kept, hash, error);
 }
 
 void ip_dedupe_forget(ip_dedupe *dedupe, const char *archive) {
@@ -61,51 +56,16 @@ void ip_dedupe_forget(ip_dedupe *dedupe, const char *archive) {
     ip_near_truncate(&dedupe->kept, count);
 }
 
-// As the gatherer judges a sample. The kept are labelled by their rows' numbers here.
-static bool judge_listed(ip_dedupe *dedupe, size_t first, size_t end, ip_error *error) {
-    ip_listed_row *rows = dedupe->listed.rows;
-    for (size_t i = first; i < end; i++)
-        if (!rows[i].has_hash)
-            return true;
-    for (size_t i = first; i < end; i++) {
-        size_t number = ip_near_find(&dedupe->kept, rows[i].hash);
-        if (number < dedupe->kept.count) {
-            rows[i].original = (uint32_t)dedupe->labels[number] + 1;
-            return true;
-        }
-    }
-    for (size_t i = first; i < end; i++)
-        if (!keep_as(dedupe, rows[i].hash, i, error))
-            return false;
-    return true;
-}
-
-static bool judge_all_listed(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs,
-                             ip_error *error) {
-    const ip_listed *listed = &dedupe->listed;
-    for (size_t first = 0, end; first < listed->count; first = end) {
-        const ip_listed_row *row = &listed->rows[first];
-        bool in_archive = inputs->items[row->input].archive;
-        end = first + 1;
-        while (end < listed->count && (in_archive ? listed->rows[end].input == row->input : options->pack > 0) &&
-               ip_same_sample(ip_listed_path(listed, row), ip_listed_path(listed, &listed->rows[end])))
-            end++;
-        if (!ip_check_cancelled(options, error) || !judge_listed(dedupe, first, end, error))
-            return false;
-    }
-    ip_near_free(&dedupe->kept);
-    return true;
-}
-
-bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, ip_error *error) {
+bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, int threads, ip_error *error) {
     if (!options->dedupe)
         return true;
-    dedupe->compares = options->hash_count == 0;
+    if (options->hash_count > 0)
+        return ip_listed_read(&dedupe->listed, options, inputs, error) &&
+               ip_sift(dedupe->listed.rows, dedupe->listed.count, options, threads, error);
+    dedupe->compares = true;
     dedupe->slot = ip_hash_slot_of(options->recipe.pipeline);
-    dedupe->reporter = dedupe->compares ? options->recipe.pipeline->reports[dedupe->slot]->stage->reporter : NULL;
-    return ip_near_start(&dedupe->kept, options->dedupe_distance, options->recipe.isa, error) &&
-           (dedupe->compares || (ip_listed_read(&dedupe->listed, options, inputs, error) &&
-                                 judge_all_listed(dedupe, options, inputs, error)));
+    dedupe->reporter = options->recipe.pipeline->reports[dedupe->slot]->stage->reporter;
+    return ip_near_start(&dedupe->kept, options->dedupe_distance, options->recipe.isa, error);
 }
 
 bool ip_dedupe_admits(const ip_dedupe *dedupe, const char *path, ip_error *error) {

@@ -13,7 +13,7 @@ typedef struct ip_dedupe {
     int slot;
     const ip_reporter *reporter;
     ip_near_set kept;
-    size_t *labels; // for each of those, where its name starts; with --hashes, the number of its row
+    size_t *labels; // where the name of each starts
     ip_text names;
 
     ip_listed listed; // with --hashes
@@ -23,7 +23,7 @@ typedef struct ip_dedupe {
 int ip_hash_slot_of(const ip_pipeline *pipeline);
 
 // The inputs are those of all shards.
-bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, ip_error *error);
+bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, int threads, ip_error *error);
 void ip_dedupe_free(ip_dedupe *dedupe);
 
 // From any thread.

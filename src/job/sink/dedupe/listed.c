@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "job/sink/dedupe/row_fields.h"
+#include "job/source/archive/names.h"
 #include "os/files.h"
 
 #include <stdio.h>
@@ -89,7 +90,7 @@ static int compare_rows(const void *a, const void *b) {
 }
 
 // A row that is there twice must not become its own duplicate.
-static bool put_in_order(ip_listed *listed, ip_error *error) {
+static bool put_in_order(ip_listed *listed, const ip_inputs *inputs, bool packs, ip_error *error) {
     qsort(listed->rows, listed->count, sizeof *listed->rows, compare_rows);
     if (!ip_index_create(&listed->by_path, listed->count, error))
         return false;
@@ -99,7 +100,11 @@ static bool put_in_order(ip_listed *listed, ip_error *error) {
         if (ip_listed_find(listed, path))
             continue;
         ip_index_add(&listed->by_path, ip_hash_name(path), kept);
-        listed->rows[kept++] = listed->rows[i];
+        ip_listed_row row = listed->rows[i];
+        const ip_listed_row *before = kept ? &listed->rows[kept - 1] : NULL;
+        row.continues_sample = before && (inputs->items[row.input].archive ? row.input == before->input : packs) &&
+                               ip_same_sample(ip_listed_path(listed, before), path);
+        listed->rows[kept++] = row;
     }
     listed->count = kept;
     return true;
@@ -129,7 +134,7 @@ bool ip_listed_read(ip_listed *listed, const ip_job_options *options, const ip_i
     free(state.has_rows);
     ip_text_free(&state.path);
     ip_text_free(&state.value);
-    return good && (listed->count == 0 || put_in_order(listed, error));
+    return good && (listed->count == 0 || put_in_order(listed, inputs, options->pack > 0, error));
 }
 
 const ip_listed_row *ip_listed_find(const ip_listed *listed, const char *path) {

@@ -10,6 +10,7 @@ typedef struct ip_listed_row {
     uint32_t input;    // the job's input that it is, or is a member of
     uint32_t original; // 1 + the number of the row that it duplicates, or 0
     bool has_hash;     // else it failed or was dropped
+    bool continues_sample;
 } ip_listed_row;
 
 // Zeroed, it is empty.

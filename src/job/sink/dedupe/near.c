@@ -33,22 +33,23 @@ static ip_near_bucket *own_bucket(const ip_near_set *set, uint64_t hash, int qua
 static bool make_room(ip_near_bucket *bucket) {
     if (bucket->count < bucket->room)
         return true;
-    uint32_t room = bucket->room + bucket->room / 2 + 3;
+    uint32_t room = (uint32_t)ip_round_up(bucket->room + bucket->room / 4 + 1, IP_NEAR_STEP);
     uint32_t *grown = realloc(bucket->halves, 2 * (size_t)room * sizeof *grown);
     if (!grown)
         return false;
     memmove(grown + room, grown + bucket->room, bucket->count * sizeof *grown);
+    memset(grown + bucket->room, 0, (room - bucket->room) * sizeof *grown);
     *bucket = (ip_near_bucket){grown, bucket->count, room};
     return true;
 }
 
 bool ip_near_add(ip_near_set *set, uint64_t hash, ip_error *error) {
     bool has_room = set->count < INT32_MAX && IP_MAKE_ROOM(set->hashes, set->count);
-    for (int quarter = 0; has_room && quarter < IP_QUARTERS; quarter++)
+    for (int quarter = 0; has_room && set->buckets && quarter < IP_QUARTERS; quarter++)
         has_room = make_room(own_bucket(set, hash, quarter));
     if (!has_room)
         return ip_fail_memory(error);
-    for (int quarter = 0; quarter < IP_QUARTERS; quarter++) {
+    for (int quarter = 0; set->buckets && quarter < IP_QUARTERS; quarter++) {
         ip_near_bucket *bucket = own_bucket(set, hash, quarter);
         bucket->halves[bucket->room + bucket->count] = (uint32_t)set->count;
         bucket->halves[bucket->count++] = ip_near_other_half(hash, quarter);
@@ -59,7 +60,7 @@ bool ip_near_add(ip_near_set *set, uint64_t hash, ip_error *error) {
 
 void ip_near_truncate(ip_near_set *set, size_t count) {
     for (; set->count > count; set->count--)
-        for (int quarter = 0; quarter < IP_QUARTERS; quarter++)
+        for (int quarter = 0; set->buckets && quarter < IP_QUARTERS; quarter++)
             own_bucket(set, set->hashes[set->count - 1], quarter)->count--;
 }
 

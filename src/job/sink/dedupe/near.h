@@ -4,12 +4,12 @@
 
 #include "core/isa.h"
 
-enum { IP_QUARTERS = 4 };
+enum { IP_QUARTERS = 4, IP_NEAR_STEP = 8 };
 
 // Beside a hash's number, a bucket keeps half of the hash, which turns nearly all candidates away without a cache miss.
 typedef struct ip_near_bucket {
     uint32_t *halves; // followed by the numbers, after `room` of them
-    uint32_t count, room;
+    uint32_t count, room; // the room is a multiple of IP_NEAR_STEP, and all of it may be read
 } ip_near_bucket;
 
 // A bucket to look at: the bits in which it differs from a hash's own.
@@ -17,6 +17,7 @@ typedef struct ip_near_probe {
     uint16_t flips, quarter;
 } ip_near_probe;
 
+// With only the first two set, it has no tables and looks at every hash, which suits a few.
 typedef struct ip_near_set {
     int distance;
     ip_isa isa;
