@@ -93,7 +93,8 @@ static bool think_ahead(job *self, ip_error *error) {
     if (!ip_name_outputs(setup, error) ||
         (store_kind_for(setup) == &ip_folder_store && !ip_store_recall(store, error)) ||
         !ip_check_collisions(setup, error) || !ip_survey_outputs(setup, error) ||
-        !ip_survey_named_files(setup, error) || !ip_dedupe_start(&self->dedupe, setup->options, &setup->inputs, self->tally.summary->threads, error))
+        !ip_survey_named_files(setup, error) ||
+        !ip_dedupe_start(&self->dedupe, setup->options, &setup->inputs, self->tally.summary->threads, error))
         return false;
     keep_own_share(setup);
     store->kind = store_kind_for(setup);

@@ -53,8 +53,8 @@ int main(int argument_count, char **arguments) {
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     if (good)
-        printf("%zu hashes at %d bits on %d threads: %zu dropped, %.1f s, %ld MB\n", count, bits, ip_default_threads(), dropped, seconds,
-               usage.ru_maxrss / 1024);
+        printf("%zu hashes at %d bits on %d threads: %zu dropped, %.1f s, %ld MB\n", count, bits, ip_default_threads(),
+               dropped, seconds, usage.ru_maxrss / 1024);
     else
         fprintf(stderr, "%s\n", error.message);
     free(rows);

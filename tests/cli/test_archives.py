@@ -303,7 +303,7 @@ def scraped_set():
         pack(f"in/{number}.{suffix}", {**samples(6, 6 * number), **odd})
 
 
-@pytest.mark.parametrize("options", ["", "--unpack", "--pack 7", "--dedupe 2", "--pack 4 --dedupe 2"])
+@pytest.mark.parametrize("options", ["", "-o out/all.npy", "--unpack", "--pack 7", "--dedupe 2", "--pack 4 --dedupe 2"])
 def test_kills_resume_to_identical_outputs(options, interposer):
     scraped_set()
     line = f"in --archives -o out/ -p 'require:short=8 invert' -j 3 {options}"
@@ -342,6 +342,11 @@ def test_a_stack_of_archives_resumes(device):
     assert np.array_equal(np.load("all.npy")[2], pixels(2))
     assert without_ran(rows_of(f"{line} --resume", status=1)) == without_ran(rows)
     assert Path("all.npy").read_bytes() == stack
+    pack("in/1a.tar", samples(2, 50))
+    for done in ("Wrote 2 images", "Wrote 0 images"):
+        assert done in run(f"{line} --resume", status=1).stderr.decode()
+    rows, stack = rows_of(f"{line} --resume", status=1), Path("all.npy").read_bytes()
+    assert (without_ran(rows_of(line, status=1)), Path("all.npy").read_bytes()) == (without_ran(rows), stack)
 
 
 def test_shards_take_archives_in_turn():

@@ -65,10 +65,12 @@ static void test_sifting_on_threads_equals_one_pass(void **state) {
     static ip_listed_row rows[ROWS], expected[ROWS];
     test_random random = random_start();
     for (int i = 0; i < ROWS; i++) {
-        uint64_t hash = i && random_between(&random, 0, 1) ? rows[random_between(&random, 0, i - 1)].hash : random_next(&random);
+        uint64_t hash =
+            i && random_between(&random, 0, 1) ? rows[random_between(&random, 0, i - 1)].hash : random_next(&random);
         for (int flips = random_between(&random, 0, BITS + 2); flips > 0; flips--)
             hash ^= 1ULL << random_between(&random, 0, 63);
-        expected[i] = rows[i] = (ip_listed_row){hash, .has_hash = random_between(&random, 0, 20), .continues_sample = i % 2};
+        expected[i] = rows[i] =
+            (ip_listed_row){hash, .has_hash = random_between(&random, 0, 20), .continues_sample = i % 2};
     }
     sift_naively(expected);
     ip_error error;
@@ -78,6 +80,7 @@ static void test_sifting_on_threads_equals_one_pass(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_the_earliest_near_hash_is_found), cmocka_unit_test(test_sifting_on_threads_equals_one_pass)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_the_earliest_near_hash_is_found),
+                                       cmocka_unit_test(test_sifting_on_threads_equals_one_pass)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

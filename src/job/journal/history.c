@@ -46,8 +46,8 @@ static unsigned wanted_records(const ip_journal *journal, const ip_state_file *f
         return !own && file->shard_count == journal->setup->shard.count ? IP_RECORD_BIT(IP_RECORD_WRITING) : 0;
     unsigned dropped = IP_RECORD_BIT(IP_RECORD_DROPPED);
     if (journal->of_one_job)
-        return own ? dropped | IP_RECORD_BIT(IP_RECORD_STACKED) | IP_RECORD_BIT(IP_RECORD_CUT) |
-                         IP_RECORD_BIT(IP_RECORD_END)
+        return own ? dropped | IP_RECORD_BIT(IP_RECORD_ARCHIVE) | IP_RECORD_BIT(IP_RECORD_STACKED) |
+                         IP_RECORD_BIT(IP_RECORD_CUT) | IP_RECORD_BIT(IP_RECORD_END)
                    : 0;
     return dropped | IP_RECORD_BIT(IP_RECORD_ARCHIVE) | IP_RECORD_BIT(IP_RECORD_WROTE) |
            IP_RECORD_BIT(IP_RECORD_WRITING) | IP_RECORD_BIT(IP_RECORD_IN_PLACE);

@@ -8,6 +8,14 @@
 
 #define ROLLS "archives"
 
+const char *ip_roll_name(const ip_setup *setup, const ip_input *archive, char name[IP_ROLL_NAME_SIZE]) {
+    if (setup->name)
+        snprintf(name, IP_ROLL_NAME_SIZE, "%s/%s", setup->name, archive->path);
+    else
+        ip_output_name(setup, archive, name);
+    return name;
+}
+
 ip_roll_path ip_roll_path_of(const char *output, const char *kind) {
     ip_roll_path path;
     snprintf(path.text, sizeof path.text, ROLLS "/%016" PRIx64 ".%s", ip_hash_name(output), kind);

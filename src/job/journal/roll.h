@@ -4,6 +4,10 @@
 
 #include "job/journal/journal.h"
 
+// What the roll of an input archive goes by: its output's name, or in a stack both their names.
+enum { IP_ROLL_NAME_SIZE = PATH_MAX + NAME_MAX + 1 };
+const char *ip_roll_name(const ip_setup *setup, const ip_input *archive, char name[IP_ROLL_NAME_SIZE]);
+
 // Below the state folder: archives/HASH.KIND, after the output's name.
 typedef struct ip_roll_path {
     char text[48];

@@ -113,7 +113,7 @@ static bool note_part(ip_bundle *bundle, const ip_sample_group *sample, const ip
     ip_record *row = part->row;
     row->type = ip_part_is_good(part) ? IP_RECORD_PACKED : row->type;
     row->name = part->input->path;
-    row->index = strlen(sample->origin->path);
+    row->input_digest = strlen(sample->origin->path);
     row->output = bundle->output.data;
     return ip_bundle_note(bundle, row, part->bytes.size, error);
 }

@@ -111,7 +111,8 @@ static bool put_and_tell(ip_gatherer *gatherer, ip_part *part, ip_error *error) 
     if (!check_fail_fast(rows, part, error))
         return false;
     ip_tally_count(rows->tally, ip_fate_of(part->row->type), part->bytes.size);
-    return ip_rows_take(rows, part->input, part->row, part->details, file.body.data, error);
+    return ip_rows_take(rows, part->input, part->row, part->details, file.body.data, error) &&
+           ip_rows_note_member(rows, gatherer->sample.origin, part->input, part->row, error);
 }
 
 static bool hand_over(ip_gatherer *gatherer, ip_error *error) {
@@ -153,8 +154,10 @@ bool ip_gatherer_end_archive(ip_gatherer *gatherer, const ip_piece *last, ip_err
     ip_record row = ip_archive_failure(rows, last->archive, last->failure.message);
     if (rows->tally->options->fail_fast)
         return ip_fail_fast(rows, last->archive, &row, error);
-    if (store->kind->end_archive)
-        return store->kind->end_archive(store, last, &row, error);
+    if (store->kind->end_archive && !store->kind->end_archive(store, last, &row, error))
+        return false;
+    if (store->kind->keep)
+        return true;
     ip_tally_count(rows->tally, IP_FAILED, 0);
     return ip_rows_take(rows, last->archive, &row, NULL, NULL, error);
 }

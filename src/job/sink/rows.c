@@ -53,14 +53,14 @@ static bool announce(ip_rows *rows, const ip_record *record, ip_job_file file, c
 
 // An entry of another shape fails only here, where it is known which input came first.
 static bool take_misfit(ip_rows *rows, const ip_input *input, ip_record *record, ip_error *error) {
-    ip_error cause = *error;
+    rows->misfit = *error;
     rows->tally->counts[input->action == IP_ACTION_RESUMED ? IP_RESUMED : IP_DONE]--;
     rows->tally->counts[IP_FAILED]++;
     record->type = IP_RECORD_FAILED;
-    ip_record failure = {.type = IP_RECORD_FAILED, .cause = cause.message};
-    if (!announce(rows, &failure, (ip_job_file){.input = input->path}, NULL, error))
+    record->cause = rows->misfit.message;
+    if (!announce(rows, record, (ip_job_file){.input = input->path}, NULL, error))
         return false;
-    *error = cause;
+    *error = rows->misfit;
     return !rows->tally->options->fail_fast;
 }
 
@@ -96,6 +96,12 @@ bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const
     return announce(rows, record, file, details, error);
 }
 
+bool ip_rows_note_member(ip_rows *rows, const ip_input *origin, const ip_input *member, ip_record *record,
+                         ip_error *error) {
+    record->name = member->path;
+    return !origin->archive || !rows->store->kind->note || rows->store->kind->note(rows->store, origin, record, error);
+}
+
 typedef struct retelling {
     ip_rows *rows;
     const ip_input *origin;
@@ -109,20 +115,23 @@ static const char *joined(ip_text *text, const char *start, const char *end) {
     return text->data;
 }
 
+static void count_resumed(ip_rows *rows, const ip_record *row) {
+    rows->tally->total++;
+    ip_tally_count(rows->tally, row->type == IP_RECORD_FAILED ? IP_FAILED : IP_RESUMED, 0);
+}
+
 static bool retell(void *user, ip_record *row, ip_error *error) {
     const retelling *roll = user;
     ip_rows *rows = roll->rows;
     ip_job_file file = {.input = row->name, .resumed = roll->resumed};
     if (roll->origin)
-        file.input = joined(&rows->input_path, roll->origin->path, row->name + strnlen(row->name, row->index));
+        file.input = joined(&rows->input_path, roll->origin->path, row->name + strnlen(row->name, row->input_digest));
     if (row->output)
         file.output = joined(&rows->output_path, rows->store->setup->output, row->output);
     if (rows->input_path.failed || rows->output_path.failed)
         return ip_fail_memory(error);
-    if (roll->resumed) {
-        rows->tally->total++;
-        ip_tally_count(rows->tally, row->type == IP_RECORD_FAILED ? IP_FAILED : IP_RESUMED, 0);
-    }
+    if (roll->resumed)
+        count_resumed(rows, row);
     return (!roll->resumed || ip_check_cancelled(rows->tally->options, error)) &&
            announce(rows, row, file, NULL, error);
 }
@@ -131,23 +140,39 @@ bool ip_rows_take_roll(ip_rows *rows, const char *output, const ip_input *origin
     return ip_roll_read(&rows->store->journal, output, retell, &(retelling){rows, origin, resumed}, error);
 }
 
-static bool take_earlier(ip_rows *rows, const ip_input *input, ip_error *error) {
+// Its entries may move, so the archive gets a new roll.
+static bool append_again(void *user, ip_record *row, ip_error *error) {
+    const retelling *roll = user;
+    ip_rows *rows = roll->rows;
+    ip_input member = {row->name, row->name, .type = IP_INPUT_MEMBER, .action = IP_ACTION_RESUMED};
+    row->settings_id = rows->store->journal.settings_id;
+    count_resumed(rows, row);
+    return ip_check_cancelled(rows->tally->options, error) && ip_rows_take(rows, &member, row, NULL, NULL, error) &&
+           ip_rows_note_member(rows, roll->origin, &member, row, error);
+}
+
+static bool take_earlier(ip_rows *rows, ip_input *input, ip_error *error) {
     ip_store *store = rows->store;
-    if (input->archive) {
-        char name[PATH_MAX];
-        ip_output_name(store->setup, input, name);
-        return ip_rows_take_roll(rows, name, input, input->action == IP_ACTION_RESUMED, error);
-    }
+    char name[IP_ROLL_NAME_SIZE];
+    if (input->archive && !store->kind->append)
+        return ip_rows_take_roll(rows, ip_roll_name(store->setup, input, name), input,
+                                 input->action == IP_ACTION_RESUMED, error);
     ip_record record;
     if (!ip_check_cancelled(store->setup->options, error) || !ip_history_fetch(&store->history, input, &record, error))
         return false;
+    if (input->archive) {
+        input->modified = record.input_modified;
+        return ip_roll_read(&store->journal, ip_roll_name(store->setup, input, name), append_again,
+                            &(retelling){rows, input}, error) &&
+               store->kind->end_archive(store, &(ip_piece){input, .archive_size = record.input_size}, NULL, error);
+    }
     record.settings_id = store->journal.settings_id;
     return ip_rows_take(rows, input, &record, NULL, NULL, error);
 }
 
 bool ip_rows_catch_up(ip_rows *rows, size_t end, ip_error *error) {
     while (rows->next_input < end) {
-        const ip_input *input = &rows->store->setup->inputs.items[rows->next_input++];
+        ip_input *input = &rows->store->setup->inputs.items[rows->next_input++];
         if ((input->action == IP_ACTION_RESUMED || input->action == IP_ACTION_FINISHED) &&
             !take_earlier(rows, input, error))
             return false;
@@ -158,7 +183,7 @@ bool ip_rows_catch_up(ip_rows *rows, size_t end, ip_error *error) {
 ip_record ip_archive_failure(ip_rows *rows, const ip_input *archive, const char *cause) {
     ip_record row = ip_journal_record(&rows->store->journal, IP_RECORD_FAILED);
     row.name = archive->path;
-    row.index = strlen(archive->path);
+    row.input_digest = strlen(archive->path);
     row.cause = cause;
     rows->tally->total++;
     if (rows->store->kind->keep && !rows->store->kind->packs)

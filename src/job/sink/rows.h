@@ -15,6 +15,7 @@ typedef struct ip_rows {
     ip_dedupe *dedupe;
 
     size_t next_input;
+    ip_error misfit; // why the store refused the last that it did
     ip_report report;
     ip_totals totals;
     ip_sheet sheet;
@@ -32,6 +33,10 @@ static inline bool ip_rows_are_wanted(const ip_setup *setup) {
 // for a store that appends. That may fail the record, which under --fail-fast gives IP_ERROR_INPUT.
 bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const uint8_t *bytes,
                   ip_error *error);
+
+// After ip_rows_take, for a store that appends. `origin` need not be an archive.
+bool ip_rows_note_member(ip_rows *rows, const ip_input *origin, const ip_input *member, ip_record *record,
+                         ip_error *error);
 
 // The rows of an output archive. With `origin`, the input that they all came from, they take on its spelling.
 bool ip_rows_take_roll(ip_rows *rows, const char *output, const ip_input *origin, bool resumed, ip_error *error);

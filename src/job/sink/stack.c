@@ -1,6 +1,7 @@
 // Many results in one .npy, which grows in the state folder until it is whole.
 #include "codec/npy.h"
 #include "core/clock.h"
+#include "job/journal/roll.h"
 #include "job/sink/store.h"
 #include "os/output.h"
 
@@ -24,6 +25,9 @@ typedef struct ip_stack {
     int file; // -1 for as long as the earlier file serves as it is
     ip_text lines;
     double flushed_at;
+
+    ip_roll roll; // of the archive in hand
+    uint64_t archive_entries;
 } ip_stack;
 
 static uint64_t entry_offset(ip_shape shape, uint64_t index) {
@@ -48,6 +52,15 @@ static void open_earlier(ip_stack *stack, const ip_history *history) {
         stack->earlier_size = (uint64_t)status.st_size;
 }
 
+static bool is_present(const ip_stack *stack, const ip_input *input, const ip_record *record) {
+    char name[IP_ROLL_NAME_SIZE];
+    uint64_t entry_bytes = input->archive ? record->output_inode : ip_dense_bytes(record->outcome.shape);
+    return (record->type == IP_RECORD_ARCHIVE) == (input->archive != 0) && entry_bytes > 0 &&
+           record->index < (stack->earlier_size - IP_NPY_HEADER_SIZE) / entry_bytes &&
+           (!input->archive ||
+            ip_roll_is_whole(stack->journal, ip_roll_name(stack->journal->setup, input, name), record));
+}
+
 // Marks the inputs whose entries can be kept.
 static bool plan(ip_store *store, ip_error *error) {
     ip_setup *setup = store->setup;
@@ -63,14 +76,13 @@ static bool plan(ip_store *store, ip_error *error) {
     for (size_t i = 0; stack->earlier_size > IP_NPY_HEADER_SIZE && i < setup->inputs.count; i++) {
         ip_input *input = &setup->inputs.items[i];
         ip_record record;
-        if (!input->record || input->action == IP_ACTION_RESUMED)
+        if (!input->record || input->action == IP_ACTION_RESUMED || (input->archive && input->repeated))
             continue;
         if (!ip_history_fetch(history, input, &record, error))
             return false;
-        uint64_t present = (stack->earlier_size - IP_NPY_HEADER_SIZE) / ip_dense_bytes(record.outcome.shape);
-        if (record.index < present && ip_input_is_unchanged(input, &record)) {
+        if (is_present(stack, input, &record) && ip_input_is_unchanged(input, &record)) {
             input->action = IP_ACTION_RESUMED;
-            stack->still_to_keep++;
+            stack->still_to_keep += input->archive ? record.output_size : 1;
         }
     }
     return true;
@@ -150,7 +162,8 @@ static bool refuse_shape(const ip_stack *stack, ip_shape shape, ip_error *error)
 
 static bool flush(ip_store *store, ip_error *error) {
     ip_stack *stack = store->state;
-    if (stack->lines.length > 0 && stack->journal->setup->options->sync && fdatasync(stack->file) != 0) {
+    if (stack->lines.length > 0 && stack->file >= 0 && stack->journal->setup->options->sync &&
+        fdatasync(stack->file) != 0) {
         ip_text_clear(&stack->lines);
         return ip_fail_writing(error, stack->journal->setup->output);
     }
@@ -183,6 +196,39 @@ static bool append(ip_store *store, ip_record *record, const uint8_t *samples, i
     ip_journal_add(&stack->lines, record);
     return (stack->lines.length < IP_FLUSH_BYTES && ip_now() - stack->flushed_at < IP_FLUSH_SECONDS) ||
            flush(store, error);
+}
+
+static bool note(ip_store *store, const ip_input *archive, ip_record *row, ip_error *error) {
+    ip_stack *stack = store->state;
+    char name[IP_ROLL_NAME_SIZE];
+    if (!stack->roll.journal &&
+        !ip_roll_open(&stack->roll, stack->journal, ip_roll_name(store->setup, archive, name), error))
+        return false;
+    stack->archive_entries += !ip_record_has_cause(row);
+    row->type = ip_record_has_cause(row) ? row->type : IP_RECORD_PACKED;
+    return ip_roll_add(&stack->roll, row, error);
+}
+
+// One that is damaged, or has no entry, is read again.
+static bool end_archive(ip_store *store, const ip_piece *last, const ip_record *failure, ip_error *error) {
+    ip_stack *stack = store->state;
+    bool resumable = !failure && stack->archive_entries > 0 && !last->archive->repeated;
+    bool good = !resumable || ip_roll_commit(&stack->roll, error);
+    if (good && resumable) {
+        ip_record record = ip_journal_record(stack->journal, IP_RECORD_ARCHIVE);
+        record.name = last->archive->path;
+        record.index = stack->count - 1;
+        record.input_size = last->archive_size;
+        record.input_modified = last->archive->modified;
+        record.output_size = stack->archive_entries;
+        record.output_inode = ip_dense_bytes(stack->shape);
+        record.output_digest = stack->roll.size;
+        ip_journal_add(&stack->lines, &record);
+        good = flush(store, error);
+    }
+    ip_roll_close(&stack->roll);
+    stack->archive_entries = 0;
+    return good;
 }
 
 static bool complete_file(ip_stack *stack, struct stat *status) {
@@ -236,9 +282,16 @@ static void close_stack(ip_store *store) {
         return;
     ip_close(&stack->file);
     ip_close(&stack->earlier);
+    ip_roll_close(&stack->roll);
     ip_text_free(&stack->lines);
     free(stack);
 }
 
-const ip_store_kind ip_stack_store = {
-    .plan = plan, .begin = begin, .append = append, .flush = flush, .finish = finish, .close = close_stack};
+const ip_store_kind ip_stack_store = {.plan = plan,
+                                      .begin = begin,
+                                      .append = append,
+                                      .note = note,
+                                      .end_archive = end_archive,
+                                      .flush = flush,
+                                      .finish = finish,
+                                      .close = close_stack};

@@ -34,6 +34,8 @@ typedef struct ip_store_kind {
     bool (*keep)(ip_store *store, ip_sample_group *sample, ip_error *error);
     // After its last sample. `failure` is the row of an archive that could not be read to its end, or NULL.
     bool (*end_archive)(ip_store *store, const ip_piece *last, const ip_record *failure, ip_error *error);
+    // For a kind that appends: each row of an archive, in order, so that a later run can take the archive as a whole.
+    bool (*note)(ip_store *store, const ip_input *archive, ip_record *row, ip_error *error);
     bool (*end_inputs)(ip_store *store, ip_error *error);
     bool packs;
 

@@ -56,7 +56,8 @@ void ip_dedupe_forget(ip_dedupe *dedupe, const char *archive) {
     ip_near_truncate(&dedupe->kept, count);
 }
 
-bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, int threads, ip_error *error) {
+bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, int threads,
+                     ip_error *error) {
     if (!options->dedupe)
         return true;
     if (options->hash_count > 0)

@@ -23,7 +23,8 @@ typedef struct ip_dedupe {
 int ip_hash_slot_of(const ip_pipeline *pipeline);
 
 // The inputs are those of all shards.
-bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, int threads, ip_error *error);
+bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_inputs *inputs, int threads,
+                     ip_error *error);
 void ip_dedupe_free(ip_dedupe *dedupe);
 
 // From any thread.

@@ -8,7 +8,7 @@ enum { IP_QUARTERS = 4, IP_NEAR_STEP = 8 };
 
 // Beside a hash's number, a bucket keeps half of the hash, which turns nearly all candidates away without a cache miss.
 typedef struct ip_near_bucket {
-    uint32_t *halves; // followed by the numbers, after `room` of them
+    uint32_t *halves;     // followed by the numbers, after `room` of them
     uint32_t count, room; // the room is a multiple of IP_NEAR_STEP, and all of it may be read
 } ip_near_bucket;
 

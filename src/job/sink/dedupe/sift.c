@@ -65,7 +65,8 @@ static bool sift_batch(sieve *self, int threads, ip_error *error) {
 }
 
 bool ip_sift(ip_listed_row *rows, size_t count, const ip_job_options *options, int threads, ip_error *error) {
-    sieve self = {rows, .recent = {options->dedupe_distance, options->recipe.isa}, .kept_rows = calloc(count + 1, sizeof *self.kept_rows)};
+    sieve self = {rows, .recent = {options->dedupe_distance, options->recipe.isa},
+                  .kept_rows = calloc(count + 1, sizeof *self.kept_rows)};
     bool good = (self.kept_rows || ip_fail_memory(error)) &&
                 ip_near_start(&self.kept, options->dedupe_distance, options->recipe.isa, error);
     for (; good && self.first < count; self.first = self.end) {
