@@ -1,6 +1,7 @@
-"""Runs the commands of docs/recipes.md as they stand, and holds the three main jobs against their references."""
+"""Runs the commands of docs/recipes.md as they stand, and holds the main jobs against their references."""
 
 import io
+import json
 import os
 import re
 import shlex
@@ -12,12 +13,32 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from archives import members_of, names_in, pack
 from command import PROGRAM, ROOT, imgpipe
+from folders import make
 from PIL import Image
 
 ASSETS = ROOT / "assets"
 SECTIONS = dict(re.findall(r"(?ms)^## (.*?)\n(.*?)(?=^## |\Z)", (ROOT / "docs/recipes.md").read_text()))
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def sample(key, image):
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=90)
+    return {f"{key}.jpg": file.getvalue(), f"{key}.txt": key.encode()}
+
+
+def make_sets(folder, lake, spheres):
+    wide, tall = sample("wide", lake.resize((640, 480))), sample("tall", spheres.resize((450, 600)))
+    blurred = lake.rotate(90).resize((8, 8)).resize((300, 300), Image.BICUBIC)
+    pack(folder / "raw/00000.tar", wide | sample("small", spheres.resize((90, 90))))
+    pack(folder / "raw/00001.tar", sample("copy", lake.resize((600, 450))) | tall)
+    pack(folder / "raw/00002.tar", sample("blurred", blurred) | sample("strip", lake.resize((900, 210))))
+    make(folder / "captioned", wide | tall)
+    make(folder / "segments/images", {"a.jpg": wide["wide.jpg"]})
+    (folder / "segments/masks").mkdir()
+    lake.resize((640, 480)).quantize(5).save(folder / "segments/masks/a.png")
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +54,7 @@ def inputs(tmp_path_factory):
     spheres.resize((333, 257)).save(folder / "train/spheres/one.png")
     shutil.copy(ASSETS / "scan.jpg", folder / "scans")
     shutil.copy(ASSETS / "logo.png", folder)
+    make_sets(folder, lake, spheres)
     return folder
 
 
@@ -95,6 +117,27 @@ def test_the_training_set_equals_torchvision():
     transform = steps.Compose([steps.Resize(256), steps.CenterCrop(224), steps.ToTensor(), steps.Normalize(MEAN, STD)])
     run_first_command("A training set", "auto")
     assert np.load("train.npy").tobytes() == np.stack([transform(i).numpy() for i in training_images()]).tobytes()
+
+
+def test_a_scraped_set_keeps_its_good_samples(device):
+    run_first_command("A scraped set", device)
+    kept = [names_in(f"clean/0000{number}.tar") for number in range(3)]
+    assert kept == [["wide.jpg", "wide.txt"], ["tall.jpg", "tall.txt"], []]
+    summary = json.loads(Path("set.json").read_text())
+    assert (summary["ok"], summary["dropped"], summary["duplicates"]) == (2, 4, 1)
+
+
+def test_buckets_come_with_their_captions():
+    run_first_command("Diffusion buckets with captions", "auto")
+    members = dict(members_of("buckets/000000.tar"))
+    assert [Image.open(io.BytesIO(members[f"{key}.jpg"])).size for key in ("tall", "wide")] == [(448, 576), (576, 448)]
+    assert (members["tall.txt"], members["wide.txt"]) == (b"tall", b"wide")
+
+
+def test_masks_keep_their_classes():
+    imgpipe(*shlex.split(blocks_of("Images with masks")[0][1].splitlines()[1])[1:])
+    expected = Image.open("segments/masks/a.png").resize((170, 128), Image.NEAREST).crop((21, 0, 149, 128))
+    assert np.array_equal(np.load("masks.npy")[0, ..., 0], expected)
 
 
 def test_scans_equal_opencv(device):
