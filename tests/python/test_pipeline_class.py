@@ -184,3 +184,14 @@ def test_images_that_require_drops_are_left_out_or_replaced(device):
         pipeline(files[1])
     (batch,) = loader = imgpipe.Loader(files, stages, batch_size=4, **options)
     assert set(batch.indices) == {0, 2} and len(batch) == 4 and loader.failures == []
+
+
+def test_large_results_on_the_host_are_reused_only_when_no_view_is_left():
+    pipeline, pictures = imgpipe.Pipeline("invert", device="cpu"), [noise(1300, 1100, seed=seed) for seed in range(2)]
+    corner = pipeline(pictures[0])[:5, :5]
+    others = [pipeline(pictures[1]) for _ in range(2)]
+    assert np.array_equal(corner, 255 - pictures[0][:5, :5]) and not np.shares_memory(*others)
+    address = corner.ctypes.data
+    del corner
+    again = pipeline(pictures[1])
+    assert again.ctypes.data == address and np.array_equal(again, others[0])

@@ -29,7 +29,7 @@ from ._library import (
     parse_pipeline,
 )
 from ._sources import Items, request_for
-from ._stacks import HostStack, PooledStack, Shape, Stack, TorchStack
+from ._stacks import HostPool, HostStack, PooledStack, Shape, Stack, TorchStack
 
 RESULT = np.dtype(Result)
 OPAQUE_RESULT = np.dtype((np.void, RESULT.itemsize))  # which NumPy copies whole, instead of member by member
@@ -108,6 +108,7 @@ class Engine:
         self._pipeline = parse_pipeline(self._stages)
         self._handle: Handle | None = None
         self._pool: Pool | None = None  # with a GPU
+        self._host_pool = HostPool()
 
     def _guard(self) -> Any:
         if self._process != os.getpid():
@@ -151,8 +152,10 @@ class Engine:
             self._started()
             if self._pool and self.to == "dlpack":
                 return PooledStack(count, shape, self._pool)
-        gpu = self.torch_gpu()
-        return HostStack(count, shape, self.torch) if gpu is None else TorchStack(count, shape, self.torch, gpu)
+            gpu = self.torch_gpu()
+            if gpu is None:
+                return HostStack(count, shape, self.torch, self._host_pool)
+            return TorchStack(count, shape, self.torch, gpu)
 
     def predict(self, items: Items, keys: NDArray[np.uint64]) -> list[Shape | None]:
         """From the headers; None for an image that fails."""
@@ -170,4 +173,4 @@ class Engine:
         with self._guard():
             if self._handle:
                 self._handle.free()
-            self._handle = self._pool = None
+            self._handle, self._pool, self._host_pool = None, None, HostPool()

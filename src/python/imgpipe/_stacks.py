@@ -2,9 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import deque
 from typing import Any, NamedTuple
+from weakref import finalize, ref
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._dlpack import GpuArray
 from ._gpu import Pool, current_gpu
@@ -56,10 +59,41 @@ class Stack(ABC):
         """One entry or all. `channels_first` shows (H, W, C) as (C, H, W)."""
 
 
+class _Lent:
+    """The base of every view of a block, which so tells when the last one has gone."""
+
+    def __init__(self, block: NDArray[Any]) -> None:
+        self.block, self.__array_interface__ = block, block.__array_interface__
+
+
+class HostPool:
+    """Keeps the last few large blocks, because the kernel must clear each page of a new one."""
+
+    _LARGE, _KEPT = 4 << 20, 2
+
+    def __init__(self) -> None:
+        self._spare: deque[NDArray[Any]] = deque(maxlen=self._KEPT)
+
+    def empty(self, sides: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+        if math.prod(sides) * dtype.itemsize < self._LARGE:
+            return np.empty(sides, dtype)
+        block = self._spare.pop() if self._spare else None
+        if block is None or (block.shape, block.dtype) != (sides, dtype):
+            block = np.empty(sides, dtype)
+        lent = _Lent(block)
+        finalize(lent, _keep, ref(self._spare), block)
+        return np.asarray(lent)
+
+
+def _keep(spare: "ref[deque[NDArray[Any]]]", block: NDArray[Any]) -> None:
+    if (blocks := spare()) is not None:
+        blocks.append(block)
+
+
 class HostStack(Stack):
-    def __init__(self, count: int, shape: Shape, torch: Any) -> None:
+    def __init__(self, count: int, shape: Shape, torch: Any, pool: HostPool) -> None:
         super().__init__(count, shape)
-        self._array, self._torch = np.empty((count, *shape.sides), shape.dtype), torch
+        self._array, self._torch = pool.empty((count, *shape.sides), shape.dtype), torch
         self.address = self._array.ctypes.data
 
     def copy_in(self, start: int, source: "HostStack", source_start: int, count: int) -> None:
