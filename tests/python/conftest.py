@@ -2,6 +2,8 @@
 
 import os
 import sys
+import warnings
+from importlib.util import find_spec
 
 import pytest
 from command import PROGRAM
@@ -9,6 +11,9 @@ from command import PROGRAM
 BUILT = PROGRAM.parent / "python"
 if BUILT.is_dir():
     sys.path.insert(0, str(BUILT))
+elif not find_spec("imgpipe"):
+    warnings.warn(f"the Python package's tests are left out: `scons python` has not made {BUILT}", stacklevel=1)
+    collect_ignore_glob = ["test_*.py"]
 
 
 @pytest.fixture
