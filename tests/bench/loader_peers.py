@@ -81,5 +81,8 @@ def torchvision_on_cuda(paths: list[str], seconds: float) -> tuple[float, float]
 def nvimagecodec(paths: list[str], seconds: float) -> tuple[float, float]:
     from nvidia import nvimgcodec
 
-    decoder = nvimgcodec.Decoder(max_num_cpu_threads=cores())
+    # Or it would quietly decode with libjpeg-turbo where nvJPEG does not load.
+    kinds = nvimgcodec.BackendKind
+    on_gpu = [nvimgcodec.Backend(kind) for kind in (kinds.HW_GPU_ONLY, kinds.GPU_ONLY, kinds.HYBRID_CPU_GPU)]
+    decoder = nvimgcodec.Decoder(max_num_cpu_threads=cores(), backends=on_gpu)
     return _decoding(paths, seconds, decoder.decode, lambda image: np.asarray(image.cpu()))
