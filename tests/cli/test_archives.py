@@ -97,6 +97,15 @@ def test_standard_input_is_read_as_it_comes():
     assert (contents("out"), unfinished_state()) == ({}, [])
 
 
+@pytest.mark.skipif(not shutil.which("zstd"), reason="needs zstd")
+def test_zstandard():
+    members = pack("a.tar", samples(3))
+    subprocess.run(["zstd", "-q", "a.tar"], check=True)
+    run("a.tar.zst -o out/ -p invert")
+    subprocess.run(["zstd", "-qd", "out/a.tar.zst"], check=True)
+    assert members_of("out/a.tar") == as_a_folder_gives(members)
+
+
 def test_joined_tars_are_read_to_their_end():
     pack("a.tar", samples(2))
     pack("b.tar", samples(2, 2))

@@ -93,7 +93,8 @@ def test_shards_with_hashes_equal_one_run(archived):
         (b'{"input":"in/a.png","status":"ok","phash":"12"}', "has no phash"),
         (b'{"input":"in/a.png\\', "no row"),
         (b'{"input": "./in/a.png", "status": "ok", "phash": "0123456789abcdef"}', "do not have in/a.png"),
-        (b"", "do not have"),
+        (b'{"input":"in/a.png","status":"OK"}', "has a status"),
+        (b"\r\n\n", "do not have"),
     ],
 )
 def test_wrong_hashes_are_refused(report, words):

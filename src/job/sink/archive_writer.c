@@ -61,12 +61,14 @@ bool ip_archive_add(ip_archive_writer *writer, const char *name, uint64_t size, 
     library->archive_entry_copy_pathname(writer->entry, name);
     library->archive_entry_set_mode(writer->entry, content == IP_CONTENT_FOLDER ? AE_IFDIR | 0755 : AE_IFREG | 0644);
     library->archive_entry_set_size(writer->entry, (la_int64_t)size);
+    writer->unwritten = size;
     int status = library->archive_write_header(writer->archive, writer->entry);
     uselocale(before);
     return succeeded(writer, status);
 }
 
 bool ip_archive_write(ip_archive_writer *writer, ip_bytes bytes) {
+    writer->unwritten -= bytes.size;
     la_ssize_t written = writer->library->archive_write_data(writer->archive, bytes.data, bytes.size);
     return succeeded(writer, written == (la_ssize_t)bytes.size ? ARCHIVE_OK : ARCHIVE_FATAL);
 }
@@ -77,8 +79,9 @@ bool ip_archive_finish(ip_archive_writer *writer) {
 
 void ip_archive_writer_free(ip_archive_writer *writer) {
     if (writer->archive) {
-        // Or it would pad a member that was begun, however large.
-        writer->library->archive_write_fail(writer->archive);
+        // Or it would pad a member that was begun, however large. Always failing it would leak gzip's state.
+        if (writer->unwritten)
+            writer->library->archive_write_fail(writer->archive);
         writer->library->archive_write_close(writer->archive);
         writer->library->archive_write_free(writer->archive);
     }

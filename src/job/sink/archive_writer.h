@@ -10,6 +10,7 @@ typedef struct ip_archive_writer {
     struct archive *archive;
     struct archive_entry *entry;
     bool is_zip;
+    uint64_t unwritten; // of the member in hand
 } ip_archive_writer;
 
 bool ip_archive_start(ip_archive_writer *writer, const ip_libarchive *library, int descriptor, ip_archive_kind kind);

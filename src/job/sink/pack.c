@@ -191,10 +191,13 @@ static bool end_tar(ip_store *store, position end, ip_error *error) {
     return ip_rows_take_roll(store->rows, bundle->name, NULL, false, error);
 }
 
+// Images of one stem share their sidecars, and come close together.
+enum { RECENT_SIDECARS = 64 };
+
 static bool add_sidecars(ip_sample_group *sample, size_t image, const ip_sidecar *sidecar, ip_error *error) {
     for (; sidecar; sidecar = sidecar->next) {
         bool known = false;
-        for (size_t i = sample->count; !known && !sample->parts[--i].row;)
+        for (size_t i = sample->count; !known && !sample->parts[--i].row && sample->count - i <= RECENT_SIDECARS;)
             known = strcmp(sample->parts[i].input->relative, sidecar->name) == 0;
         if (known)
             continue;

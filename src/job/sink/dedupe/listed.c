@@ -39,6 +39,8 @@ static const char *read_hash(reading *state, const char *line, ip_listed_row *ro
     if (!ip_row_field(line, "input", &state->path) || !ip_row_field(line, "status", &state->value))
         return "is no row of a report";
     row->has_hash = strcmp(value->data, "ok") == 0;
+    if (!row->has_hash && strcmp(value->data, "failed") != 0 && strcmp(value->data, "dropped") != 0)
+        return "has a status that is not ok, failed or dropped";
     if (!row->has_hash)
         return ip_row_field(line, "duplicate_of", &state->value) ? "is from a run with --dedupe" : NULL;
     if (!ip_row_field(line, "phash", &state->value) || value->length != 16 ||
@@ -70,6 +72,8 @@ static bool read_report(reading *state, const char *path, ip_error *error) {
     char *line = NULL;
     bool good = true;
     for (size_t capacity = 0, number = 1; good && getline(&line, &capacity, file) > 0; number++) {
+        if (!line[strspn(line, " \t\r\n")])
+            continue;
         ip_listed_row row = {0};
         const char *fault = read_hash(state, line, &row);
         good = fault ? ip_fail(error, IP_ERROR_USAGE, "--hashes: line %zu of %s %s", number, ip_shown(path).text, fault)
