@@ -372,7 +372,7 @@ def test_shards_take_archives_in_turn():
 
 @pytest.mark.parametrize("options", ["", "--pack 99"])
 def test_a_full_disk_stops_the_job_and_leaves_no_part(options, interposer):
-    pack("a.tar", samples(5))
+    pack("a.tar", samples(9))
     run(f"a.tar -o whole/ {options}")
     for at in range(1, 25):
         shutil.rmtree("out", ignore_errors=True)

@@ -17,6 +17,8 @@ typedef struct ip_sequenced {
     alignas(max_align_t) uint8_t bytes[];
 } item;
 
+static void *run_consumer(void *argument);
+
 bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error) {
     sequencer->waiting = calloc(sequencer->count + 1, sizeof(item *));
     if (!sequencer->waiting)
@@ -25,6 +27,9 @@ bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error) {
     // It is held for moments, by every worker for every file, so spinning a little beats sleeping.
     sequencer->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&sequencer->room, NULL);
+    pthread_cond_init(&sequencer->has_next, NULL);
+    sequencer->has_thread =
+        sequencer->wants_thread && pthread_create(&sequencer->thread, NULL, run_consumer, sequencer) == 0;
     return true;
 }
 
@@ -128,6 +133,36 @@ static bool consume_in_line(ip_sequencer *sequencer, ip_error *error) {
     return good;
 }
 
+static void *run_consumer(void *argument) {
+    ip_sequencer *sequencer = argument;
+    ip_error error;
+    pthread_mutex_lock(&sequencer->lock);
+    bool good;
+    while ((good = consume_in_line(sequencer, &error)) && !sequencer->ending)
+        pthread_cond_wait(&sequencer->has_next, &sequencer->lock);
+    if (!good)
+        sequencer->failure = error;
+    pthread_mutex_unlock(&sequencer->lock);
+    return NULL;
+}
+
+static bool check_thread(const ip_sequencer *sequencer, ip_error *error) {
+    if (sequencer->failure.kind)
+        *error = sequencer->failure;
+    return !sequencer->failure.kind;
+}
+
+static void end_thread(ip_sequencer *sequencer) {
+    if (!sequencer->has_thread)
+        return;
+    pthread_mutex_lock(&sequencer->lock);
+    sequencer->ending = true;
+    pthread_cond_signal(&sequencer->has_next);
+    pthread_mutex_unlock(&sequencer->lock);
+    pthread_join(sequencer->thread, NULL);
+    sequencer->has_thread = false;
+}
+
 bool ip_sequencer_put(ip_sequencer *sequencer, size_t number, const ip_bytes *parts, int count, ip_error *error) {
     size_t size = ip_parts_size(parts, count);
     pthread_mutex_lock(&sequencer->lock);
@@ -147,13 +182,17 @@ bool ip_sequencer_put(ip_sequencer *sequencer, size_t number, const ip_bytes *pa
     if (slow)
         pthread_mutex_lock(&sequencer->lock);
     sequencer->waiting[number] = added;
-    bool good = consume_in_line(sequencer, error);
+    bool wakes = sequencer->has_thread && !sequencer->consuming && number == sequencer->next;
+    bool good = sequencer->has_thread ? check_thread(sequencer, error) : consume_in_line(sequencer, error);
     pthread_mutex_unlock(&sequencer->lock);
+    if (wakes)
+        pthread_cond_signal(&sequencer->has_next);
     return good;
 }
 
 bool ip_sequencer_drain(ip_sequencer *sequencer, ip_error *error) {
-    bool good = true;
+    end_thread(sequencer);
+    bool good = check_thread(sequencer, error);
     pthread_mutex_lock(&sequencer->lock);
     while (good && !sequencer->stopped && sequencer->next < sequencer->count) {
         if (sequencer->waiting[sequencer->next])
@@ -168,6 +207,7 @@ bool ip_sequencer_drain(ip_sequencer *sequencer, ip_error *error) {
 void ip_sequencer_free(ip_sequencer *sequencer) {
     if (!sequencer->waiting)
         return;
+    end_thread(sequencer);
     for (size_t i = sequencer->next; i < sequencer->count; i++)
         free(sequencer->waiting[i]);
     for (item *spare; (spare = sequencer->spares); free(spare))
@@ -176,6 +216,7 @@ void ip_sequencer_free(ip_sequencer *sequencer) {
     free(sequencer->waiting);
     sequencer->waiting = NULL;
     ip_close(&sequencer->spill_file);
+    pthread_cond_destroy(&sequencer->has_next);
     pthread_cond_destroy(&sequencer->room);
     pthread_mutex_destroy(&sequencer->lock);
 }

@@ -5,6 +5,8 @@
 // Rows alone need no more than this.
 enum { MOST_WAITING_ROW_BYTES = 64 << 20 };
 
+enum { WORTH_A_THREAD = 8 }; // results
+
 static bool catch_up(const ip_track *track, const ip_input *end, ip_error *error) {
     ip_rows *rows = track->gatherer.rows;
     return !track->in_order || ip_rows_catch_up(rows, (size_t)(end - rows->store->setup->inputs.items), error);
@@ -122,12 +124,14 @@ static bool take(void *user, size_t number, const uint8_t *bytes, ip_error *erro
 bool ip_track_start(ip_track *track, const ip_results *results, size_t memory, ip_error *error) {
     const char *spill_folder = ip_store_spill_folder(results->rows->store);
     track->gatherer = (ip_gatherer){results->rows, results->workers, {memory / 2, spill_folder}};
+    bool writes_files = writes_in_order(track) && results->rows->store->kind->keep;
     track->sequencer =
         (ip_sequencer){.count = track->count,
                        .budget = writes_in_order(track) ? memory : ip_min_size(memory, MOST_WAITING_ROW_BYTES),
                        .spill_folder = spill_folder,
                        .consume = take,
-                       .user = track};
+                       .user = track,
+                       .wants_thread = writes_files && track->count >= WORTH_A_THREAD};
     return ip_sequencer_start(&track->sequencer, error) && advance(track, SIZE_MAX, error);
 }
 

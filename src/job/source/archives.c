@@ -83,7 +83,7 @@ ip_archives *ip_archives_open(ip_reading reading, size_t first, size_t end, int 
         if (reading.inputs->items[i].action != IP_ACTION_RESUMED)
             all->slots[all->count++] = (slot){all, &reading.inputs->items[i]};
     int affordable = ip_clamp(ip_spare_descriptors() / DESCRIPTORS_A_READER, 1, ip_min(threads, MOST_READERS));
-    size_t wanted = ip_min_size((size_t)affordable, all->count);
+    size_t wanted = ip_max_size(ip_min_size((size_t)affordable, all->count), 1);
     all->reading.piece_bytes = ip_min_size(memory / PIECES_A_READER / wanted + 1, LARGEST_PIECE);
     all->reading.stopped = &all->stopped;
     pthread_mutex_lock(&all->lock);

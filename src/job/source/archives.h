@@ -12,9 +12,9 @@ ip_archives *ip_archives_open(ip_reading reading, size_t first, size_t end, int 
 
 // Waits for what comes next, and gives all that is ready; NULL at the end, or with `error`. In order, the pieces follow
 // each other without a gap. Otherwise they are the next ones of several archives.
-ip_piece *ip_archives_take(ip_archives *archives, bool in_order, ip_error *error);
+ip_piece *ip_archives_take(ip_archives *all, bool in_order, ip_error *error);
 
 // The first input that has pieces to come, or the end.
-size_t ip_archives_reached(const ip_archives *archives);
+size_t ip_archives_reached(const ip_archives *all);
 
-void ip_archives_close(ip_archives *archives);
+void ip_archives_close(ip_archives *all);
