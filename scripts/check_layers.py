@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 SEARCHED = ("src", "src/include", "filters", "kernels")
-INCLUDE = re.compile(r'^#include ["<](.+)[">]', re.MULTILINE)
+INCLUDE = re.compile(r'^#include (["<])(.+)[">]', re.MULTILINE)
 COMMAND, HEADER = "src/cli", "src/include"
 CUDA_USERS = ("src/gpu/", "kernels/")
 
@@ -55,10 +55,10 @@ def main() -> None:
             continue
         path = str(file.relative_to(ROOT))
         module = module_of(file)
-        for name in INCLUDE.findall(file.read_text()):
+        for bracket, name in INCLUDE.findall(file.read_text()):
             if name.startswith("cuda") and not path.startswith(CUDA_USERS):
                 complaints.append(f"{path} includes {name}: only {' and '.join(CUDA_USERS)} see CUDA")
-            if included := find(name, file.parent):
+            if included := find(name, file.parent if bracket == '"' else ROOT):
                 needs.setdefault(module, set()).update({included} - {module})
                 if reason := complaint(path, included, layers):
                     complaints.append(f"{path} includes {name}: {reason}")

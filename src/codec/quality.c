@@ -1,5 +1,5 @@
 // How an encoder's settings compare with those that made a file.
-#include "codec/jpeg/write.h"
+#include "codec/jpeg/head.h"
 
 #include <math.h>
 

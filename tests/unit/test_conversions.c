@@ -1,6 +1,6 @@
 // Conversions against the Little CMS that the build links, and the forms that they take. The file is compiled here to
 // reach the whole table, which no profile calls for while the library's arithmetic is the one that we know.
-#include "color/conversion.c" // NOLINT(bugprone-suspicious-include)
+#include "color/make_conversion.c" // NOLINT(bugprone-suspicious-include)
 
 #include "support/test.h"
 

@@ -1,7 +1,7 @@
 // The standard Huffman tables, in the form that coding a value needs.
 #pragma once
 
-#include "codec/jpeg/write.h"
+#include "codec/jpeg/head.h"
 
 namespace jpeg_encode {
 

@@ -1,5 +1,5 @@
 // The example tables of ITU-T T.81, annex K, which are libjpeg's defaults.
-#include "codec/jpeg/write.h"
+#include "codec/jpeg/head.h"
 
 // clang-format off
 // At quality 50, in zigzag order.

@@ -1,5 +1,5 @@
 // Encodes with libjpeg-turbo's defaults, behind the application segments that both devices share.
-#include "codec/jpeg/write.h"
+#include "codec/jpeg/head.h"
 
 #include "codec/bytes.h"
 #include "codec/jpeg/encode/encoder.h"

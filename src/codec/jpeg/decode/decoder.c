@@ -1,6 +1,7 @@
-#include "codec/jpeg/decode/state.h"
+#include "codec/jpeg/decode/decoder.h"
 
 #include "codec/bytes.h"
+#include "codec/jpeg/decode/state.h"
 
 static const ip_jpeg_routines ROUTINES[IP_ISA_COUNT] = {
     [IP_ISA_BASELINE] = {NULL},

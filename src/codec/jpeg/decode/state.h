@@ -2,8 +2,11 @@
 #pragma once
 
 #include "codec/jpeg/decode/codes.h"
-#include "codec/jpeg/decode/decoder.h"
 #include "codec/jpeg/decode/progression.h"
+#include "core/image.h"
+#include "core/isa.h"
+
+typedef struct ip_jpeg_decoder ip_jpeg_decoder;
 
 enum {
     IP_JPEG_MOST_LANES = 4,

@@ -1,8 +1,8 @@
 #include "codec/jpeg/encode/encoder.h"
 
 #include "codec/jpeg/encode/state.h"
+#include "codec/jpeg/head.h"
 #include "codec/jpeg/segments.h"
-#include "codec/jpeg/write.h"
 #include "codec/jpeg/zigzag.h"
 
 typedef struct routines {

@@ -1,6 +1,6 @@
+#include "codec/jpeg/head.h"
 #include "codec/formats.h"
 #include "codec/jpeg/segments.h"
-#include "codec/jpeg/write.h"
 #include "codec/metadata/photoshop.h"
 
 #include <math.h>
