@@ -1,5 +1,9 @@
 #include "codec/jpeg/decode/codes.h"
 
+#include "codec/jpeg/parser.h"
+
+#include <string.h>
+
 enum { LARGEST_FIRST_SIZE = 7 };
 
 static const ip_jpeg_lookup TOO_LONG = {.first_advance = IP_JPEG_BLOCK_END + IP_JPEG_BLOCK_AREA,
@@ -84,9 +88,7 @@ static void fill_pairs(const prefix_list *list, ip_jpeg_lookup first, int bits, 
     }
 }
 
-void ip_jpeg_build_codes(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *codes) {
-    ip_jpeg_list_codes(dc, &codes->dc_list);
-    ip_jpeg_list_codes(ac, &codes->ac_list);
+static void build_lookups(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *codes) {
     prefix_list list;
     list_prefixes(dc, IP_JPEG_DC_LOOKUP_BITS, &list);
     fill_singles(&list, IP_JPEG_DC_LOOKUP_BITS, codes->dc);
@@ -103,4 +105,29 @@ void ip_jpeg_build_codes(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *co
     }
     for (size_t i = 0; i < IP_COUNT_OF(codes->ac); i++)
         codes->ac_lengths[i] = codes->ac[i].length;
+}
+
+// Most files of a folder have the same two pairs of tables, and building them is 3% of a small picture's time.
+void ip_jpeg_build_codes(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *codes) {
+    static _Thread_local struct {
+        uint8_t dc[IP_JPEG_LONGEST_CODE + 256], ac[IP_JPEG_LONGEST_CODE + 256];
+        bool built;
+        ip_jpeg_codes codes;
+    } recent[2];
+    static _Thread_local size_t latest;
+    bool known = false;
+    for (size_t i = 0; !known && i < IP_COUNT_OF(recent); i++) {
+        known = recent[i].built && ip_jpeg_same_codes(dc, recent[i].dc) && ip_jpeg_same_codes(ac, recent[i].ac);
+        latest = known ? i : latest;
+    }
+    if (!known) {
+        latest = (latest + 1) % IP_COUNT_OF(recent);
+        memcpy(recent[latest].dc, dc, ip_jpeg_code_table_size(dc));
+        memcpy(recent[latest].ac, ac, ip_jpeg_code_table_size(ac));
+        build_lookups(dc, ac, &recent[latest].codes);
+        recent[latest].built = true;
+    }
+    *codes = recent[latest].codes;
+    ip_jpeg_list_codes(dc, &codes->dc_list);
+    ip_jpeg_list_codes(ac, &codes->ac_list);
 }
