@@ -110,15 +110,12 @@ const char *imgpipe_format_of_name(const char *name) {
 }
 
 static bool join(const ip_encoded *parts, void **file, size_t *size, ip_error *error) {
-    const ip_bytes in_order[] = {parts->head, parts->body, parts->tail};
-    uint8_t *joined = malloc(parts->head.size + parts->body.size + parts->tail.size);
+    size_t joined_size = parts->head.size + parts->body.size + parts->tail.size;
+    uint8_t *joined = malloc(joined_size);
     if (!joined)
         return ip_fail_memory(error);
-    for (size_t i = 0; i < IP_COUNT_OF(in_order); i++) {
-        if (in_order[i].size)
-            memcpy(joined + *size, in_order[i].data, in_order[i].size);
-        *size += in_order[i].size;
-    }
+    ip_api_join(parts, joined);
+    *size = joined_size;
     *file = joined;
     return true;
 }

@@ -130,15 +130,24 @@ static bool load(ip_worker *self, const ip_ticket *ticket, ip_work *work) {
     return true;
 }
 
-// A file is put off when its serial pass would be noticed, and is unusual too.
-static bool add_to_lane(ip_worker *self, ip_work *work, bool may_put_off) {
-    enum { UNUSUAL = 2, REMEMBERED_FILES = 256 };
+// A file is put off when its serial pass would be noticed, and is unusual too. Where a client waits for every batch, it
+// cannot be; a core then decodes it sooner than the GPU would, so long as such files are rare.
+static ip_lane_patience patience_of(const ip_worker *self, bool may_put_off) {
+    enum { UNUSUAL = 2, RARE = 8, FILES_TO_TELL = 16 };
     const double NOTICED_SECONDS = 0.001;
-    bool judges = may_put_off && self->files_seen > 0;
-    double most = judges ? fmax(NOTICED_SECONDS, UNUSUAL * self->usual_seconds) : INFINITY, seconds;
-    ip_lane_answer answer = ip_lane_add(self->lane.open, work, most, &seconds);
-    if (may_put_off)
-        self->usual_seconds += (seconds - self->usual_seconds) / (double)ip_min_size(++self->files_seen, REMEMBERED_FILES);
+    if (may_put_off && self->files_seen > 0)
+        return (ip_lane_patience){fmax(NOTICED_SECONDS, UNUSUAL * self->usual_seconds), false};
+    bool rare = self->files_seen >= FILES_TO_TELL && self->usual_seconds < NOTICED_SECONDS / RARE;
+    return (ip_lane_patience){self->feed->even_shares && rare ? NOTICED_SECONDS : INFINITY, true};
+}
+
+static bool add_to_lane(ip_worker *self, ip_work *work, bool may_put_off) {
+    enum { REMEMBERED_FILES = 256 };
+    double seconds;
+    ip_lane_answer answer = ip_lane_add(self->lane.open, work, patience_of(self, may_put_off), &seconds);
+    if (may_put_off || self->feed->even_shares)
+        self->usual_seconds +=
+            (seconds - self->usual_seconds) / (double)ip_min_size(++self->files_seen, REMEMBERED_FILES);
     if (answer == IP_LANE_TOO_SLOW)
         return ip_backlog_add(&self->feed->backlog, (ip_put_off){work->index, work->input.size, seconds}) ||
                ip_fail_memory(&self->error);
@@ -171,7 +180,7 @@ static bool batch_is_due(const ip_worker *self) {
         return true;
     size_t round = (size_t)ip_lane_count(lane) * (size_t)ip_workers_wanted(self->crew);
     return self->feed->even_shares || ip_lane_is_slow(lane) ? round >= self->crew->feeds.tickets
-                                                                         : round > ip_feed_left(self->feed);
+                                                            : round > ip_feed_left(self->feed);
 }
 
 // Arenas that one large image blew up, or that others wait for, go back between batches.

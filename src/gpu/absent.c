@@ -69,7 +69,7 @@ uint8_t *ip_lane_room(ip_lane *lane, size_t size) {
     return NULL;
 }
 
-ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, double most_seconds, double *serial_seconds) {
+ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, ip_lane_patience patience, double *serial_seconds) {
     fail_without_cuda(&work->error);
     return IP_LANE_FAILED;
 }

@@ -91,18 +91,21 @@ static void choose_encoder(const ip_lane *lane, const ip_work *work, ip_lane_ima
         ip_gpu_add_need(&image->need, need);
 }
 
-ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, double most_seconds, double *serial_seconds) {
+ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, ip_lane_patience patience, double *serial_seconds) {
     ip_lane_image *image = &lane->images[lane->count];
     ip_gpu_need decoder_need = {0, 0};
     *image = (ip_lane_image){.upload = work->input};
     image->decoder = ip_gpu_decoder_for(lane->options.shop, work, &image->parsed, &decoder_need);
     *serial_seconds = image->decoder ? image->decoder->serial_seconds(image->parsed) : 0;
-    if (*serial_seconds > most_seconds) {
+    if (*serial_seconds > patience.most_seconds && !patience.host_decodes) {
         give_room_back(lane, work->input);
         return IP_LANE_TOO_SLOW;
     }
+    if (*serial_seconds > patience.most_seconds)
+        image->decoder = NULL;
     if (image->decoder) {
         image->need = decoder_need;
+        lane->serial_seconds = *serial_seconds > lane->serial_seconds ? *serial_seconds : lane->serial_seconds;
         work->ran.decode = IP_RAN_ON_GPU;
     }
     const ip_cached_plan *cached =
@@ -120,7 +123,6 @@ ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, double most_seconds, do
     image->need.device_bytes += image->decoder ? ip_gpu_rounded(ip_image_bytes(image->plan->source)) : 0;
     image->work = *work;
     ip_gpu_add_need(&lane->need, image->need);
-    lane->serial_seconds = *serial_seconds > lane->serial_seconds ? *serial_seconds : lane->serial_seconds;
     lane->count++;
     return IP_LANE_ADDED;
 }

@@ -28,9 +28,15 @@ uint8_t *ip_lane_room(ip_lane *lane, size_t size);
 
 typedef enum ip_lane_answer { IP_LANE_ADDED, IP_LANE_FAILED, IP_LANE_TOO_SLOW } ip_lane_answer;
 
+// What becomes of a file whose serial pass on the GPU is over `most_seconds`.
+typedef struct ip_lane_patience {
+    double most_seconds;
+    bool host_decodes; // or else it is turned away, and its room is free again
+} ip_lane_patience;
+
 // Adds a copy of a work whose header was read, or fails into `work->error`. A file that no GPU decoder takes is decoded
-// now, and joins as pixels. One whose `serial_seconds` are over `most_seconds` is turned away, and its room is free again.
-ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, double most_seconds, double *serial_seconds);
+// now, and joins as pixels.
+ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, ip_lane_patience patience, double *serial_seconds);
 
 // Whether the batch has a file with a long serial pass, so that more files cost it next to nothing.
 bool ip_lane_is_slow(const ip_lane *lane);
