@@ -74,11 +74,13 @@ static bool open_engine(imgpipe_context *context, const imgpipe_pipeline *pipeli
     made->recipe = settings.recipe;
     made->options.recipe = &made->recipe;
     made->holders = 1;
-    if (!read_engine_options(engine_options, &settings, &made->options, error) ||
-        !(made->running = start(&made->options, error))) {
+    ip_engine *running =
+        read_engine_options(engine_options, &settings, &made->options, error) ? start(&made->options, error) : NULL;
+    if (!running) {
         free(made);
         return false;
     }
+    made->running = running;
     error->kind = IP_ERROR_NONE;
     *engine = made;
     return true;

@@ -13,8 +13,8 @@ static const struct {
     const char *words, *advice;
 } habits[] = {
     {"resize thumbnail scale sample geometry adaptive-resize size width height",
-     "write `-p resize:fit=800` to shrink into a box, or `-p resize:800x600` for an exact size; there is no "
-     "percentage yet"},
+     "write `-p resize:fit=800` to shrink into a box, `-p resize:800x600` for an exact size, or "
+     "`-p resize:scale=0.5` for 50%"},
     {"filter interpolate", "write it into the stage, as in `-p resize:fit=800,filter=bicubic`"},
     {"crop shave chop extract", "write `-p crop:640x480` for the centre, or `-p crop:640x480,x=10,y=20`"},
     {"gravity", "crop and pad work from the centre; place a crop with `-p crop:640x480,x=0,y=0`, and an overlay "

@@ -1,9 +1,9 @@
 // What the command line asks for, and the commands that carry it out. Each returns the exit status.
 #pragma once
 
-#include <imgpipe.h>
+#include "cli/exit_status.h"
 
-enum { EXIT_DONE, EXIT_SOME_FAILED, EXIT_USAGE, EXIT_STOPPED, EXIT_INTERRUPTED = 130 };
+#include <imgpipe.h>
 
 // The sanitizers report as the process exits, so it must then do so in good order.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)

@@ -1,6 +1,6 @@
 #include "cli/terminal.h"
 
-#include "cli/request.h"
+#include "cli/exit_status.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -79,6 +79,7 @@ static bool run_round(job_rounds *self, size_t count, ip_format usual_format, si
                         .source = {open_ticket, close_ticket, self},
                         .sink = {.deliver = deliver, .user = self},
                         .usual_format = usual_format,
+                        .patience = ip_track_patience(self->tracks),
                         .cancelled = self->setup->options->cancelled};
         ip_engine_submit(self->engine, &feed);
         good = ip_engine_wait(self->engine, &feed, error);

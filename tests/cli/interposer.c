@@ -77,7 +77,7 @@ static bool allow(const char *call, int file, const char *name, bool needs_room,
     if (now && half.iov_len > 0 && (cause || signal_number == SIGKILL))
         syscall(SYS_write, file, half.iov_base, half.iov_len);
     if (now && signal_number)
-        kill(getpid(), signal_number);
+        raise(signal_number); // in this thread, so that it strikes before the call
     if (!cause || !(now || (cause == ENOSPC && needs_room && calls >= at)))
         return true;
     errno = cause;

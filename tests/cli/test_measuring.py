@@ -42,6 +42,16 @@ def test_measurements_equal_numpy_and_the_image_passes_through(device, tmp_path)
         assert row["stats"] == {name: pytest.approx(list(each), rel=1e-12) for name, each in stats_of(source).items()}
 
 
+@pytest.mark.parametrize(("name", "other"), [("source", "geometry"), ("geometry", "source")])
+def test_a_measurement_keeps_a_name_that_rows_gained_later(name, other, tmp_path):
+    Image.new("L", (3, 2), 7).save(tmp_path / "a.png")
+    line = imgpipe(tmp_path / "a.png", "-p", f"stats:as={name}", "--report", "-").stdout
+    (row,) = parse_rows(line)
+    assert str(line).count(f'"{name}"') == 1
+    assert row[name]["mean"] == [7]
+    assert other in row
+
+
 def test_long_rows_of_few_levels_overflow_no_small_counter(device, tmp_path):
     """AVX-512 counts in bytes and bits, which a quarter of the levels fills after 130,560 pixels."""
     sources = [

@@ -11,7 +11,7 @@
 
 const char *ip_file_of_stage(const ip_stage_use *use) {
     for (int i = 0; !use->stage->reporter && i < IP_MAX_PARAMETERS; i++)
-        if (use->stage->parameters[i].type == IP_TEXT && use->values[i].text)
+        if (use->stage->parameters[i].type == IP_TEXT && strcmp(use->stage->parameters[i].name, "file") == 0)
             return use->values[i].text;
     return NULL;
 }

@@ -15,23 +15,41 @@ static void add_number(ip_text *json, const char *start, uint64_t value) {
     ip_text_add_unsigned(json, value);
 }
 
-static void add_origin(const ip_outcome *outcome, ip_text *json) {
+// With `as=`, a measurement may have the name of a field that rows gained later. It keeps it.
+static bool is_free(const ip_pipeline *pipeline, const char *field) {
+    for (int slot = 0; slot < pipeline->report_count; slot++)
+        if (strcmp(pipeline->reports[slot]->report_name, field) == 0)
+            return false;
+    return true;
+}
+
+static void add_source(const ip_outcome *outcome, ip_text *json) {
     ip_text_add(json, ",\"source\":{\"format\":");
     ip_text_add_json(json, outcome->source.format);
     add_number(json, ",\"width\":", (uint64_t)outcome->source.width);
     add_number(json, ",\"height\":", (uint64_t)outcome->source.height);
     add_number(json, ",\"orientation\":", (uint64_t)outcome->source.orientation);
-    const ip_geometry *map = &outcome->geometry;
+    ip_text_add(json, "}");
+}
+
+static void add_geometry(const ip_geometry *map, ip_text *json) {
     const double numbers[] = {map->a, map->b, map->c, map->d, map->e, map->f};
     for (size_t i = 0; i < IP_COUNT_OF(numbers); i++) {
-        ip_text_add(json, i ? "," : "},\"geometry\":[");
+        ip_text_add(json, i ? "," : ",\"geometry\":[");
         if (numbers[i] == 0 || numbers[i] == 1)
             ip_text_add(json, numbers[i] == 0 ? "0" : "1"); // most are, and some are -0
         else
             ip_text_add_double(json, numbers[i]);
     }
     ip_text_add(json, "]");
-    if (outcome->drawn) {
+}
+
+static void add_origin(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json) {
+    if (is_free(pipeline, "source"))
+        add_source(outcome, json);
+    if (is_free(pipeline, "geometry"))
+        add_geometry(&outcome->geometry, json);
+    if (outcome->drawn && is_free(pipeline, "drawn")) {
         add_key(json, "drawn");
         ip_text_add_json(json, outcome->drawn);
     }
@@ -39,7 +57,7 @@ static void add_origin(const ip_outcome *outcome, ip_text *json) {
 
 void ip_format_details(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json) {
     if (outcome->source.format)
-        add_origin(outcome, json);
+        add_origin(pipeline, outcome, json);
     for (int slot = 0; slot < pipeline->report_count; slot++) {
         if (!ip_has_measurement(pipeline, outcome, slot))
             continue;

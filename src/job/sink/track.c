@@ -121,6 +121,11 @@ static bool take(void *user, size_t number, const uint8_t *bytes, ip_error *erro
     return track->files ? take_file(track, number, bytes, error) : take_member(track, bytes, error);
 }
 
+size_t ip_track_patience(const ip_track *track) {
+    enum { WITH_ROWS_WAITING = 65536, WITH_OUTPUTS_WAITING = 2048 };
+    return writes_in_order(track) ? WITH_OUTPUTS_WAITING : WITH_ROWS_WAITING;
+}
+
 bool ip_track_start(ip_track *track, const ip_results *results, size_t memory, ip_error *error) {
     const char *spill_folder = ip_store_spill_folder(results->rows->store);
     track->gatherer = (ip_gatherer){results->rows, results->workers, {memory / 2, spill_folder}};

@@ -23,4 +23,6 @@ typedef struct ip_track {
 // Takes the members before the first result. What waits for its turn takes up to `memory`, and beyond that a temporary
 // file.
 bool ip_track_start(ip_track *track, const ip_results *results, size_t memory, ip_error *error);
+// By how many tickets a slow one may be put off, once the track has started. All results after it wait for their turn.
+size_t ip_track_patience(const ip_track *track);
 void ip_track_free(ip_track *track);

@@ -204,6 +204,10 @@ bool ip_explain_unwritten(const ip_setup *setup, const char *name, ip_error *err
     if (cause == EEXIST)
         return ip_fail(error, IP_ERROR_INPUT, "%s exists with other contents; --overwrite replaces it",
                        ip_shown(path).text);
+    if (cause == ENOENT && is_the_names_fault(cause, name))
+        return ip_fail(error, IP_ERROR_INPUT,
+                       "cannot write %s: %s; the file system may forbid a character of this name", ip_shown(path).text,
+                       strerror(cause));
     return ip_fail_system(error, is_the_names_fault(cause, name) ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write", path);
 }
 

@@ -26,7 +26,10 @@ bool ip_peek_bytes(const ip_input *input, size_t most_bytes, ip_arena *arena, ip
 
 bool ip_peek_header(const ip_input *input, const ip_recipe *recipe, size_t most_bytes, ip_arena *arena,
                     ip_header *header) {
-    ip_decode_options options = {.max_pixels = recipe->max_pixels, .named_format = input->format, .isa = recipe->isa};
+    ip_decode_options options = {.max_pixels = recipe->max_pixels,
+                                 .named_format = input->format,
+                                 .palette_indices = recipe->palette_indices,
+                                 .isa = recipe->isa};
     ip_bytes bytes;
     ip_error ignored;
     return ip_peek_bytes(input, most_bytes, arena, &bytes) && ip_read_header(bytes, &options, arena, header, &ignored);
