@@ -74,7 +74,7 @@ static bool open_engine(imgpipe_context *context, const imgpipe_pipeline *pipeli
     made->recipe = settings.recipe;
     made->options.recipe = &made->recipe;
     made->holders = 1;
-    ip_engine *running =
+    ip_running_engine *running =
         read_engine_options(engine_options, &settings, &made->options, error) ? start(&made->options, error) : NULL;
     if (!running) {
         free(made);
