@@ -116,6 +116,7 @@ typedef enum ip_metadata_policy {
     IP_METADATA_NONE,
     IP_METADATA_COLOR,
     IP_METADATA_ALL,
+    IP_METADATA_PUBLIC, // as ALL, less location, serial numbers and maker notes
 } ip_metadata_policy;
 
 // What has happened to a picture since its file, as far as metadata cares.
@@ -151,8 +152,12 @@ typedef struct ip_encode_options {
     bool lossless;
     int png_level; // IP_PNG_FAST, or 1 to 9 through libpng
     ip_isa isa;
-    int threads; // for an encoder that can split one image; the bytes never depend on it
-    bool bitmap; // PNM's P4, for an image that is black and white
+    int threads;       // for an encoder that can split one image; the bytes never depend on it
+    bool bitmap;       // PNM's P4, for an image that is black and white
+    bool optimize;     // spend time on fewer bytes for the same pixels
+    bool perceptual;   // JPEG: quantise by what the eye sees; it implies `optimize`
+    bool keep_quality; // JPEG: the source's quantisation tables and subsampling
+    int dpi;           // the resolution that the output states; 0 for the input's
 } ip_encode_options;
 
 bool ip_is_black_and_white(const ip_image *image);

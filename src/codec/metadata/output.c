@@ -88,6 +88,7 @@ bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *dest
                             ip_metadata *output, uint32_t *notes, ip_error *error) {
     *output = (ip_metadata){.orientation = destination->changes.turned_upright ? 1 : ip_max(input->orientation, 1)};
     ip_destination described = *destination;
+    described.policy = destination->policy == IP_METADATA_PUBLIC ? IP_METADATA_ALL : destination->policy;
     if (input->palette && holds_palette(destination)) {
         output->palette =
             palette_for(input->palette, destination->changes.moved || (*notes & IP_NOTE_INDICES_CHANGED), arena);
