@@ -1,5 +1,7 @@
 #include "api/options.h"
 
+#include "api/encoding.h"
+#include "api/values.h"
 #include "os/machine.h"
 
 #include <ctype.h>
@@ -22,57 +24,11 @@ bool ip_api_copy_sized(void *known, size_t known_size, const void *given, const 
     return true;
 }
 
-static bool fail_value(const char *what, const char *value, const char *accepted, const char *meant, ip_error *error) {
-    ip_text text = {0};
-    ip_text_format(&text, "the %s must be %s, not '", what, accepted);
-    ip_text_add_printable(&text, value);
-    ip_text_add(&text, "'");
-    if (meant)
-        ip_text_format(&text, "; did you mean '%s'?", meant);
-    ip_set_error(error, IP_ERROR_USAGE, "%s", ip_text_string(&text));
-    ip_text_free(&text);
-    return false;
-}
-
-static bool check_range(const char *member, int value, int most, ip_error *error) {
-    return (value >= 0 && value <= most) ||
-           ip_fail(error, IP_ERROR_USAGE, "%s must be from 1 to %d, or 0 for the default", member, most);
-}
-
-static bool read_format(const char *name, ip_format *format, ip_error *error) {
-    static const char *const names[] = {"png", "jpeg", "webp", "tiff", "pnm", "npy", NULL};
-    *format = name ? ip_format_named(name) : IP_FORMAT_NONE;
-    if (!name)
-        return true;
-    if (*format == IP_FORMAT_NONE)
-        return fail_value("format", name, "png, jpeg, webp, tiff, pnm or npy", imgpipe_suggest(name, names), error);
-    return ip_format_check_writable(*format, error);
-}
-
-static bool read_encoding(const imgpipe_options *options, ip_recipe *recipe, ip_error *error) {
-    static const ip_subsampling subsamplings[] = {IP_SUBSAMPLING_420, IP_SUBSAMPLING_422, IP_SUBSAMPLING_444};
-    static const ip_metadata_policy policies[] = {IP_METADATA_DEFAULT, IP_METADATA_NONE, IP_METADATA_COLOR,
-                                                  IP_METADATA_ALL};
-    if (!check_range("quality", options->quality, 100, error) ||
-        !check_range("png_level", options->png_level, 9, error) ||
-        !check_range("subsampling", (int)options->subsampling, IMGPIPE_SUBSAMPLING_444, error) ||
-        !check_range("metadata", (int)options->metadata, IMGPIPE_METADATA_ALL, error))
-        return false;
-    recipe->metadata = policies[options->metadata];
-    recipe->encode.quality = options->quality;
-    recipe->encode.png_level = options->png_level;
-    recipe->encode.subsampling = subsamplings[options->subsampling];
-    recipe->encode.progressive = options->progressive;
-    recipe->encode.lossless = options->lossless;
-    recipe->encode.isa = recipe->isa;
-    return read_format(options->format, &recipe->encode.format, error);
-}
-
 bool ip_api_read_options(const imgpipe_options *given, const imgpipe_pipeline *pipeline, ip_api_settings *settings,
                          ip_error *error) {
     imgpipe_options options;
     if (!ip_api_copy_sized(&options, sizeof options, given, "imgpipe_options", error) ||
-        !check_range("threads", options.threads, MOST_THREADS, error))
+        !ip_api_check_range("threads", options.threads, MOST_THREADS, error))
         return false;
     *settings = (ip_api_settings){ip_default_recipe(ip_api_pipeline(pipeline)), options.threads, options.to_srgb};
     ip_recipe *recipe = &settings->recipe;
@@ -83,9 +39,9 @@ bool ip_api_read_options(const imgpipe_options *given, const imgpipe_pipeline *p
     if (options.max_pixels)
         recipe->max_pixels = options.max_pixels;
     if (options.background && !ip_parse_color(options.background, &recipe->background))
-        return fail_value("background", options.background, "white, black, transparent, #rrggbb or #rrggbbaa", NULL,
-                          error);
-    return ip_isa_choose(&recipe->isa, error) && read_encoding(&options, recipe, error);
+        return ip_api_fail_value("background", options.background, "white, black, transparent, #rrggbb or #rrggbbaa",
+                                 NULL, error);
+    return ip_isa_choose(&recipe->isa, error) && ip_api_read_encoding(&options, recipe, error);
 }
 
 int ip_api_threads_for(const ip_api_settings *settings, ip_shape shape) {
@@ -123,5 +79,5 @@ bool ip_api_read_device(const char *text, ip_device_choice *choice, ip_error *er
     if (listed && read_gpu_list(text + 4, choice))
         return true;
     const char *meant = listed ? NULL : strncmp(text, "cuda", 4) == 0 ? "gpu" : imgpipe_suggest(text, names);
-    return fail_value("device", text, "auto, cpu, gpu or a list such as gpu:0,2", meant, error);
+    return ip_api_fail_value("device", text, "auto, cpu, gpu or a list such as gpu:0,2", meant, error);
 }

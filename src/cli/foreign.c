@@ -52,9 +52,8 @@ static const struct {
     {"sampling-factor", "write `--subsampling 444`, or 422 or 420"},
     {"define compress m near_lossless preset",
      "the encoders' settings are `-q 85`, `--subsampling 444`, `--lossless` and `--png-level 9`"},
-    {"optimize optimise optimized", "there is none yet; `--progressive` makes most JPEG files smaller, and "
-                                    "`--png-level 9` most PNG files"},
-    {"density dpi units resample", "there is none yet; an output keeps its input's resolution"},
+    {"optimise optimized", "write `--optimize`"},
+    {"density units resample", "write `--dpi 300`, which leaves the pixels as they are"},
     {"depth", "there is none yet; samples have 8 bits"},
     {"path outfile outdir out output-dir write", "write `-o out/` for a folder, or `-o out.png` for a file"},
     {"i in input", "name the inputs without an option"},

@@ -33,10 +33,16 @@ const cli_option cli_options[] = {
      .help = "Keep the order of the arguments and the list, repeats included, in the report and a stack."},
 
     {"format", 'f', "FORMAT", OPTION_TEXT, AT(options.format), RUN, .heading = "Formats",
-     WORDS("png", "jpeg", "webp", "tiff", "pnm", "npy"),
-     .help = "png, jpeg, webp, tiff, pnm or npy. Default: the output's suffix, or in a folder the input's format."},
-    {"quality", 'q', "N", OPTION_NUMBER, AT(options.quality), RUN, .most = 100,
-     .help = "JPEG and WebP quality, 1 to 100. Default: 90."},
+     WORDS("png", "jpeg", "webp", "avif", "tiff", "pnm", "npy"),
+     .help =
+         "png, jpeg, webp, avif, tiff, pnm or npy. Default: the output's suffix, or in a folder the input's format."},
+    {"quality", 'q', "N", OPTION_TEXT, AT(options.qualities), RUN, WORDS("keep"),
+     .help =
+         "JPEG, WebP and AVIF quality, 1 to 100. keep gives a JPEG its source's tables and subsampling. Default: 90."},
+    {"optimize", 0, NULL, OPTION_FLAG, AT(options.optimize), RUN,
+     .help = "Take more time for smaller JPEG, PNG and TIFF files with the same pixels."},
+    {"tune", 0, "FOR", OPTION_CHOICE, AT(options.tune), RUN, WORDS("none", "perceptual"),
+     .help = "perceptual writes JPEG that looks as good in fewer bytes, and implies --optimize. Default: none."},
     {"subsampling", 0, "S", OPTION_CHOICE, AT(options.subsampling), RUN, WORDS("420", "422", "444"),
      .help = "JPEG chroma: 420 (default), 422 or 444."},
     {"progressive", 0, NULL, OPTION_FLAG, AT(options.progressive), RUN, .help = "Write progressive JPEG."},
@@ -44,11 +50,12 @@ const cli_option cli_options[] = {
      .help = "Write lossless WebP. A lossless WebP stays so anyway, unless -q is given. JPEG is never lossless."},
     {"png-level", 0, "LEVEL", OPTION_NUMBER, AT(options.png_level), RUN, WORDS("fast"), .most = 9,
      .help = "fast (default), or 1 to 9 through libpng; 6 to 9 are usually smaller."},
-    {"metadata", 0, "KEPT", OPTION_CHOICE, AT(options.metadata), RUN, WORDS("none", "color", "all"),
+    {"metadata", 0, "KEPT", OPTION_CHOICE, AT(options.metadata), RUN, WORDS("none", "color", "all", "public"),
      .first_choice = IMGPIPE_METADATA_NONE,
-     .help =
-         "color keeps the ICC profile and DPI; all adds EXIF and XMP; none. Default: color, but all where an output "
-         "replaces its input."},
+     .help = "color keeps the ICC profile and DPI; all adds EXIF and XMP; public is all less location, serial numbers "
+             "and maker notes; none. Default: color, but all where an output replaces its input."},
+    {"dpi", 0, "N", OPTION_NUMBER, AT(options.dpi), RUN, .most = 65535,
+     .help = "The resolution that outputs state. The pixels stay as they are. Default: the input's."},
     {"no-orient", 0, NULL, OPTION_FLAG, AT(options.keep_orientation), READERS,
      .help = "Leave the pixels as stored, and keep the orientation tag."},
     {"palette", 0, "AS", OPTION_SWITCH, AT(options.palette_indices), JOBS, WORDS("colors", "indices"),

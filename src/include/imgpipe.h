@@ -86,20 +86,26 @@ typedef enum imgpipe_metadata {
     IMGPIPE_METADATA_DEFAULT = 0, /* COLOR; ALL where an output replaces its input */
     IMGPIPE_METADATA_NONE = 1,
     IMGPIPE_METADATA_COLOR = 2, /* the ICC profile and DPI */
-    IMGPIPE_METADATA_ALL = 3    /* EXIF and XMP too */
+    IMGPIPE_METADATA_ALL = 3,   /* EXIF and XMP too */
+    IMGPIPE_METADATA_PUBLIC = 4 /* as ALL, less location, serial numbers and maker notes */
 } imgpipe_metadata;
+
+typedef enum imgpipe_tuning {
+    IMGPIPE_TUNE_NONE = 0,
+    IMGPIPE_TUNE_PERCEPTUAL = 1 /* JPEG that looks as good in fewer bytes; it implies `optimize` */
+} imgpipe_tuning;
 
 /* How images are read, processed and written. Each function uses the members that concern it; NULL gives defaults. */
 typedef struct imgpipe_options {
     size_t struct_size;
 
-    const char *format; /* "png", "jpeg", "webp", "tiff", "pnm" or "npy"; a job's default follows the file names */
-    int quality;        /* JPEG and WebP: 1 to 100; 90 by default */
+    const char *format; /* "png", "jpeg", "webp", "avif", "tiff", "pnm" or "npy"; a job's default follows the names */
+    int quality;        /* JPEG, WebP and AVIF: 1 to 100; 90 by default */
     int png_level;      /* 1 to 9 through libpng; by default the fast encoder */
     imgpipe_subsampling subsampling; /* JPEG */
     imgpipe_metadata metadata;
     bool progressive; /* JPEG */
-    bool lossless;    /* WebP */
+    bool lossless;    /* WebP and AVIF */
 
     bool keep_orientation;  /* leave the pixels as stored, and keep the orientation tag */
     bool to_srgb;           /* imgpipe_decode converts from the embedded profile, as the stage `srgb` does in a job */
@@ -109,6 +115,13 @@ typedef struct imgpipe_options {
 
     uint64_t seed;        /* for random stages */
     bool palette_indices; /* read a palette image's indices as one channel, as segmentation masks need */
+
+    bool optimize; /* smaller files with the same pixels, in more time */
+    imgpipe_tuning tune;
+    int dpi; /* the resolution that outputs state, up to 65535; by default the input's */
+
+    /* Overrules `quality`, as text like the command's -q. "keep" gives a JPEG its source's tables and subsampling. */
+    const char *qualities;
 } imgpipe_options;
 
 /* ---- Pipelines -------------------------------------------------------------------------------------------------- */

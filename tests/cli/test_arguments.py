@@ -62,13 +62,13 @@ def here(tmp_path, monkeypatch):
         ("a.png out.png", "if 'out.png' is meant to be it, put -o before it"),
         ("a.png small/ -p resize:fit=9", "if 'small/' is meant to be it, put -o before it"),
         ("a.png a.png", "name a file or a folder with -o"),
-        ("a.png -o o.jpg -optimize", "'-optimize'; there is none yet; `--progressive`"),
-        ("a.png -o o.jpg -optimze", "'-optimze'; there is none yet; `--progressive`"),
+        ("a.png -o o.jpg -optimize", "did you mean '--optimize'"),
+        ("a.png -o o.jpg -optimze", "did you mean '--optimize'"),
         ("a.png -o o.jpg -overwrit", "did you mean '--overwrite'"),
         ("a.png -o o.jpg -flip", "`-p flip:vertical`"),
         ("a.png -o o.jpg -resize 50%", "`-p resize:fit=800`"),
         ("a.png -o o.jpg --resize=50%", "`-p resize:fit=800`"),
-        ("a.png -o o.jpg -density 300", "'-density'; there is none yet"),
+        ("a.png -o o.jpg -density 300", "'-density'; write `--dpi 300`"),
         ("a.png -o o.jpg -quality 80", "did you mean '--quality'"),
         ("a.png -o o.jpg -progressive", "did you mean '--progressive'"),
         ("a.png -o o.jpg -strip", "`--metadata none`"),
@@ -107,7 +107,7 @@ def test_spellings_of_one_request_give_one_file(here, line):
 def test_other_programs_options_get_advice_that_works(here):
     words = """auto-orient blur border colorspace composite convolve copy crop define depth despeckle dither edge
         equalize extent fill filter flatten flip flop font fuzz gamma gravity grayscale hflip i identify interlace jobs
-        level limit morphology negate opaque optimize ordered-dither orient path posterize profile quantize r resize
+        level limit morphology negate opaque optimise ordered-dither orient path posterize profile quantize r resize
         rotate sampling-factor sepia-tone sharpen strip threshold transpose transverse trim y"""
     advice = set()
     for word in words.split():

@@ -22,6 +22,12 @@ static void describe_later_settings(const ip_job_options *options, ip_text *text
         ip_text_format(text, "seed=%" PRIu64 " ", options->recipe.seed);
     if (options->recipe.palette_indices)
         ip_text_add(text, "palette=indices ");
+    if (options->recipe.encode.perceptual)
+        ip_text_add(text, "tune=perceptual ");
+    if (options->recipe.encode.optimize)
+        ip_text_add(text, "optimize=1 ");
+    if (options->recipe.encode.dpi)
+        ip_text_format(text, "dpi=%d ", options->recipe.encode.dpi);
     if (options->pack)
         ip_text_format(text, "pack=%d ", options->pack);
     if (options->unpack)
@@ -32,19 +38,24 @@ static void describe_later_settings(const ip_job_options *options, ip_text *text
         ip_text_format(text, "dedupe=%d %s", options->dedupe_distance, options->keep_order ? "keep-order=1 " : "");
 }
 
+static void describe_quality(const ip_encode_options *encode, ip_text *text) {
+    // Only for WebP does no -q differ from -q 90.
+    bool never_webp = encode->format != IP_FORMAT_NONE && encode->format != IP_FORMAT_WEBP;
+    ip_text_format(text, "quality=%d%s ", !encode->quality && never_webp ? IP_DEFAULT_QUALITY : encode->quality,
+                   encode->keep_quality ? ",jpeg=keep" : "");
+}
+
 void ip_settings_describe(const ip_job_options *options, ip_text *text) {
     static const char *const subsamplings[] = {"420", "422", "444"};
-    static const char *const policies[] = {"default", "none", "color", "all"};
+    static const char *const policies[] = {"default", "none", "color", "all", "public"};
     const ip_recipe *recipe = &options->recipe;
     const ip_encode_options *encode = &recipe->encode;
     ip_color background = recipe->background;
-    // Only for WebP does no -q differ from -q 90.
-    bool never_webp = encode->format != IP_FORMAT_NONE && encode->format != IP_FORMAT_WEBP;
+    ip_text_format(text, "format=%s ", encode->format ? ip_format_name(encode->format) : "default");
+    describe_quality(encode, text);
     ip_text_format(text,
-                   "format=%s quality=%d subsampling=%s progressive=%d lossless=%d png-level=%d metadata=%s "
+                   "subsampling=%s progressive=%d lossless=%d png-level=%d metadata=%s "
                    "no-orient=%d background=#%02x%02x%02x%02x keep-suffix=%d ",
-                   encode->format ? ip_format_name(encode->format) : "default",
-                   !encode->quality && never_webp ? IP_DEFAULT_QUALITY : encode->quality,
                    subsamplings[encode->subsampling], encode->progressive, encode->lossless, encode->png_level,
                    policies[recipe->metadata], recipe->keep_orientation, background.red, background.green,
                    background.blue, background.alpha, options->keep_suffix);
@@ -85,7 +96,8 @@ static bool starts_with(const char *text, const char *start) {
 static void spell_as_option(const char *setting, char *text, size_t size) {
     int key_length = (int)strcspn(setting, "= ");
     const char *value = setting + key_length + (setting[key_length] == '=');
-    bool counts = starts_with(setting, "seed=") || starts_with(setting, "pack=") || starts_with(setting, "dedupe=");
+    bool counts = starts_with(setting, "seed=") || starts_with(setting, "pack=") || starts_with(setting, "dedupe=") ||
+                  starts_with(setting, "dpi=");
     bool unset = (starts_with(value, "0 ") && !counts) || starts_with(value, "default ");
     bool flag =
         starts_with(value, "1 ") && !counts && !starts_with(setting, "quality=") && !starts_with(setting, "png-level=");

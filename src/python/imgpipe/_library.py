@@ -33,7 +33,9 @@ class Options(Sized):
         ("threads", c_int),
         ("background", c_char_p),
         *_members(c_uint64, "max_pixels seed"),
-        ("palette_indices", c_bool),
+        *_members(c_bool, "palette_indices optimize"),
+        *_members(c_int, "tune dpi"),
+        ("qualities", c_char_p),
     )
 
 

@@ -72,6 +72,10 @@ def _hashes(name: str, value: Any) -> dict[str, Any]:
     return {name: reports, "hash_count": len(reports)}
 
 
+def _quality(name: str, value: Any) -> dict[str, Any]:
+    return _text("qualities", value) if isinstance(value, str) else _number(1, 100)(name, value)
+
+
 _BYTES = _amount(1024, "I?B")
 READING: dict[str, Reader] = {
     "no_orient": _flag("keep_orientation"),
@@ -80,12 +84,15 @@ READING: dict[str, Reader] = {
 PROCESSING: dict[str, Reader] = {"background": _text, "threads": _number(1, 1024), "max_pixels": _amount(1000, "P")}
 WRITING: dict[str, Reader] = {
     "format": _text,
-    "quality": _number(1, 100),
+    "quality": _quality,
+    "optimize": _flag(),
+    "tune": _choice("none", "perceptual"),
+    "dpi": _number(1, 65535),
     "subsampling": _choice("420", "422", "444"),
     "progressive": _flag(),
     "lossless": _flag(),
     "png_level": lambda name, value: {name: 0 if value == "fast" else whole_number(name, value, 1, 9)},
-    "metadata": _choice("none", "color", "all", first=1),
+    "metadata": _choice("none", "color", "all", "public", first=1),
 }
 SEED: dict[str, Reader] = {"seed": _number(0, 2**64 - 1)}
 ENGINE: dict[str, Reader] = {"memory": _BYTES, "gpu_memory": _BYTES}
