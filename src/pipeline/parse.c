@@ -165,6 +165,15 @@ ip_pipeline *ip_pipeline_parse(const char *text, ip_error *error) {
     return NULL;
 }
 
+ip_pipeline *ip_pipeline_join(const ip_pipeline *first, const char *text, ip_error *error) {
+    ip_text both = {0};
+    ip_text_format(&both, "%s%s%s", first->text, first->use_count ? " " : "", text);
+    ip_pipeline *joined =
+        !both.failed || ip_fail_memory(error) ? ip_pipeline_parse(ip_text_string(&both), error) : NULL;
+    ip_text_free(&both);
+    return joined;
+}
+
 void ip_pipeline_free(ip_pipeline *pipeline) {
     if (!pipeline)
         return;

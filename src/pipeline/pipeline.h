@@ -26,6 +26,9 @@ typedef struct ip_pipeline {
 ip_pipeline *ip_pipeline_parse(const char *text, ip_error *error);
 void ip_pipeline_free(ip_pipeline *pipeline);
 
+// A new pipeline with the stages of `first` and then those of `text`.
+ip_pipeline *ip_pipeline_join(const ip_pipeline *first, const char *text, ip_error *error);
+
 // Every stage with every value, defaults included, so that two spellings of one pipeline give the same text.
 void ip_pipeline_spell_out(const ip_pipeline *pipeline, ip_text *text);
 

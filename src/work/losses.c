@@ -35,7 +35,7 @@ bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char
 uint32_t ip_notes_on_replacing(const ip_recipe *recipe, const ip_work *work, const ip_encode_options *options,
                                ip_shape picture) {
     const ip_storage *original = &work->header.storage;
-    bool is_coarser = (!recipe->encode.quality && ip_quantises_more(original, options)) ||
+    bool is_coarser = (!ip_recipe_quality(recipe, options->format) && ip_quantises_more(original, options)) ||
                       ip_subsamples_more(original, picture, options);
     return (original->has_palette ? IP_NOTE_PALETTE_EXPANDED : 0) |
            (original->is_cmyk_or_lab ? IP_NOTE_BECAME_RGB : 0) | (is_coarser ? IP_NOTE_LOWER_QUALITY : 0);

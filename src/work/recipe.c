@@ -14,6 +14,26 @@ ip_recipe ip_default_recipe(const ip_pipeline *pipeline) {
                        .isa = ip_isa_detect()};
 }
 
+int ip_recipe_output_count(const ip_recipe *recipe) {
+    return ip_max(recipe->variant_count, 1) * ip_max(recipe->format_count, 1);
+}
+
+const ip_variant *ip_recipe_variant(const ip_recipe *recipe, int output) {
+    return recipe->variant_count ? &recipe->variants[output / ip_max(recipe->format_count, 1)] : NULL;
+}
+
+const ip_pipeline *ip_recipe_pipeline(const ip_recipe *recipe, int output) {
+    return recipe->variant_count ? ip_recipe_variant(recipe, output)->pipeline : recipe->pipeline;
+}
+
+ip_format ip_recipe_format(const ip_recipe *recipe, int output, ip_format otherwise) {
+    return recipe->format_count ? recipe->formats[output % recipe->format_count] : otherwise;
+}
+
+int ip_recipe_quality(const ip_recipe *recipe, ip_format format) {
+    return recipe->qualities[format] ? recipe->qualities[format] : recipe->encode.quality;
+}
+
 static bool shows_colors(ip_format format) {
     return format != IP_FORMAT_NONE && !ip_format_is_array(format);
 }

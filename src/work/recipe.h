@@ -8,9 +8,25 @@ IP_BEGIN_C
 
 #define IP_DEFAULT_MAX_PIXELS 500000000ULL
 
+enum { IP_MAX_OUTPUTS = 64, IP_FORMAT_COUNT = IP_FORMAT_UNREADABLE + 1 };
+
+// A bit for each output, by its number.
+typedef uint64_t ip_output_set;
+
+typedef struct ip_variant {
+    const char *name;
+    const ip_pipeline *pipeline; // from ip_pipeline_join: the recipe's stages, and then its own
+} ip_variant;
+
+// An image has an output for each variant in each format, numbered with the formats running fastest.
 typedef struct ip_recipe {
     const ip_pipeline *pipeline;
-    ip_encode_options encode; // each ip_work brings the format; a quality of 0 means that none was given
+    const ip_variant *variants; // none: the pipeline's own result
+    int variant_count;
+    ip_format formats[IP_FORMAT_COUNT]; // none: the one that each ip_work brings
+    int format_count;
+    ip_encode_options encode;       // for all formats; a quality of 0 means that none was given
+    int qualities[IP_FORMAT_COUNT]; // by ip_format, in place of that one; or 0
     ip_metadata_policy metadata;
     bool keep_orientation;
     bool palette_indices; // a palette image is read as one channel of its indices
@@ -25,6 +41,17 @@ typedef struct ip_recipe {
 
 // The defaults of the command, with the best instruction set of this processor.
 ip_recipe ip_default_recipe(const ip_pipeline *pipeline);
+
+// At least 1. The client keeps it within IP_MAX_OUTPUTS.
+int ip_recipe_output_count(const ip_recipe *recipe);
+
+// Of an output: its variant, or NULL; all its stages; and its format, which is `otherwise` if the recipe lists none.
+const ip_variant *ip_recipe_variant(const ip_recipe *recipe, int output);
+const ip_pipeline *ip_recipe_pipeline(const ip_recipe *recipe, int output);
+ip_format ip_recipe_format(const ip_recipe *recipe, int output, ip_format otherwise);
+
+// 0 if none was given.
+int ip_recipe_quality(const ip_recipe *recipe, ip_format format);
 
 // What a plan depends on beside the recipe.
 typedef struct ip_plan_key {

@@ -87,6 +87,7 @@ ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result) {
 ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work) {
     ip_encode_options options = shop->recipe->encode;
     options.format = work->output_format;
+    options.quality = ip_recipe_quality(shop->recipe, work->output_format);
     options.lossless |= work->header.format == IP_FORMAT_WEBP && !work->header.storage.is_lossy && options.quality == 0;
     options.quality = options.quality ? options.quality : IP_DEFAULT_QUALITY;
     options.isa = shop->recipe->isa;
