@@ -37,9 +37,9 @@ enum { IP_FEWEST_LANES_A_GPU = 3 };
 
 // Those beyond the threads work only on a GPU, where they spend much of their time waiting.
 static inline int ip_workers_wanted(const ip_crew *crew) {
-    int gpus = crew->gpus.state == IP_GPUS_READY                  ? crew->gpus.count
+    int gpus = crew->gpus.state == IP_GPUS_READY            ? crew->gpus.count
                : crew->options.device.mode == IP_DEVICE_GPU ? 1
-                                                                  : 0;
+                                                            : 0;
     int workers = ip_min(ip_max(crew->options.threads, IP_FEWEST_LANES_A_GPU * gpus), crew->most_workers);
     return (int)ip_min_size((size_t)workers, crew->feeds.tickets);
 }

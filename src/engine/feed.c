@@ -24,20 +24,29 @@ static ip_feed **link_to(ip_feed_queue *queue, const ip_feed *feed) {
     return link;
 }
 
-void ip_feed_add(ip_feed_queue *queue, ip_feed *feed) {
+void ip_feed_add(ip_feed_queue *queue, ip_feed *feed, int places) {
     feed->done = feed->count == 0;
     if (feed->done)
         return;
     pthread_mutex_lock(&queue->lock);
     *link_to(queue, NULL) = feed;
     queue->tickets += feed->count;
+    queue->uncollected += feed->count;
+    feed->places = (int)ip_divide_up((size_t)places * feed->count, queue->uncollected);
     pthread_cond_broadcast(&queue->has_work);
     pthread_mutex_unlock(&queue->lock);
 }
 
-static ip_feed *first_with_tickets(const ip_feed_queue *queue) {
+void ip_feed_call_help(ip_feed_queue *queue, ip_feed *feed) {
+    pthread_mutex_lock(&queue->lock);
+    feed->places++;
+    pthread_cond_signal(&queue->has_work);
+    pthread_mutex_unlock(&queue->lock);
+}
+
+static ip_feed *first_to_join(const ip_feed_queue *queue) {
     ip_feed *feed = queue->first;
-    while (feed && ip_feed_left(feed) == 0)
+    while (feed && (ip_feed_left(feed) == 0 || (feed->places > 0 && feed->workers >= feed->places)))
         feed = feed->later;
     return feed;
 }
@@ -45,7 +54,7 @@ static ip_feed *first_with_tickets(const ip_feed_queue *queue) {
 ip_feed *ip_feed_join(ip_feed_queue *queue) {
     pthread_mutex_lock(&queue->lock);
     ip_feed *feed;
-    while (!(feed = first_with_tickets(queue)) && !queue->closing)
+    while (!(feed = first_to_join(queue)) && !queue->closing)
         pthread_cond_wait(&queue->has_work, &queue->lock);
     if (feed)
         feed->workers++;
@@ -61,6 +70,8 @@ void ip_feed_leave(ip_feed_queue *queue, ip_feed *feed) {
         ip_backlog_free(&feed->backlog);
         feed->done = true;
         pthread_cond_broadcast(&queue->has_finished);
+    } else if (ip_feed_left(feed) > 0) {
+        pthread_cond_signal(&queue->has_work);
     }
     pthread_mutex_unlock(&queue->lock);
 }
@@ -77,6 +88,9 @@ bool ip_feed_wait(ip_feed_queue *queue, ip_feed *feed, ip_error *error) {
     pthread_mutex_lock(&queue->lock);
     while (!feed->done)
         pthread_cond_wait(&queue->has_finished, &queue->lock);
+    if (!feed->collected)
+        queue->uncollected -= feed->count;
+    feed->collected = true;
     pthread_mutex_unlock(&queue->lock);
     if (feed->stopped)
         *error = feed->error;

@@ -46,7 +46,7 @@ typedef struct ip_feed {
     ip_sink sink;
     ip_format usual_format;       // of most items, if that is known
     bool even_shares;             // each lane takes its share at once, since no long stream of batches hides the waits
-    size_t patience; // by how many tickets a slow one may be put off; the source then opens its file again
+    size_t patience;              // by how many tickets a slow one may be put off; the source then opens its file again
     const atomic_bool *cancelled; // optional
 
     atomic_size_t next_index;
@@ -54,7 +54,8 @@ typedef struct ip_feed {
     ip_backlog backlog;
     ip_error error; // why it stopped
     int workers;
-    bool done;
+    atomic_int places; // for workers; 0 admits them all
+    bool done, collected;
     struct ip_feed *later;
 } ip_feed;
 
@@ -64,6 +65,7 @@ typedef struct ip_feed_queue {
     pthread_cond_t has_work, has_finished;
     ip_feed *first;
     atomic_size_t tickets; // of all those feeds
+    size_t uncollected;    // tickets of the feeds that their client has not yet waited for, done or not
     bool closing;
 } ip_feed_queue;
 
@@ -72,7 +74,10 @@ void ip_feed_queue_end(ip_feed_queue *queue);
 // Makes ip_feed_join give NULL once no ticket is left.
 void ip_feed_queue_close(ip_feed_queue *queue);
 
-void ip_feed_add(ip_feed_queue *queue, ip_feed *feed);
+// The uncollected feeds share `places` by their sizes: a client that is well ahead is in no hurry for this one.
+void ip_feed_add(ip_feed_queue *queue, ip_feed *feed, int places);
+// Admits one more worker.
+void ip_feed_call_help(ip_feed_queue *queue, ip_feed *feed);
 
 // Waits for a feed with tickets left. It is done, and its client's again, when the last worker has left it.
 ip_feed *ip_feed_join(ip_feed_queue *queue);

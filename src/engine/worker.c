@@ -178,9 +178,10 @@ static bool batch_is_due(const ip_worker *self) {
     const ip_lane *lane = self->lane.open;
     if (!lane || ip_lane_count(lane) == 0 || ip_lane_is_full(lane))
         return true;
-    size_t round = (size_t)ip_lane_count(lane) * (size_t)ip_workers_wanted(self->crew);
-    return self->feed->even_shares || ip_lane_is_slow(lane) ? round >= self->crew->feeds.tickets
-                                                            : round > ip_feed_left(self->feed);
+    size_t count = (size_t)ip_lane_count(lane), round = count * (size_t)ip_workers_wanted(self->crew);
+    if (self->feed->places > 0)
+        return count * (size_t)self->feed->places >= self->feed->count;
+    return ip_lane_is_slow(lane) ? round >= self->crew->feeds.tickets : round > ip_feed_left(self->feed);
 }
 
 // Arenas that one large image blew up, or that others wait for, go back between batches.
@@ -234,9 +235,15 @@ static bool take_from_backlog(ip_worker *self) {
 }
 
 static bool take_next(ip_worker *self) {
-    size_t index = self->feed->next_index++;
-    return (index >= self->feed->count || take_ticket(self, index, self->feed->patience > 0)) &&
-           (!batch_is_due(self) || close_batch(self));
+    const double HELD_UP_SECONDS = 0.0005; // by a disk, or by a file that a core must decode
+    ip_feed *feed = self->feed;
+    size_t index = feed->next_index++;
+    double start = ip_now();
+    if (index < feed->count && !take_ticket(self, index, feed->patience > 0))
+        return false;
+    if (feed->places > 0 && feed->places < ip_workers_wanted(self->crew) && ip_now() - start > HELD_UP_SECONDS)
+        ip_feed_call_help(&self->crew->feeds, feed);
+    return !batch_is_due(self) || close_batch(self);
 }
 
 static bool take_tickets(ip_worker *self) {
