@@ -15,7 +15,8 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 def test_generated_parts_and_pictures_are_current(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/generate_docs.py", PROGRAM, tmp_path], check=True)
     made = sorted(path.relative_to(tmp_path) for path in tmp_path.rglob("*.*"))
-    assert len(made) > len(list(ROOT.glob("filters/*/stage.c")))
+    headings = re.findall(r"(?m)^### (\w+)$", (tmp_path / "docs/stages.md").read_text())
+    assert set(headings) >= {path.parent.name for path in ROOT.glob("filters/*/stage.c")}
     for name in made:
         advice = f"{name} is stale; run scripts/generate_docs.py"
         if name.suffix == ".md":

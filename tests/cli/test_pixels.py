@@ -148,11 +148,12 @@ def test_a_phone_jpeg_gives_its_main_picture(device, tmp_path):
     stereo = saved(main, "MPO", save_all=True, append_images=[other])
     second_picture = stereo.rindex(b"JFIF\0")
     video = b"\0\0\0\x18ftypmp42" + saved(other, "JPEG")
+    motion = xmp('xmlns:GCamera="http://ns.google.com/photos/1.0/camera/" GCamera:MotionPhoto="1"')
     files = {
         "appended.jpg": plain + saved(other, "JPEG"),
         "gain-map.jpg": stereo[:second_picture] + b"hdrgm" + stereo[second_picture + 5 :],
         "stereo.jpg": stereo,
-        "google.jpg": saved(main, "JPEG", xmp=xmp('GCamera:MotionPhoto="1"')) + video,
+        "google.jpg": saved(main, "JPEG", xmp=motion) + video,
         "samsung.jpg": plain + b"MotionPhoto_Data" + video + b"SEFT",
     }
     cases = {name: (data, pixels_of(plain)) for name, data in files.items()}
