@@ -1,5 +1,5 @@
-// Feeds a kernel of its own with batches of pictures, which are decoded and resized on the GPU and never visit the host.
-// It prints each picture's mean brightness.
+// Feeds a kernel of its own with batches of pictures, which are decoded and resized on the GPU and never visit the
+// host. It prints each picture's mean brightness.
 //
 //     nvcc batches.cu $(pkg-config --cflags --libs imgpipe) -o batches
 //     ./batches photos/*.jpg

@@ -41,7 +41,7 @@ typedef struct ip_chain_share {
     uint64_t *last_measurement;
     uint8_t *workspace;
     int first_strip, end_strip;
-    double *seconds; // by step; optional
+    double *seconds;          // by step; optional
     const ip_flag *cancelled; // optional: it stops at the next strip
 } ip_chain_share;
 

@@ -100,7 +100,7 @@ bool ip_cpu_run(const ip_plan *plan, const ip_image *source, const ip_cpu_option
                                 .last_measurement = last_measurement,
                                 .workspace = workspace,
                                 .seconds = options->timings ? seconds : NULL,
-.cancelled = options->cancelled};
+                                .cancelled = options->cancelled};
         int parts = threads_for(&chain, threads);
         ip_with_team(parts, run_parts, &(split){&whole, parts});
         if (options->cancelled && *options->cancelled)

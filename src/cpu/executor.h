@@ -10,7 +10,7 @@ IP_BEGIN_C
 typedef struct ip_cpu_options {
     ip_isa isa;
     int threads;
-    ip_timings *timings; // optional
+    ip_timings *timings;      // optional
     const ip_flag *cancelled; // optional: once it is set, the run fails with IP_ERROR_CANCELLED
 } ip_cpu_options;
 

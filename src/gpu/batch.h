@@ -26,7 +26,7 @@ typedef struct ip_lane_image {
 struct ip_lane {
     ip_lane_options options;
     ip_gpu_queue queue;
-    ip_gpu_region staging; // inputs from the start; results come down into the rest
+    ip_gpu_region staging;          // inputs from the start; results come down into the rest
     ip_gpu_region outgrown_staging; // unpinning would stall every stream
     int cramped_batches;
     ip_gpu_timer timer_events, *timer;

@@ -20,7 +20,8 @@ extern const ip_gpu_codec ip_gpu_codecs[];
 const ip_gpu_codec *ip_gpu_codec_of(ip_format format);
 
 // The decoder that takes a work whose header was read, or NULL. `parsed` lies among the shop's inputs.
-const ip_gpu_decoder *ip_gpu_decoder_for(ip_workshop *shop, const ip_work *work, const void **parsed, ip_gpu_need *need);
+const ip_gpu_decoder *ip_gpu_decoder_for(ip_workshop *shop, const ip_work *work, const void **parsed,
+                                         ip_gpu_need *need);
 
 // The encoder that takes a work whose shape is known, or NULL.
 const ip_gpu_encoder *ip_gpu_encoder_for(const ip_workshop *shop, const ip_work *work, size_t *room, ip_gpu_need *need);

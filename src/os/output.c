@@ -38,10 +38,11 @@ bool ip_is_stream(const char *path) {
 static bool fail_to_rename(const char *path, ip_error *error) {
     if (errno != ENOSYS && errno != EOPNOTSUPP && errno != EPERM && errno != EXDEV)
         return ip_fail_writing(error, path);
-    return ip_fail(error, IP_ERROR_OUTPUT,
-                   "cannot write %s: its file system cannot rename files, so an output could not appear whole or not at "
-                   "all; write to a local folder, and copy that",
-                   ip_shown(path).text);
+    return ip_fail(
+        error, IP_ERROR_OUTPUT,
+        "cannot write %s: its file system cannot rename files, so an output could not appear whole or not at "
+        "all; write to a local folder, and copy that",
+        ip_shown(path).text);
 }
 
 bool ip_check_renames(int folder, const char *probe, const char *folder_path, ip_error *error) {
@@ -151,7 +152,8 @@ static bool link_unnamed(ip_output *output) {
     unlinkat(output->folder, output->temporary, 0);
     if (ip_link_unnamed(output->descriptor, output->folder, output->name))
         return true;
-    output->has_temporary_name = errno == EEXIST && ip_link_unnamed(output->descriptor, output->folder, output->temporary);
+    output->has_temporary_name =
+        errno == EEXIST && ip_link_unnamed(output->descriptor, output->folder, output->temporary);
     return output->has_temporary_name;
 }
 

@@ -17,7 +17,8 @@ enum { PAUSE_NANOSECONDS = 1000000, DESCRIPTORS_FOR_OTHERS = 256 };
 
 static size_t lead_of(const ip_read_ahead *ahead) {
     size_t usual_size = ahead->bytes_asked / (ahead->files_asked + 1) + 1;
-    return ip_max_size(ip_min_size(ip_min_size(LEAD_BYTES / usual_size, MOST_LEAD), 2 * ahead->files_asked), LEAST_LEAD);
+    return ip_max_size(ip_min_size(ip_min_size(LEAD_BYTES / usual_size, MOST_LEAD), 2 * ahead->files_asked),
+                       LEAST_LEAD);
 }
 
 static void ask_for(ip_read_ahead *ahead, const char *path) {
@@ -63,7 +64,8 @@ void ip_read_ahead_follow(ip_read_ahead *ahead, size_t number) {
     if (number % FILES_A_LOOK || number < ahead->position || ahead->count < FEWEST_FILES)
         return;
     ahead->position = number;
-    if (ahead->cold_signs < SIGNS_OF_A_COLD_DISK && has_read_from_a_disk() && ++ahead->cold_signs == SIGNS_OF_A_COLD_DISK)
+    if (ahead->cold_signs < SIGNS_OF_A_COLD_DISK && has_read_from_a_disk() &&
+        ++ahead->cold_signs == SIGNS_OF_A_COLD_DISK)
         start_threads(ahead);
 }
 

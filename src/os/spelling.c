@@ -21,7 +21,7 @@ static void load_utf8(void) {
 // A byte that is no UTF-8 stands for itself, above all letters.
 static uint32_t next_folded(const char **at) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    uint32_t byte = (uint8_t)*(*at)++;
+    uint32_t byte = (uint8_t) * (*at)++;
     if (byte < 0x80)
         return byte - 'a' < 26 ? byte - 'a' + 'A' : byte;
     pthread_once(&once, load_utf8);

@@ -1,5 +1,5 @@
-// Preloaded into the command, it makes the folder `card` ignore letter case, as exFAT does. Like that one's FUSE driver,
-// it gives each spelling of a name an inode of its own.
+// Preloaded into the command, it makes the folder `card` ignore letter case, as exFAT does. Like that one's FUSE
+// driver, it gives each spelling of a name an inode of its own.
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE
 

@@ -52,8 +52,9 @@ static void test_files_and_measurements_equal_a_jobs(void **state) {
         set_up(&self, "resize:fit=40 stats", DEVICES[device], "png");
         imgpipe_context *context = self.context;
         ip_text rows[ALBUM_SIZE] = {0}, expected = {0};
-        imgpipe_job job = {sizeof job,      (const char *[]){"in"}, 1,           .output = "out/",
-                           .device = "cpu", .overwrite = true,      .user = rows, .on_file = keep_row, .wants_rows = true};
+        imgpipe_job job = {sizeof job,       (const char *[]){"in"}, 1,
+                           .output = "out/", .device = "cpu",        .overwrite = true,
+                           .user = rows,     .on_file = keep_row,    .wants_rows = true};
         assert_ok(imgpipe_run(context, self.pipeline, &job, &(imgpipe_options){sizeof(imgpipe_options), "png"}, NULL));
 
         imgpipe_batch *batch = finished(&self, album_request(&self.album, IMGPIPE_AS_FILES));
@@ -66,7 +67,8 @@ static void test_files_and_measurements_equal_a_jobs(void **state) {
                 assert_int_equal(result->file_size, expected.length);
                 assert_memory_equal(result->file, expected.data, expected.length);
                 assert_non_null(strstr(rows[i].data, result->measurements + 1));
-                assert_int_equal(result->processed, imgpipe_engine_gpu(self.engine) < 0 ? IMGPIPE_ON_CPU : IMGPIPE_ON_GPU);
+                assert_int_equal(result->processed,
+                                 imgpipe_engine_gpu(self.engine) < 0 ? IMGPIPE_ON_CPU : IMGPIPE_ON_GPU);
             }
             ip_text_free(&rows[i]);
         }
@@ -91,7 +93,8 @@ static bool fills_tensor(imgpipe_engine *engine, const test_album *album, const 
     request.tensor = &(imgpipe_image){tensor, 0, 17, 9, 3, IMGPIPE_F16, true};
     imgpipe_batch *batch;
     bool filled = imgpipe_submit(context, engine, &request, &batch) == IMGPIPE_OK &&
-                  imgpipe_batch_wait(context, batch, NULL) == IMGPIPE_OK && memcmp(tensor, expected, sizeof tensor) == 0;
+                  imgpipe_batch_wait(context, batch, NULL) == IMGPIPE_OK &&
+                  memcmp(tensor, expected, sizeof tensor) == 0;
     imgpipe_batch_free(batch);
     imgpipe_context_free(context);
     return filled;

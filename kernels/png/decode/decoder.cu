@@ -110,4 +110,5 @@ void enqueue_batch(ip_gpu_queue *queue, const ip_gpu_decoding *decodings, int co
 } // namespace
 } // namespace png::decode
 
-const ip_gpu_decoder ip_gpu_png_decoder = {png::decode::accepts, png::decode::enqueue_batch, false, png::decode::serial_seconds};
+const ip_gpu_decoder ip_gpu_png_decoder = {png::decode::accepts, png::decode::enqueue_batch, false,
+                                           png::decode::serial_seconds};

@@ -1,4 +1,4 @@
-// In place, no file is processed twice: a replacement is known by its bytes, whatever its name and whichever job made it.
+// In place, no file is processed twice: a replacement is known by its bytes, whatever its name or its job.
 #pragma once
 
 #include "job/journal/history.h"

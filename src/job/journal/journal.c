@@ -105,7 +105,12 @@ static bool check_version(const ip_journal *journal, ip_error *error) {
 }
 
 bool ip_journal_open(ip_journal *journal, const ip_setup *setup, ip_error *error) {
-    *journal = (ip_journal){.setup = setup, .root = -1, .folder = -1, .file = -1, .time = ip_wall_clock(), .of_one_job = setup->target == IP_TARGET_STACK};
+    *journal = (ip_journal){.setup = setup,
+                            .root = -1,
+                            .folder = -1,
+                            .file = -1,
+                            .time = ip_wall_clock(),
+                            .of_one_job = setup->target == IP_TARGET_STACK};
     snprintf(journal->path, sizeof journal->path, "%s%s" IP_STATE_FOLDER, setup->folder,
              *ip_base_name(setup->folder) ? "/" : "");
     ip_settings_describe(setup->options, &journal->settings);
@@ -114,7 +119,8 @@ bool ip_journal_open(ip_journal *journal, const ip_setup *setup, ip_error *error
     journal->settings_id = ip_hash_name(journal->settings.data) >> 32;
     if (!open_files(journal, false) && errno != ENOENT)
         return ip_fail_writing(error, journal->path);
-    return (journal->file < 0 || (lock(journal, error) && check_version(journal, error))) && (journal->folder < 0 || list_state(journal, error));
+    return (journal->file < 0 || (lock(journal, error) && check_version(journal, error))) &&
+           (journal->folder < 0 || list_state(journal, error));
 }
 
 static bool other_division_is_running(const ip_journal *journal) {

@@ -11,10 +11,10 @@ typedef struct ip_journal {
     const ip_setup *setup;
     int root, folder, file; // the output folder, its state folder and this shard's journal; -1 until they exist
     bool alone;             // no other process has this journal open
-    bool of_one_job; // a stack's, which a fresh run starts anew. Any other outlives its runs.
+    bool of_one_job;        // a stack's, which a fresh run starts anew. Any other outlives its runs.
     bool begun;
     ip_text opening, closing; // lines to write with the run's start, and before its end
-    char path[PATH_MAX]; // of the state folder, for messages
+    char path[PATH_MAX];      // of the state folder, for messages
     ip_text settings;
     uint64_t time, settings_id;
     ip_state_file *found; // the owner's files when the journal was opened

@@ -48,8 +48,8 @@ static ip_past_run *run_of(ip_journal_reader *reader, const ip_record *record, u
     if (run > reader->runs && run[-1].settings_id == run->settings_id)
         run->agrees = run[-1].agrees;
     else
-        run->agrees = run->settings_id == reader->settings_id ||
-                      (record->type == IP_RECORD_START && reader->settings && ip_settings_agree(record->name, reader->settings));
+        run->agrees = run->settings_id == reader->settings_id || (record->type == IP_RECORD_START && reader->settings &&
+                                                                  ip_settings_agree(record->name, reader->settings));
     return run;
 }
 
@@ -64,7 +64,8 @@ static bool read_line(const scan *state, const char *line, ip_record_place place
     ip_journal_reader *reader = state->reader;
     ip_record record;
     unsigned of_runs = IP_RECORD_BIT(IP_RECORD_START) | IP_RECORD_BIT(IP_RECORD_END);
-    if (!ip_record_peek_type(line, place.length, &record.type) || !((state->types | of_runs) & IP_RECORD_BIT(record.type)))
+    if (!ip_record_peek_type(line, place.length, &record.type) ||
+        !((state->types | of_runs) & IP_RECORD_BIT(record.type)))
         return true;
     ip_arena_reset(&reader->line);
     if (!ip_record_parse(line, place.length, &reader->line, &record, error))
@@ -91,7 +92,8 @@ static bool read_lines(const scan *state, FILE *file, const char *path, ip_error
     bool good = true;
     for (ssize_t length; good && (length = getline(&line, &capacity, file)) > 0; place.offset += (uint64_t)length) {
         place.length = (uint32_t)(length - (line[length - 1] == '\n'));
-        good = (place.offset > 0 || ip_check_journal_version(line, path, error)) && read_line(state, line, place, error);
+        good =
+            (place.offset > 0 || ip_check_journal_version(line, path, error)) && read_line(state, line, place, error);
     }
     free(line);
     return good && (feof(file) || ip_fail_system(error, IP_ERROR_OUTPUT, "read", path));
