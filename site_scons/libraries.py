@@ -13,10 +13,11 @@ OPTIONAL = {
     "webp": ("libwebp", "libwebpdemux", "libwebpmux"),
     "tiff": ("libtiff-4",),
     "heif": ("libheif",),
+    "avif": ("libavif >= 0.11",),
     "lcms": ("lcms2",),
 }
 # These take long to load, so src/codec/loaded.c does that when a file needs one.
-LOADED = {"tiff": "libtiff-4", "heif": "libheif", "archive": "libarchive"}
+LOADED = {"tiff": "libtiff-4", "heif": "libheif", "avif": "libavif", "archive": "libarchive"}
 
 
 def _pkg_config(*arguments: str) -> subprocess.CompletedProcess[str]:

@@ -47,7 +47,8 @@ def _add_licences(env: Any, folder: Path, libraries: list[str]) -> None:
 def _make_wheel(env: Any, package: Path, scratch: Path, folder: Path) -> None:
     """auditwheel adds the libraries that imgpipe is linked to, under names that clash with no other package's.
 
-    libtiff and libheif stay the machine's own. They are loaded on first use, and Debian's bring GPL code with them.
+    libtiff, libheif and libavif, which are loaded on first use, stay the machine's own. Debian's first two bring GPL
+    code with them, and the third brings five AV1 codecs.
     """
     name = f"imgpipe-{VERSION}"
     root, wheel_tool = scratch / "plain", (sys.executable, "-m", "wheel")

@@ -2,6 +2,7 @@
 // leave the file's name to the caller.
 #pragma once
 
+#include "core/geometry.h"
 #include "core/image.h"
 #include "core/isa.h"
 #include "core/notes.h"
@@ -171,12 +172,29 @@ typedef struct ip_encoded {
     ip_bytes head, body, tail;
 } ip_encoded;
 
+static inline size_t ip_encoded_size(const ip_encoded *file) {
+    return file->head.size + file->body.size + file->tail.size;
+}
+
 // The image has no alpha unless the format holds it, and is 8-bit and interleaved unless the format is NPY or SAMPLES.
 // The result may point into the image.
 bool ip_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
                ip_encoded *file, ip_error *error);
 
-// The last part of that, for a file that was encoded elsewhere.
+// An input, and where its stored pixels are to go.
+typedef struct ip_original {
+    ip_bytes file;
+    const ip_header *header;
+    ip_geometry geometry;
+    ip_shape shape; // of the output
+} ip_original;
+
+// Makes a file of the original's format from its coded pixels, with this metadata. `file` stays empty where the format
+// cannot do that, or cannot move them so. The result may point into the original.
+bool ip_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
+               ip_arena *arena, ip_encoded *file, ip_error *error);
+
+// The last part of both, for a file that was encoded elsewhere.
 bool ip_append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_error *error);
 
 IP_END_C

@@ -126,7 +126,7 @@ bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *a
         return false;
     const ip_codec *codec = ip_codec_of(header->format);
     if (!codec->read_header)
-        return ip_fail_input(error, "reading %s " IP_MISSING_LIBRARY, codec->title, codec->missing_library);
+        return ip_fail_input(error, "reading %s " IP_MISSING_LIBRARY, codec->title, codec->reading_library);
     return codec->read_header(file, options, arena, header, error) && finish_metadata(header, arena, error) &&
            (!options->palette_indices || settle_indices(header, codec, error));
 }
@@ -145,6 +145,14 @@ bool ip_append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_e
     ip_put_bytes(ip_put_bytes(tail, file->tail), trailer);
     file->tail = (ip_bytes){tail, file->tail.size + trailer.size};
     return true;
+}
+
+bool ip_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
+               ip_arena *arena, ip_encoded *file, ip_error *error) {
+    ip_repacker *repack = ip_codec_of(original->header->format)->repack;
+    *file = (ip_encoded){0};
+    return !repack || (repack(original, metadata, options, arena, file, error) &&
+                       (!ip_encoded_size(file) || ip_append_trailer(file, metadata->trailer, arena, error)));
 }
 
 bool ip_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,

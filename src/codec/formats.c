@@ -2,23 +2,29 @@
 
 #include "codec/png/png.h"
 
+// A function whose library this build lacks is NULL.
 #ifdef IP_WITH_WEBP
-#define WEBP_FUNCTIONS NULL, ip_webp_read_header, ip_webp_decode, ip_webp_encode
+#define WITH_WEBP(function) function
 #else
-#define WEBP_FUNCTIONS "libwebp", NULL, NULL, NULL
+#define WITH_WEBP(function) NULL
 #endif
 
-// The TIFF writer is imgpipe's own, so only reading needs the library.
 #ifdef IP_WITH_TIFF
-#define TIFF_FUNCTIONS NULL, ip_tiff_read_header, ip_tiff_decode, ip_tiff_encode
+#define WITH_TIFF(function) function
 #else
-#define TIFF_FUNCTIONS "libtiff", NULL, NULL, ip_tiff_encode
+#define WITH_TIFF(function) NULL
 #endif
 
 #ifdef IP_WITH_HEIF
-#define HEIF_FUNCTIONS NULL, ip_heif_read_header, ip_heif_decode, NULL
+#define WITH_HEIF(function) function
 #else
-#define HEIF_FUNCTIONS "libheif", NULL, NULL, NULL
+#define WITH_HEIF(function) NULL
+#endif
+
+#ifdef IP_WITH_AVIF
+#define WITH_AVIF(function) function
+#else
+#define WITH_AVIF(function) NULL
 #endif
 
 #define UNREADABLE_SUFFIXES                                                                                            \
@@ -27,23 +33,29 @@
     "ktx ktx2 svgz emf wmf dcm fits "
 
 static const ip_codec CODECS[] = {
-    [IP_FORMAT_NONE] = {"none", "no format", "", "", true, NULL, NULL, NULL, NULL},
-    [IP_FORMAT_PNG] = {"png", "PNG", "png", " png apng ", true, NULL, ip_png_read_header, ip_png_decode, ip_png_encode},
-    [IP_FORMAT_JPEG] = {"jpeg", "JPEG", "jpg", " jpg jpeg jpe jfif jif mpo ", false, NULL, ip_jpeg_read_header,
+    [IP_FORMAT_NONE] = {"none", "no format", "", "", true},
+    [IP_FORMAT_PNG] = {"png", "PNG", "png", " png apng ", true, ip_png_read_header, ip_png_decode, ip_png_encode},
+    [IP_FORMAT_JPEG] = {"jpeg", "JPEG", "jpg", " jpg jpeg jpe jfif jif mpo ", false, ip_jpeg_read_header,
                         ip_jpeg_decode, ip_jpeg_encode},
-    [IP_FORMAT_WEBP] = {"webp", "WebP", "webp", " webp ", true, WEBP_FUNCTIONS},
-    [IP_FORMAT_TIFF] = {"tiff", "TIFF", "tiff", " tiff tif ", true, TIFF_FUNCTIONS},
-    [IP_FORMAT_PNM] = {"pnm", "PNM", "pnm", " pnm ppm pgm pbm ", false, NULL, ip_pnm_read_header, ip_pnm_decode,
+    [IP_FORMAT_WEBP] = {"webp", "WebP", "webp", " webp ", true, WITH_WEBP(ip_webp_read_header),
+                        WITH_WEBP(ip_webp_decode), WITH_WEBP(ip_webp_encode), .reading_library = "libwebp",
+                        .writing_library = "libwebp"},
+    [IP_FORMAT_TIFF] = {"tiff", "TIFF", "tiff", " tiff tif ", true, WITH_TIFF(ip_tiff_read_header),
+                        WITH_TIFF(ip_tiff_decode), ip_tiff_encode, .reading_library = "libtiff"},
+    [IP_FORMAT_PNM] = {"pnm", "PNM", "pnm", " pnm ppm pgm pbm ", false, ip_pnm_read_header, ip_pnm_decode,
                        ip_pnm_encode},
-    [IP_FORMAT_NPY] = {"npy", "NPY", "npy", " npy ", true, NULL, NULL, NULL, ip_npy_encode},
-    [IP_FORMAT_SAMPLES] = {"samples", "bare samples", "", "", true, NULL, NULL, NULL, ip_samples_encode},
-    [IP_FORMAT_BMP] = {"bmp", "BMP", "bmp", " bmp dib ", true, NULL, ip_bmp_read_header, ip_bmp_decode, NULL},
-    [IP_FORMAT_GIF] = {"gif", "GIF", "gif", " gif ", true, NULL, ip_gif_read_header, ip_gif_decode, NULL},
-    [IP_FORMAT_TGA] = {"tga", "TGA", "tga", " tga ", true, NULL, ip_tga_read_header, ip_tga_decode, NULL},
-    [IP_FORMAT_PSD] = {"psd", "PSD", "psd", " psd ", true, NULL, ip_psd_read_header, ip_psd_decode, NULL},
-    [IP_FORMAT_HEIC] = {"heic", "HEIC", "heic", " heic heif hif ", true, HEIF_FUNCTIONS},
-    [IP_FORMAT_AVIF] = {"avif", "AVIF", "avif", " avif ", true, HEIF_FUNCTIONS},
-    [IP_FORMAT_UNREADABLE] = {"unreadable", "this format", "", UNREADABLE_SUFFIXES, true, NULL, NULL, NULL, NULL},
+    [IP_FORMAT_NPY] = {"npy", "NPY", "npy", " npy ", true, NULL, NULL, ip_npy_encode},
+    [IP_FORMAT_SAMPLES] = {"samples", "bare samples", "", "", true, NULL, NULL, ip_samples_encode},
+    [IP_FORMAT_BMP] = {"bmp", "BMP", "bmp", " bmp dib ", true, ip_bmp_read_header, ip_bmp_decode, NULL},
+    [IP_FORMAT_GIF] = {"gif", "GIF", "gif", " gif ", true, ip_gif_read_header, ip_gif_decode, NULL},
+    [IP_FORMAT_TGA] = {"tga", "TGA", "tga", " tga ", true, ip_tga_read_header, ip_tga_decode, NULL},
+    [IP_FORMAT_PSD] = {"psd", "PSD", "psd", " psd ", true, ip_psd_read_header, ip_psd_decode, NULL},
+    [IP_FORMAT_HEIC] = {"heic", "HEIC", "heic", " heic heif hif ", true, WITH_HEIF(ip_heif_read_header),
+                        WITH_HEIF(ip_heif_decode), .reading_library = "libheif"},
+    [IP_FORMAT_AVIF] = {"avif", "AVIF", "avif", " avif ", true, WITH_HEIF(ip_heif_read_header),
+                        WITH_HEIF(ip_heif_decode), WITH_AVIF(ip_avif_encode), .reading_library = "libheif",
+                        .writing_library = "libavif"},
+    [IP_FORMAT_UNREADABLE] = {"unreadable", "this format", "", UNREADABLE_SUFFIXES, true},
 };
 
 const ip_codec *ip_codec_of(ip_format format) {
@@ -71,7 +83,7 @@ ip_format ip_format_of_path(const char *path) {
 }
 
 static bool is_ever_written(ip_format format) {
-    return ip_codec_of(format)->encode || format == IP_FORMAT_WEBP;
+    return ip_codec_of(format)->encode || ip_codec_of(format)->writing_library;
 }
 
 ip_format ip_format_named(const char *name) {
@@ -98,9 +110,9 @@ bool ip_format_is_array(ip_format format) {
 bool ip_format_check_writable(ip_format format, ip_error *error) {
     const ip_codec *codec = ip_codec_of(format);
     if (!is_ever_written(format))
-        return ip_fail(error, IP_ERROR_USAGE, "imgpipe cannot write %s; it writes png, jpeg, webp, tiff, pnm and npy",
-                       codec->title);
-    if (!codec->encode && codec->missing_library)
-        return ip_fail(error, IP_ERROR_USAGE, "writing %s " IP_MISSING_LIBRARY, codec->title, codec->missing_library);
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "imgpipe cannot write %s; it writes png, jpeg, webp, avif, tiff, pnm and npy", codec->title);
+    if (!codec->encode)
+        return ip_fail(error, IP_ERROR_USAGE, "writing %s " IP_MISSING_LIBRARY, codec->title, codec->writing_library);
     return true;
 }

@@ -13,12 +13,15 @@ typedef bool ip_decoder(ip_bytes file, const ip_decode_options *options, ip_aren
 // Gets a zeroed `file`.
 typedef bool ip_encoder(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
                         ip_arena *arena, ip_encoded *file, ip_error *error);
+typedef bool ip_repacker(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
+                         ip_arena *arena, ip_encoded *file, ip_error *error);
 
 ip_header_reader ip_jpeg_read_header, ip_pnm_read_header, ip_bmp_read_header, ip_gif_read_header, ip_tga_read_header,
     ip_psd_read_header, ip_webp_read_header, ip_tiff_read_header, ip_heif_read_header;
 ip_decoder ip_jpeg_decode, ip_pnm_decode, ip_bmp_decode, ip_gif_decode, ip_tga_decode, ip_psd_decode, ip_webp_decode,
     ip_tiff_decode, ip_heif_decode;
-ip_encoder ip_jpeg_encode, ip_pnm_encode, ip_npy_encode, ip_samples_encode, ip_webp_encode, ip_tiff_encode;
+ip_encoder ip_jpeg_encode, ip_pnm_encode, ip_npy_encode, ip_samples_encode, ip_webp_encode, ip_tiff_encode,
+    ip_avif_encode;
 
 typedef struct ip_codec {
     const char *name;     // as -f takes it
@@ -26,10 +29,11 @@ typedef struct ip_codec {
     const char *suffix;   // the usual one
     const char *suffixes; // all of them, with a space on each side
     bool holds_alpha;
-    const char *missing_library; // set when this build lacks what the format needs
     ip_header_reader *read_header;
     ip_decoder *decode;
     ip_encoder *encode;
+    ip_repacker *repack;
+    const char *reading_library, *writing_library; // where a build may lack them
 } ip_codec;
 
 const ip_codec *ip_codec_of(ip_format format);

@@ -1,5 +1,6 @@
 // A build without the optional libraries. The two files that decide what it says are compiled here without them, and
 // take the place of the library's own.
+#undef IP_WITH_AVIF
 #undef IP_WITH_HEIF
 #undef IP_WITH_LCMS
 #undef IP_WITH_TIFF
@@ -36,12 +37,15 @@ static void reading_names_the_library(void **state) {
     }
 }
 
-static void only_webp_cannot_be_written(void **state) {
+static void only_webp_and_avif_cannot_be_written(void **state) {
     (void)state;
     ip_error error = {0};
     assert_true(ip_format_check_writable(IP_FORMAT_TIFF, &error));
     assert_false(ip_format_check_writable(ip_format_named("webp"), &error));
     assert_names(&error, IP_ERROR_USAGE, "libwebp");
+    error = (ip_error){0};
+    assert_false(ip_format_check_writable(ip_format_named("avif"), &error));
+    assert_names(&error, IP_ERROR_USAGE, "libavif");
 }
 
 static void only_a_profile_needs_little_cms(void **state) {
@@ -67,7 +71,7 @@ static void a_library_that_was_removed_after_the_build_is_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reading_names_the_library),
-        cmocka_unit_test(only_webp_cannot_be_written),
+        cmocka_unit_test(only_webp_and_avif_cannot_be_written),
         cmocka_unit_test(only_a_profile_needs_little_cms),
         cmocka_unit_test(a_library_that_was_removed_after_the_build_is_named),
     };
