@@ -4,14 +4,15 @@
 #include "cpu/process.h"
 #include "engine/item.h"
 #include "gpu/codec_table.h"
+#include "work/outputs.h"
 
 #include <math.h>
 
-static bool deliver(void *user, const ip_work *work, ip_error *error) {
+static bool deliver(void *user, ip_work *work, ip_error *error) {
     ip_worker *self = user;
     const ip_sink *sink = &self->feed->sink;
     double start = ip_now();
-    bool going = !self->feed->stopped && (!sink->tensor || ip_lane_complete_entry(self->lane.open, work, error)) &&
+    bool going = !self->feed->stopped && ip_outputs_list(self->shop.recipe, work, &self->shop.scratch, error) && (!sink->tensor || ip_lane_complete_entry(self->lane.open, work, error)) &&
                  sink->deliver(sink->user, self->number, work, error);
     ip_timings_add(&self->shop.timings, "write", false, ip_now() - start);
     ip_arena_reset(&self->shop.scratch);
@@ -24,7 +25,16 @@ static bool check_cancelled(const ip_feed *feed, ip_error *error) {
 
 static bool process(ip_worker *self, ip_work *work, ip_cpu_seconds *seconds, ip_error *error) {
     *seconds = ip_cpu_process(&self->shop, work, self->feed->cancelled);
-    return work->error.kind != IP_ERROR_CANCELLED || check_cancelled(self->feed, error);
+    for (const ip_work *output = work; output; output = output->next_output)
+        if (output->error.kind == IP_ERROR_CANCELLED)
+            return check_cancelled(self->feed, error);
+    return true;
+}
+
+// What the CPU has yet to encode of a batch may take minutes.
+static bool deliver_from_lane(void *user, ip_work *work, ip_error *error) {
+    const ip_worker *self = user;
+    return deliver(user, work, error) && check_cancelled(self->feed, error);
 }
 
 // The header is read anew, since a decoder on the host may have changed it.
@@ -32,18 +42,24 @@ static bool redo_on_cpu(void *user, ip_work *work, ip_error *error) {
     ip_worker *self = user;
     ip_cpu_seconds seconds;
     work->ran = (ip_ran){IP_RAN_NOWHERE};
+    work->error.kind = IP_ERROR_NONE;
+    work->next_output = NULL;
     return (!ip_work_read_header(&self->shop, work) || process(self, work, &seconds, error)) &&
            deliver(self, work, error);
 }
 
-static double seconds_for_gpus(ip_worker *self, const ip_work *work, ip_cpu_seconds seconds) {
-    if (work->error.kind)
-        return 0;
-    return seconds.stages + (ip_gpu_would_decode(&self->shop, work) ? seconds.decode : 0) +
-           (ip_gpu_would_encode(&self->shop, work) ? seconds.encode : 0);
+static double seconds_for_gpus(ip_worker *self, const ip_work *work, const ip_cpu_seconds *seconds) {
+    bool made = false;
+    double encoding = 0;
+    for (const ip_work *output = work; output; output = output->next_output) {
+        made |= !output->error.kind;
+        if (!output->error.kind && ip_gpu_would_encode(&self->shop, output))
+            encoding += seconds->encode[output->output_number];
+    }
+    return made ? seconds->stages + (ip_gpu_would_decode(&self->shop, work) ? seconds->decode : 0) + encoding : 0;
 }
 
-static void consider_gpus(ip_worker *self, const ip_work *work, ip_cpu_seconds seconds) {
+static void consider_gpus(ip_worker *self, const ip_work *work, const ip_cpu_seconds *seconds) {
     ip_crew *crew = self->crew;
     // Tests need a change of device that does not depend on the clock.
     if (crew->gpus_after && self->feed->next_index >= crew->gpus_after) {
@@ -65,7 +81,7 @@ static bool run_on_cpu(ip_worker *self, ip_work *work) {
     ip_cpu_seconds seconds;
     if (!process(self, work, &seconds, &self->error))
         return false;
-    consider_gpus(self, work, seconds);
+    consider_gpus(self, work, &seconds);
     return deliver(self, work, &self->error);
 }
 
@@ -197,7 +213,7 @@ static bool is_of_use(const ip_worker *self) {
 }
 
 static bool follow_gpus(ip_worker *self) {
-    ip_lane_options client = {.shop = &self->shop, .user = self, .deliver = deliver, .redo_on_cpu = redo_on_cpu};
+    ip_lane_options client = {.shop = &self->shop, .user = self, .deliver = deliver_from_lane, .redo_on_cpu = redo_on_cpu};
     ip_worker_lane_follow(&self->lane, self->crew, self->number, self->feed, client);
     if (self->lane.open)
         ip_lane_aim(self->lane.open, self->feed->sink.tensor);

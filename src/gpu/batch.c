@@ -1,19 +1,25 @@
 #include "gpu/batch.h"
 
 static size_t outcome_bytes(const ip_batch *batch) {
-    return (size_t)batch->count * sizeof(ip_gpu_outcome);
+    return (size_t)ip_batch_output_count(batch) * sizeof(ip_gpu_outcome);
 }
 
 static bool gathers(const ip_batch *batch) {
-    return batch->count > 1 && !batch->lane->tensor;
+    return ip_batch_output_count(batch) > 1 && !batch->lane->tensor;
 }
 
-ip_gpu_need ip_batch_overhead(const ip_batch *batch) {
-    // The first image may have counted on constants and scratch that went with an earlier part of the lane's images.
-    ip_gpu_need first = ip_gpu_stages_need(batch->images->plan), again = ip_gpu_stages_need_again(batch->images->plan);
-    size_t mirrored = first.pinned_bytes - again.pinned_bytes + ip_gpu_rounded(outcome_bytes(batch));
-    size_t scratch = ip_gpu_stages_scratch(batch->images->plan);
-    return (ip_gpu_need){mirrored + scratch + (gathers(batch) ? IP_GATHER_BYTES : 0), mirrored};
+ip_gpu_need ip_batch_need(const ip_batch *batch) {
+    size_t mirrored = ip_gpu_rounded(outcome_bytes(batch));
+    ip_gpu_need need = {mirrored + (gathers(batch) ? IP_GATHER_BYTES : 0), mirrored};
+    for (int i = 0; i < batch->count; i++)
+        ip_gpu_add_need(&need, batch->images[i].need);
+    // The first image may have counted on what went with an earlier batch of the lane's images.
+    for (const ip_lane_part *part = batch->images->parts; batch->images->shares_plans && part; part = part->next) {
+        ip_gpu_need first = ip_gpu_stages_need(part->run.plan), again = ip_gpu_stages_need_again(part->run.plan);
+        ip_gpu_add_need(
+            &need, (ip_gpu_need){first.device_bytes - again.device_bytes, first.pinned_bytes - again.pinned_bytes});
+    }
+    return need;
 }
 
 // Inputs that lie side by side on the host go up in one copy.
@@ -40,10 +46,11 @@ static void place_sources(const ip_batch *batch, uint8_t *const *device_inputs) 
     ip_lane *lane = batch->lane;
     for (int i = 0; i < batch->count; i++) {
         const ip_lane_image *image = &batch->images[i];
-        ip_gpu_run *run = &lane->runs[i];
-        run->plan = image->plan;
+        for (ip_lane_part *part = image->parts; part; part = part->next)
+            part->wave = 0;
+        ip_gpu_run *run = &image->parts->run;
         if (image->decoder) {
-            ip_shape shape = image->plan->source;
+            ip_shape shape = run->plan->source;
             run->source = ip_image_at(ip_gpu_take(&lane->queue, ip_image_bytes(shape)), shape);
         } else {
             run->source = image->decoded;
@@ -60,7 +67,8 @@ static void decode(const ip_batch *batch, const ip_gpu_decoder *decoder, uint8_t
     for (int i = 0; i < batch->count; i++) {
         const ip_lane_image *image = &batch->images[i];
         if (image->decoder == decoder)
-            files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], lane->runs[i].source, &outcomes[i]};
+            files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], image->parts->run.source,
+                                               &outcomes[ip_batch_place(batch, image->outputs)]};
     }
     if (count == 0)
         return;
@@ -74,37 +82,79 @@ static bool encode_alike(const ip_encode_options *a, const ip_encode_options *b)
            a->progressive == b->progressive && a->png_level == b->png_level;
 }
 
-// One call for the images from `first` on that have its options.
+// One call for the outputs from `first` on that have its options.
 static void encode_like(const ip_batch *batch, int first, ip_gpu_outcome *outcomes, bool *taken) {
     ip_lane *lane = batch->lane;
+    ip_lane_output *outputs = batch->images->outputs;
     ip_gpu_encoding pictures[IP_MAX_BATCH];
-    ip_encode_options options = ip_work_encode_options(lane->options.shop, &batch->images[first].work);
+    ip_encode_options options = ip_work_encode_options(lane->options.shop, outputs[first].work);
     int count = 0;
-    for (int i = first; i < batch->count; i++) {
-        ip_lane_image *image = &batch->images[i];
-        ip_encode_options own = ip_work_encode_options(lane->options.shop, &image->work);
-        if (!image->encoder || !encode_alike(&own, &options))
+    for (int i = first, end = ip_batch_output_count(batch); i < end; i++) {
+        ip_lane_output *output = &outputs[i];
+        ip_encode_options own = ip_work_encode_options(lane->options.shop, output->work);
+        if (!output->encoder || !encode_alike(&own, &options))
             continue;
         ip_gpu_encoding *picture = &pictures[count++];
         *picture =
-            (ip_gpu_encoding){lane->runs[i].target, ip_gpu_take(&lane->queue, image->room), image->room, &outcomes[i]};
-        picture->source.shape = ip_work_picture_shape(&image->work, image->work.shape);
-        image->body = picture->body;
+            (ip_gpu_encoding){*output->result, ip_gpu_take(&lane->queue, output->room), output->room, &outcomes[i]};
+        picture->source.shape = ip_work_picture_shape(output->work, output->work->shape);
+        output->body = picture->body;
         taken[i] = true;
     }
     ip_gpu_begin_phase(lane->timer, &lane->queue, "encode");
-    batch->images[first].encoder->enqueue(&lane->queue, &options, pictures, count);
+    outputs[first].encoder->enqueue(&lane->queue, &options, pictures, count);
     ip_gpu_end_phase(lane->timer, &lane->queue);
 }
 
 static void encode(const ip_batch *batch, ip_gpu_outcome *outcomes) {
     bool taken[IP_MAX_BATCH] = {false};
-    for (int i = 0; i < batch->count; i++)
-        if (batch->images[i].encoder && !taken[i])
+    for (int i = 0, end = ip_batch_output_count(batch); i < end; i++)
+        if (batch->images->outputs[i].encoder && !taken[i])
             encode_like(batch, i, outcomes, taken);
 }
 
-void ip_batch_enqueue(ip_batch *batch) {
+// Enqueues the parts whose sources are on their way, if there are any. They lead to different outputs, so they fit.
+static bool run_wave(const ip_batch *batch, int wave) {
+    ip_lane *lane = batch->lane;
+    ip_lane_part *parts[IP_MAX_BATCH];
+    int count = 0;
+    for (int i = 0; i < batch->count; i++) {
+        for (ip_lane_part *part = batch->images[i].parts; part; part = part->next) {
+            const ip_lane_part *parent = part->parent;
+            if (part->wave || (parent && (parent->wave == 0 || parent->wave == wave)))
+                continue;
+            part->wave = wave;
+            part->run.source = parent ? parent->run.target : part->run.source;
+            lane->runs[count] = part->run;
+            parts[count++] = part;
+        }
+    }
+    if (count > 0)
+        ip_gpu_run_stages(&lane->queue, lane->runs, count, lane->timer);
+    for (int i = 0; i < count; i++)
+        parts[i]->run = lane->runs[i];
+    return count > 0;
+}
+
+static bool is_paused(const ip_batch *batch) {
+    for (const ip_lane_image *image = batch->images; image < batch->images + batch->count; image++)
+        for (const ip_lane_part *part = image->parts; part && !image->rejected; part = part->next)
+            if (part->waits)
+                return true;
+    return false;
+}
+
+// What was measured of a rejected image means nothing.
+static void resume(const ip_batch *batch) {
+    for (ip_lane_image *image = batch->images; image < batch->images + batch->count; image++) {
+        image->guessed = (ip_gpu_need){0, 0};
+        for (ip_lane_part *part = image->parts; part && !image->rejected; part = part->next)
+            if (part->wave && part->waits)
+                ip_lane_resume_part(batch->lane, image, part);
+    }
+}
+
+ip_batch_start ip_batch_enqueue(ip_batch *batch, ip_error *error) {
     ip_lane *lane = batch->lane;
     ip_gpu_queue *queue = &lane->queue;
     ip_gpu_outcome *outcomes = ip_gpu_take(queue, outcome_bytes(batch));
@@ -120,7 +170,19 @@ void ip_batch_enqueue(ip_batch *batch) {
     place_sources(batch, device_inputs);
     for (const ip_gpu_codec *codec = ip_gpu_codecs; codec->format; codec++)
         decode(batch, codec->decoder, device_inputs, outcomes);
-    ip_gpu_run_stages(queue, lane->runs, batch->count, lane->timer);
+    for (int wave = 1;; wave++) {
+        if (run_wave(batch, wave))
+            continue;
+        if (!is_paused(batch))
+            break;
+        ip_gpu_fetch(queue, host_outcomes, outcomes, outcome_bytes(batch));
+        if (!ip_batch_wait(batch, error))
+            return IP_BATCH_FAILED;
+        resume(batch);
+        if (!ip_gpu_reserve_more(queue, ip_batch_need(batch)))
+            return IP_BATCH_OUTGREW_ROOM;
+    }
     encode(batch, outcomes);
     ip_gpu_fetch(queue, host_outcomes, outcomes, outcome_bytes(batch));
+    return IP_BATCH_ENQUEUED;
 }

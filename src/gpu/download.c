@@ -1,8 +1,7 @@
 // The second step of a batch. Only now does the host know how long each result is, so it can copy just those bytes.
 #include "core/clock.h"
 #include "gpu/batch.h"
-
-#include <string.h>
+#include "work/outputs.h"
 
 enum { PIECE_ALIGNMENT = 16 };
 
@@ -19,15 +18,24 @@ static bool wait_for_stream(ip_lane *lane, ip_error *error) {
     return true;
 }
 
-static ip_bytes result_on_device(const ip_batch *batch, int index) {
-    const ip_lane_image *image = &batch->images[index];
-    const ip_image *pixels = &batch->lane->runs[index].target;
-    if (ip_batch_rejected(batch, index) || image->work.error.kind || image->work.output_format == IP_FORMAT_NONE ||
+bool ip_batch_wait(const ip_batch *batch, ip_error *error) {
+    if (!wait_for_stream(batch->lane, error))
+        return false;
+    for (ip_lane_image *image = batch->images; image < batch->images + batch->count; image++) {
+        const ip_gpu_outcome *outcomes = &batch->outcomes[ip_batch_place(batch, image->outputs)];
+        for (int i = 0; i < image->output_count; i++)
+            image->rejected |= outcomes[i].decoder_rejected || outcomes[i].encoder_rejected;
+    }
+    return true;
+}
+
+static ip_bytes result_on_device(const ip_batch *batch, const ip_lane_image *image, const ip_lane_output *output) {
+    if (image->rejected || output->work->error.kind || output->work->output_format == IP_FORMAT_NONE ||
         batch->lane->tensor)
         return (ip_bytes){NULL, 0};
-    if (image->encoder)
-        return (ip_bytes){image->body, batch->outcomes[index].body_size};
-    return (ip_bytes){pixels->pixels, pixels->stride * (size_t)ip_row_count(pixels->shape)};
+    if (output->encoder)
+        return (ip_bytes){output->body, batch->outcomes[ip_batch_place(batch, output)].body_size};
+    return (ip_bytes){output->result->pixels, output->result->stride * (size_t)ip_row_count(output->result->shape)};
 }
 
 static void copy_down(const ip_batch *batch, const ip_bytes *results, int count, size_t total, uint8_t *host) {
@@ -43,51 +51,67 @@ static void copy_down(const ip_batch *batch, const ip_bytes *results, int count,
     ip_gpu_end_phase(lane->timer, &lane->queue);
 }
 
-static void frame_body(ip_workshop *shop, ip_lane_image *image, ip_bytes body) {
-    ip_work *work = &image->work;
+static void frame_body(ip_workshop *shop, const ip_lane_output *output, ip_bytes body) {
+    ip_work *work = output->work;
     ip_shape picture = ip_work_picture_shape(work, work->shape);
     ip_encode_options options = ip_work_encode_options(shop, work);
     ip_metadata metadata;
     work->output.body = body;
     work->ran.encode = IP_RAN_ON_GPU;
     if (ip_work_output_metadata(shop, work, picture, &metadata) &&
-        image->encoder->frame(picture, &metadata, &options, &shop->scratch, &work->output, &work->error))
+        output->encoder->frame(picture, &metadata, &options, &shop->scratch, &work->output, &work->error))
         ip_append_trailer(&work->output, metadata.trailer, &shop->scratch, &work->error);
 }
 
-static bool hand_over(const ip_batch *batch, int index, uint8_t *result, size_t size, ip_error *error) {
-    const ip_lane_options *options = &batch->lane->options;
-    const ip_gpu_run *run = &batch->lane->runs[index];
-    ip_lane_image *image = &batch->images[index];
-    batch->lane->handed_over++;
-    if (ip_batch_rejected(batch, index))
-        return options->redo_on_cpu(options->user, &image->work, error);
-
-    if (image->work.error.kind)
-        return options->deliver(options->user, &image->work, error);
+static void finish_output(const ip_lane *lane, const ip_lane_output *output, uint8_t *result, size_t size) {
+    if (output->work->error.kind)
+        return;
     if (size && !result)
-        (void)ip_fail_memory(&image->work.error);
-    else if (image->encoder)
-        frame_body(options->shop, image, (ip_bytes){result, size});
-    else if (!batch->lane->tensor)
-        ip_work_encode(options->shop, &image->work, &(ip_image){result, run->target.stride, run->target.shape, 0});
+        (void)ip_fail_memory(&output->work->error);
+    else if (output->encoder)
+        frame_body(lane->options.shop, output, (ip_bytes){result, size});
+    else if (!lane->tensor)
+        ip_work_encode(lane->options.shop, output->work,
+                       &(ip_image){result, output->result->stride, output->result->shape, 0});
+}
+
+// Of an image's results, one behind the other.
+static size_t size_on_host(const ip_batch *batch, const ip_lane_image *image) {
+    size_t size = 0;
+    for (int i = 0; i < image->output_count; i++)
+        size += ip_round_up(result_on_device(batch, image, &image->outputs[i]).size, PIECE_ALIGNMENT);
+    return size;
+}
+
+// Moves `host`, which is NULL for want of memory, past the image's results.
+static bool hand_over(const ip_batch *batch, ip_lane_image *image, uint8_t **host, ip_error *error) {
+    const ip_lane_options *options = &batch->lane->options;
+    batch->lane->handed_over++;
+    if (image->rejected)
+        return options->redo_on_cpu(options->user, &image->work, error);
+    for (int i = 0; i < image->output_count; i++) {
+        size_t size = result_on_device(batch, image, &image->outputs[i]).size;
+        finish_output(batch->lane, &image->outputs[i], *host, size);
+        *host = *host ? *host + ip_round_up(size, PIECE_ALIGNMENT) : NULL;
+    }
     return options->deliver(options->user, &image->work, error);
 }
 
-// As many results from `first` on as fit the free pinned memory. One that is too large alone goes to pageable memory.
+// As many images from `next` on as fit the free pinned memory. One that is too large alone goes to pageable memory.
 static bool deliver_some(const ip_batch *batch, int *next, ip_error *error) {
     ip_lane *lane = batch->lane;
     size_t room = lane->staging.capacity - lane->staging.used, total = 0;
     ip_bytes results[IP_MAX_BATCH];
     int first = *next, count = 0;
-    for (; first + count < batch->count; count++) {
-        results[count] = result_on_device(batch, first + count);
-        size_t size = ip_round_up(results[count].size, PIECE_ALIGNMENT);
+    for (; *next < batch->count; ++*next) {
+        const ip_lane_image *image = &batch->images[*next];
+        size_t size = size_on_host(batch, image);
         if (count > 0 && total + size > room)
             break;
         total += size;
+        for (int i = 0; i < image->output_count; i++)
+            results[count++] = result_on_device(batch, image, &image->outputs[i]);
     }
-    *next += count;
 
     uint8_t *host =
         total <= room ? lane->staging.base + lane->staging.used : ip_arena_take(&lane->options.shop->scratch, total);
@@ -96,26 +120,20 @@ static bool deliver_some(const ip_batch *batch, int *next, ip_error *error) {
         if (!wait_for_stream(lane, error))
             return false;
     }
-    size_t offset = 0;
-    for (int i = 0; i < count; offset += ip_round_up(results[i++].size, PIECE_ALIGNMENT))
-        if (!hand_over(batch, first + i, host ? host + offset : NULL, results[i].size, error))
+    for (int i = first; i < *next; i++)
+        if (!hand_over(batch, &batch->images[i], &host, error))
             return false;
     return true;
 }
 
 static void judge(const ip_batch *batch) {
-    for (int i = 0; i < batch->count; i++) {
-        if (ip_batch_rejected(batch, i))
-            continue;
-        const ip_gpu_run *run = &batch->lane->runs[i];
-        ip_work *work = &batch->images[i].work;
-        memcpy(work->measurements, run->measurements, sizeof run->measurements);
-        ip_plan_judge(run->plan, run->measurements, &work->error);
-    }
+    for (ip_lane_image *image = batch->images; image < batch->images + batch->count; image++)
+        for (const ip_lane_part *part = image->parts; part && !image->rejected; part = part->next)
+            ip_outputs_judge(&image->work, part->run.plan, part->run.measurements);
 }
 
 bool ip_batch_deliver(const ip_batch *batch, ip_error *error) {
-    bool going = wait_for_stream(batch->lane, error);
+    bool going = ip_batch_wait(batch, error);
     if (going)
         judge(batch);
     if (going && batch->lane->tensor)

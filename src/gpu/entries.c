@@ -15,8 +15,8 @@ void ip_batch_store(const ip_batch *batch) {
     int count = 0;
     for (int i = 0; i < batch->count; i++) {
         const ip_work *work = &batch->images[i].work;
-        const ip_image *result = &lane->runs[i].target;
-        if (!ip_batch_rejected(batch, i) && fits(lane, work))
+        const ip_image *result = batch->images[i].outputs->result;
+        if (!batch->images[i].rejected && fits(lane, work))
             stored[count++] =
                 (ip_gpu_stored){result->pixels, result->stride, ip_gpu_tensor_entry(lane->tensor, work->index)};
     }

@@ -83,14 +83,6 @@ static void give_room_back(ip_lane *lane, ip_bytes file) {
         lane->staging.used = offset;
 }
 
-static void choose_encoder(const ip_lane *lane, const ip_work *work, ip_lane_image *image) {
-    ip_gpu_need need = {0, 0};
-    image->encoder = ip_gpu_encoder_for(lane->options.shop, work, &image->room, &need);
-    need.device_bytes += ip_gpu_rounded(image->room);
-    if (image->encoder)
-        ip_gpu_add_need(&image->need, need);
-}
-
 ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, ip_lane_patience patience, double *serial_seconds) {
     ip_lane_image *image = &lane->images[lane->count];
     ip_gpu_need decoder_need = {0, 0};
@@ -112,17 +104,18 @@ ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, ip_lane_patience patien
         image->decoder || decode_on_host(lane, work, image) ? ip_work_plan(lane->options.shop, work) : NULL;
     if (!cached)
         return IP_LANE_FAILED;
-    image->plan = image->decoder && image->decoder->makes_gray ? &cached->after_gray : &cached->plan;
-    work->shape = image->plan->target;
-    work->ran.stages = IP_RAN_ON_GPU;
-    choose_encoder(lane, work, image);
-
-    bool same_plan = lane->count > 0 && image[-1].plan == image->plan;
-    ip_gpu_add_need(&image->need, same_plan ? ip_gpu_stages_need_again(image->plan) : ip_gpu_stages_need(image->plan));
-    image->need.device_bytes += ip_gpu_rounded(image->upload.size);
-    image->need.device_bytes += image->decoder ? ip_gpu_rounded(ip_image_bytes(image->plan->source)) : 0;
     image->work = *work;
+    image->work.ran.stages = IP_RAN_ON_GPU;
+    const ip_plan *plan = image->decoder && image->decoder->makes_gray ? &cached->after_gray : &cached->plan;
+    image->need.device_bytes += ip_gpu_rounded(image->upload.size);
+    image->need.device_bytes += image->decoder ? ip_gpu_rounded(ip_image_bytes(plan->source)) : 0;
+    if (!ip_lane_plan_image(lane, image, plan)) {
+        (void)ip_fail_memory(&work->error);
+        return IP_LANE_FAILED;
+    }
     ip_gpu_add_need(&lane->need, image->need);
+    ip_gpu_add_need(&lane->need, image->guessed);
+    lane->output_count += image->output_count;
     lane->count++;
     return IP_LANE_ADDED;
 }
@@ -155,8 +148,8 @@ int ip_lane_count(const ip_lane *lane) {
 
 bool ip_lane_is_full(const ip_lane *lane) {
     size_t most_bytes = ip_min_size(ip_lane_most_bytes(lane), ip_lane_is_slow(lane) ? SIZE_MAX : QUICK_BATCH_BYTES);
-    return lane->count == IP_MAX_BATCH || lane->staging.used >= most_bytes ||
-           lane->need.device_bytes >= lane->options.device_bytes / 4 * 3 ||
+    return lane->output_count + ip_recipe_output_count(lane->options.shop->recipe) > IP_MAX_BATCH ||
+           lane->staging.used >= most_bytes || lane->need.device_bytes >= lane->options.device_bytes / 4 * 3 ||
            lane->need.pinned_bytes >= DESCRIPTOR_BYTES / 4 * 3;
 }
 
@@ -177,9 +170,9 @@ void ip_lane_settle(ip_lane *lane) {
 
 static bool reserve(const ip_batch *batch, ip_error *error) {
     ip_gpu_queue *queue = &batch->lane->queue;
-    ip_gpu_need need = ip_batch_overhead(batch);
+    ip_gpu_need need = ip_batch_need(batch);
     for (int i = 0; i < batch->count; i++)
-        ip_gpu_add_need(&need, batch->images[i].need);
+        ip_gpu_add_need(&need, batch->images[i].guessed);
     need.pinned_bytes = ip_max_size(need.pinned_bytes, DESCRIPTOR_BYTES);
     ip_lane_settle(batch->lane);
     if (batch->lane->options.pool)
@@ -196,14 +189,15 @@ static bool reserve(const ip_batch *batch, ip_error *error) {
 }
 
 // CUDA loads a kernel at its first launch, and waits for all running ones to do so. So the lanes begin in turn.
-static void enqueue(ip_batch *batch) {
+static ip_batch_start enqueue(ip_batch *batch, ip_error *error) {
     ip_lane *lane = batch->lane;
     if (!lane->has_run)
         pthread_mutex_lock(lane->options.first_batches);
-    ip_batch_enqueue(batch);
+    ip_batch_start start = ip_batch_enqueue(batch, error);
     if (!lane->has_run)
         pthread_mutex_unlock(lane->options.first_batches);
     lane->has_run = true;
+    return start;
 }
 
 static bool redo_next_on_cpu(ip_lane *lane, ip_error *error) {
@@ -223,8 +217,8 @@ static bool run_some(ip_lane *lane, ip_error *error) {
         error->kind = IP_ERROR_DEVICE;
         return false;
     }
-    enqueue(&batch);
-    if (ip_batch_deliver(&batch, error))
+    ip_batch_start start = enqueue(&batch, error);
+    if (start == IP_BATCH_OUTGREW_ROOM || (start == IP_BATCH_ENQUEUED && ip_batch_deliver(&batch, error)))
         return true;
     if (!lane->queue.first_failure || !lane->options.may_fall_back || lane->tensor)
         return false;
@@ -248,7 +242,7 @@ const ip_error *ip_lane_failure(const ip_lane *lane) {
 void ip_lane_drop(ip_lane *lane) {
     if (!lane)
         return;
-    lane->count = lane->handed_over = 0;
+    lane->count = lane->handed_over = lane->output_count = 0;
     lane->serial_seconds = 0;
     lane->staging.used = 0;
     lane->need = (ip_gpu_need){0, 0};

@@ -16,7 +16,7 @@ typedef struct ip_lane_options {
     pthread_mutex_t *first_batches; // shared by an engine's lanes
     ip_workshop *shop;
     void *user;
-    // Each takes over one work of a batch. False stops the batch with `error`.
-    bool (*deliver)(void *user, const ip_work *work, ip_error *error);
+    // Each takes over one work of a batch, with its other outputs. False stops the batch with `error`.
+    bool (*deliver)(void *user, ip_work *work, ip_error *error);
     bool (*redo_on_cpu)(void *user, ip_work *work, ip_error *error);
 } ip_lane_options;

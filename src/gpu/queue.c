@@ -142,6 +142,13 @@ bool ip_gpu_reserve(ip_gpu_queue *queue, ip_gpu_need need, ip_error *error) {
     return ip_gpu_reserve_device(queue, need.device_bytes, error);
 }
 
+bool ip_gpu_reserve_more(ip_gpu_queue *queue, ip_gpu_need need) {
+    if (need.device_bytes > queue->device_memory.capacity || need.pinned_bytes > queue->pinned_memory.capacity)
+        return false;
+    queue->reserved_device_bytes = ip_max_size(queue->reserved_device_bytes, need.device_bytes);
+    return true;
+}
+
 size_t ip_gpu_free_memory(void) {
     size_t free_bytes = 0, total_bytes = 0;
     cudaMemGetInfo(&free_bytes, &total_bytes);

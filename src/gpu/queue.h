@@ -52,7 +52,10 @@ void ip_gpu_queue_close(ip_gpu_queue *queue);
 // Empties both regions and grows them to hold `need`. The stream must be idle. Fails with IP_ERROR_MEMORY.
 bool ip_gpu_reserve(ip_gpu_queue *queue, ip_gpu_need need, ip_error *error);
 
-// The same for the device region alone.
+// Raises what is reserved to `need` in all, and keeps what was taken. False if the regions are too small for that.
+bool ip_gpu_reserve_more(ip_gpu_queue *queue, ip_gpu_need need);
+
+// As ip_gpu_reserve, for the device region alone.
 bool ip_gpu_reserve_device(ip_gpu_queue *queue, size_t size, ip_error *error);
 
 // Pinned memory apart from any queue. Pinning is slow, so do it once.

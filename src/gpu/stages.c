@@ -98,10 +98,6 @@ ip_gpu_need ip_gpu_stages_need_again(const ip_plan *plan) {
     return need_of(plan, false);
 }
 
-size_t ip_gpu_stages_scratch(const ip_plan *plan) {
-    return ip_gpu_rounded(sizes_of(plan).first_scratch);
-}
-
 static const void *upload_bytes(mirror *upload, const void *bytes, size_t size) {
     size_t offset = upload->used;
     if (size)

@@ -20,9 +20,6 @@ ip_gpu_need ip_gpu_stages_need(const ip_plan *plan);
 // The same for an image whose plan an earlier one of the batch has too.
 ip_gpu_need ip_gpu_stages_need_again(const ip_plan *plan);
 
-// The first image's scratch memory, which those after it may share.
-size_t ip_gpu_stages_scratch(const ip_plan *plan);
-
 // Enqueues up to IP_MAX_BATCH images, whose plans may differ. `timer` is optional.
 struct ip_gpu_timer;
 void ip_gpu_run_stages(ip_gpu_queue *queue, ip_gpu_run *runs, int count, struct ip_gpu_timer *timer);

@@ -54,7 +54,7 @@ static bool describe_plan_for(const ip_recipe *recipe, const ip_input *input, ip
     ip_error error;
     if (!ip_recipe_plan(recipe, ip_plan_key_of(recipe, &header, input->output_format), arena, &plan, &error))
         ip_text_format(text, "  it would fail: %s\n", error.message);
-    else if (plan.step_count == 0)
+    else if (plan.step_count == 0 && !plan.branches)
         ip_text_add(text, "  the pixels stay as they are\n");
     else
         ip_plan_describe(&plan, text);

@@ -107,6 +107,11 @@ static inline ip_rect ip_step_reads(const ip_step *step, ip_rect target) {
     return step->operation->reads ? step->operation->reads(step, target) : target;
 }
 
+static inline bool ip_step_changes_nothing(const ip_step *step) {
+    return step->operation->changes_nothing && ip_same_shape(step->source, step->target) &&
+           step->operation->changes_nothing(step);
+}
+
 // What `reads` returns for a window that reaches this far each way, with reflected or repeated borders.
 ip_rect ip_window_reads(const ip_step *step, ip_rect target, int reach_x, int reach_y);
 

@@ -104,7 +104,7 @@ static bool count_steps(parser *state, const ip_stage_use *use) {
     ip_plan_stage(&planner, use, &ignored);
     ip_arena_free(&arena);
     state->step_count += planner.step_count;
-    state->condition_count += planner.condition_count;
+    state->condition_count += planner.condition_count + (planner.waiting && !use->stage->reporter);
     if (state->step_count > IP_MAX_STEPS)
         return ip_fail(state->error, IP_ERROR_USAGE, "the pipeline is over the limit of %d steps", IP_MAX_STEPS);
     return check_measurements(state, 0);

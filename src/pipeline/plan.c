@@ -1,16 +1,16 @@
 #include "pipeline/plan.h"
 
-#include "core/describe.h"
 #include "pipeline/colors.h"
 #include "pipeline/draw.h"
 #include "pipeline/reader.h"
 #include "pipeline/shortcuts.h"
 
 #include <math.h>
-#include <string.h>
 
 ip_shape ip_planner_shape(const ip_planner *planner) {
-    return planner->step_count ? planner->steps[planner->step_count - 1]->target : planner->source;
+    if (planner->step_count)
+        return planner->steps[planner->step_count - 1]->target;
+    return planner->reached.channels ? planner->reached : planner->source;
 }
 
 ip_color ip_planner_background(const ip_planner *planner) {
@@ -34,14 +34,21 @@ void ip_planner_move(ip_planner *planner, ip_geometry move) {
     planner->has_moved = true;
 }
 
+static int free_slot(const ip_planner *planner) {
+    return IP_MAX_REPORTS - 1 - planner->condition_count;
+}
+
+// The list is made anew, since other branches may share it.
 bool ip_planner_require(ip_planner *planner, ip_judge *holds, double limit, ip_error *error) {
-    if (!planner->conditions)
-        planner->conditions = ip_arena_take(planner->arena, IP_MAX_REPORTS * sizeof(ip_condition));
-    if (!planner->conditions)
+    ip_condition *conditions = ip_arena_take(planner->arena, ((size_t)planner->condition_count + 1) * sizeof *conditions);
+    if (!conditions)
         return ip_fail_memory(error);
-    int slot = IP_MAX_REPORTS - 1 - planner->condition_count;
+    for (int i = 0; i < planner->condition_count; i++)
+        conditions[i] = planner->conditions[i];
+    int slot = free_slot(planner);
     planner->steps[planner->step_count - 1]->report_slot = slot;
-    planner->conditions[planner->condition_count++] = (ip_condition){holds, limit, slot};
+    conditions[planner->condition_count++] = (ip_condition){holds, limit, slot};
+    planner->conditions = conditions;
     return true;
 }
 
@@ -88,7 +95,7 @@ ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shap
     return step;
 }
 
-static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const char *label, ip_error *error) {
+static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const char *label, const ip_measurement *measured, ip_error *error) {
     ip_stage_use fitted;
     planner->label = label;
     planner->fitted_background = planner->background;
@@ -98,18 +105,32 @@ static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const ch
         if (!ip_fit_typed_colors(planner, &fitted, error))
             return false;
     }
-    if (use->stage->plan && !use->stage->plan(use, ip_planner_shape(planner), planner, error)) {
+    if (measured ? !use->stage->plan_measured(use, *measured, planner, error)
+                 : use->stage->plan && !use->stage->plan(use, ip_planner_shape(planner), planner, error)) {
         if (error->kind != IP_ERROR_DROPPED)
             ip_prefix_error(error, "%s: ", label);
         return false;
     }
-    if (use->stage->reporter)
+    if (use->stage->reporter && !measured)
         planner->steps[planner->step_count - 1]->report_slot = use->report_slot;
     return true;
 }
 
 bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error) {
-    return plan_labelled(planner, use, use->stage->name, error);
+    if (!plan_labelled(planner, use, use->stage->name, NULL, error))
+        return false;
+    if (use->stage->plan_measured) {
+        planner->waiting = use;
+        planner->waiting_slot = use->stage->reporter ? use->report_slot : free_slot(planner);
+        planner->steps[planner->step_count - 1]->report_slot = planner->waiting_slot;
+    }
+    return true;
+}
+
+bool ip_plan_measured(ip_planner *planner, const ip_measurement *measurements, ip_error *error) {
+    const ip_stage_use *use = planner->waiting;
+    planner->waiting = NULL;
+    return plan_labelled(planner, use, use->stage->name, &measurements[planner->waiting_slot], error);
 }
 
 // What is planned is read from the text, so running that text gives the same pixels.
@@ -124,17 +145,21 @@ static bool plan_random(ip_planner *planner, const ip_stage_use *use, ip_drawing
         const ip_stage *stage = ip_read_stage_name(&reader, NULL);
         ip_stage_use plain;
         if (!stage || !ip_read_stage_values(&reader, stage, &plain) ||
-            !plan_labelled(planner, &plain, use->stage->name, error))
+            !plan_labelled(planner, &plain, use->stage->name, NULL, error))
             return false;
     }
     return true;
 }
 
 static bool plan_uses(ip_planner *planner, const ip_pipeline *pipeline, ip_text *drawn, ip_error *error) {
-    for (int i = 0, position = 0; i < pipeline->use_count; i++) {
-        const ip_stage_use *use = &pipeline->uses[i];
+    if (planner->drawn)
+        ip_text_add(drawn, planner->drawn);
+    for (int i = 0; pipeline->draws && !planner->drawn && i < planner->next_use; i++)
+        ip_add_stage_text(drawn, pipeline->uses[i].text);
+    while (planner->next_use < pipeline->use_count && !planner->waiting) {
+        const ip_stage_use *use = &pipeline->uses[planner->next_use++];
         if (use->stage->draw) {
-            ip_drawing drawing = ip_drawing_for(planner->seed, planner->draw_key, position++, drawn);
+            ip_drawing drawing = ip_drawing_for(planner->seed, planner->draw_key, planner->random_count++, drawn);
             if (!plan_random(planner, use, &drawing, error))
                 return false;
             continue;
@@ -157,9 +182,12 @@ static bool check_geometry(ip_geometry moved, ip_error *error) {
            ip_fail(error, IP_ERROR_INPUT, "the stages enlarge the picture beyond any number");
 }
 
-bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error) {
+void ip_plan_upright(ip_planner *planner) {
     planner->before_stages = geometry_so_far(planner);
     planner->has_moved = false;
+}
+
+bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error) {
     ip_text drawn = {0};
     bool planned =
         plan_uses(planner, pipeline, &drawn, error) && (!pipeline->draws || keep_drawn(planner, &drawn, error));
@@ -171,8 +199,20 @@ static ip_geometry without_negative_zeros(ip_geometry moved) {
     return (ip_geometry){moved.a + 0, moved.b + 0, moved.c + 0, moved.d + 0, moved.e + 0, moved.f + 0};
 }
 
+static bool changes_values(const ip_step *step) {
+    return step->operation->kind != IP_KIND_INDEX_MAP && step->operation->kind != IP_KIND_MEASURE &&
+           step->target.layout == step->source.layout;
+}
+
+static bool only_moves(const ip_step *step) {
+    const ip_operation *operation = step->operation;
+    ip_view view;
+    return operation->kind == IP_KIND_MEASURE || (operation->get_view && operation->get_view(step, &view)) ||
+           ip_step_changes_nothing(step);
+}
+
 ip_plan ip_plan_finish(ip_planner *planner) {
-    ip_plan plan = {.source = planner->source,
+    ip_plan plan = {.source = planner->reached.channels ? planner->reached : planner->source,
                     .target = ip_planner_shape(planner),
                     .steps = planner->steps,
                     .step_count = planner->step_count,
@@ -184,11 +224,21 @@ ip_plan ip_plan_finish(ip_planner *planner) {
                     .notes = planner->notes,
                     .in_srgb = planner->in_srgb,
                     .assets_serial = planner->assets_serial};
+    // Before the shortcuts, which depend on where the plan branches.
+    for (int i = 0; i < plan.step_count; i++)
+        planner->did_more_than_move |= !only_moves(plan.steps[i]);
     if (!planner->literal)
         plan.step_count = ip_take_shortcuts(plan.steps, plan.step_count, planner->arena);
-    for (int i = 0; i < plan.step_count; i++)
+    for (int i = 0; i < plan.step_count; i++) {
+        planner->changed_values |= changes_values(plan.steps[i]);
         if (plan.steps[i]->operation->complete)
             plan.steps[i]->operation->complete(plan.steps[i]);
+    }
+    plan.keeps_values = !planner->changed_values;
+    plan.only_moves = !planner->did_more_than_move;
+    planner->reached = plan.target;
+    planner->steps = NULL;
+    planner->step_count = planner->capacity = 0;
     return plan;
 }
 
@@ -213,25 +263,4 @@ void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const 
     else
         for (size_t i = 0; i < operation->measurement_words; i++)
             total[i] += part[i];
-}
-
-void ip_plan_describe(const ip_plan *plan, ip_text *text) {
-    if (plan->drawn) {
-        ip_text_add(text, "one of many draws: ");
-        ip_text_add_printable(text, *plan->drawn ? plan->drawn : "no stage");
-        ip_text_add(text, "\n");
-    }
-    for (int i = 0; i < plan->step_count; i++) {
-        const ip_step *step = plan->steps[i];
-        ip_text_add(text, step->label);
-        if (strcmp(step->label, step->operation->name) != 0)
-            ip_text_format(text, " (%s)", step->operation->name);
-        ip_text_add(text, ": ");
-        ip_describe_shape(step->source, text);
-        if (step->operation->kind != IP_KIND_MEASURE) {
-            ip_text_add(text, " -> ");
-            ip_describe_shape(step->target, text);
-        }
-        ip_text_add(text, "\n");
-    }
 }

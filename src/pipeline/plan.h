@@ -6,6 +6,8 @@
 
 IP_BEGIN_C
 
+// A straight run of steps, and the root of a tree where `branches` go on from its result. All but the shapes and the
+// steps tell of the whole way from the image's source.
 typedef struct ip_plan {
     ip_shape source, target;
     ip_step **steps;
@@ -21,15 +23,29 @@ typedef struct ip_plan {
     ip_bytes profile;
     bool in_srgb;         // the result was converted, or declared to be sRGB by the pipeline
     double assets_serial; // the pipeline's, if every step's asset lives as long as that; else 0
+    bool keeps_values; // no step computes new ones
+    bool only_moves; // the result is a view of the source: turned or cropped, with nothing filled in
+
+    uint64_t outputs; // a bit for each that it leads to; a plan without branches has one
+    const struct ip_plan *branches, *sibling;
+    const char *name;             // of a branch, for people
+    const ip_error *failure;      // this branch could not be planned, and is empty
+    const struct ip_pause *pause; // what follows depends on its last measurement, so its one branch is only a guess
 } ip_plan;
 
 // A plain stage.
 bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error);
 
-// Once for a planner. The steps so far have turned the source upright.
+// Once, before any stage: the steps so far have turned the source upright.
+void ip_plan_upright(ip_planner *planner);
+
+// From the planner's `next_use` to the pipeline's end, or until a stage is `waiting`.
 bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *error);
 
-// Applies the shortcuts. The plan lives in the planner's arena.
+// Lets the waiting stage add its steps, given the measurements by slot.
+bool ip_plan_measured(ip_planner *planner, const ip_measurement *measurements, ip_error *error);
+
+// Applies the shortcuts. The plan lives in the planner's arena, and the planner stands at its result.
 ip_plan ip_plan_finish(ip_planner *planner);
 
 // After the steps have run. The first condition that does not hold fails it with IP_ERROR_DROPPED.
@@ -37,7 +53,7 @@ bool ip_plan_judge(const ip_plan *plan, const ip_measurement *measurements, ip_e
 
 void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const uint64_t *part);
 
-// A line for each step, after one for what was drawn.
+// A line for each step, after one for what was drawn; then the branches, indented.
 void ip_plan_describe(const ip_plan *plan, ip_text *text);
 
 IP_END_C

@@ -1,4 +1,5 @@
 // What is known while an image is being planned. Stages reach it through the functions of pipeline/stage.h.
+// Once a plan is finished, each copy of its planner can go on with another that starts from its result.
 #pragma once
 
 #include "pipeline/stage.h"
@@ -26,6 +27,11 @@ struct ip_planner {
     const char *label;
     uint64_t seed, draw_key;
 
+    ip_shape reached; // by the plans that were finished before these steps, if any
+    int next_use, random_count;
+    const ip_stage_use *waiting; // for its measurement, which will be in this slot
+    int waiting_slot;
+    bool changed_values, did_more_than_move;
     ip_step **steps;
     int step_count, capacity;
     ip_color fitted_background;
@@ -33,7 +39,7 @@ struct ip_planner {
     bool has_moved;
     ip_geometry geometry, before_stages;
     const char *drawn;
-    ip_condition *conditions;
+    const ip_condition *conditions;
     int condition_count;
     uint32_t notes;
 };

@@ -21,17 +21,12 @@ static bool join(ip_step *step, const ip_step *next, ip_arena *arena) {
     return true;
 }
 
-static bool changes_nothing(const ip_step *step) {
-    return step->operation->changes_nothing && ip_same_shape(step->source, step->target) &&
-           step->operation->changes_nothing(step);
-}
-
 static int join_neighbours(ip_step **steps, int count, ip_arena *arena) {
     int kept = 0;
     for (int i = 0; i < count; i++) {
         if (kept == 0 || !join(steps[kept - 1], steps[i], arena))
             steps[kept++] = steps[i];
-        if (changes_nothing(steps[kept - 1]))
+        if (ip_step_changes_nothing(steps[kept - 1]))
             kept--;
     }
     return kept;

@@ -13,9 +13,16 @@ static ip_plan without_decoder_step(ip_plan plan) {
     return plan;
 }
 
+static bool draws(const ip_recipe *recipe) {
+    for (int i = 0; i < recipe->variant_count; i++)
+        if (recipe->variants[i].pipeline->draws)
+            return true;
+    return recipe->pipeline->draws;
+}
+
 static bool same_key(const ip_plan_key *a, const ip_plan_key *b) {
     return ip_same_shape(a->shape, b->shape) && a->orientation == b->orientation && a->flatten == b->flatten &&
-           a->format == b->format && a->draw_key == b->draw_key && ip_same_profile(a->profile, b->profile);
+           a->format == b->format && a->draw_key == b->draw_key && a->skipped == b->skipped && ip_same_profile(a->profile, b->profile);
 }
 
 // A header's profile lasts only for its batch.
@@ -33,7 +40,7 @@ static bool hold_profile(ip_plan_cache *cache, ip_plan_key *key) {
 }
 
 const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, ip_error *error) {
-    key.draw_key = cache->recipe->pipeline->draws ? key.draw_key : 0;
+    key.draw_key = draws(cache->recipe) ? key.draw_key : 0;
     unsigned hash = (unsigned)key.shape.width * 31U + (unsigned)key.shape.height + ip_profile_hash(key.profile) +
                     (unsigned)key.draw_key;
     ip_cached_plan **bucket = &cache->buckets[hash % IP_PLAN_BUCKETS];
@@ -51,7 +58,7 @@ const ip_cached_plan *ip_plan_cache_get(ip_plan_cache *cache, ip_plan_key key, i
 }
 
 void ip_plan_cache_trim(ip_plan_cache *cache) {
-    if (!cache->recipe->pipeline->draws && ip_arena_used(&cache->arena) < IP_MOST_PLAN_BYTES)
+    if (!draws(cache->recipe) && ip_arena_used(&cache->arena) < IP_MOST_PLAN_BYTES)
         return;
     memset((void *)cache->buckets, 0, sizeof cache->buckets);
     cache->last_profile = (ip_bytes){0};

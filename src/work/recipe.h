@@ -13,6 +13,10 @@ enum { IP_MAX_OUTPUTS = 64, IP_FORMAT_COUNT = IP_FORMAT_UNREADABLE + 1 };
 // A bit for each output, by its number.
 typedef uint64_t ip_output_set;
 
+static inline int ip_first_output(ip_output_set outputs) {
+    return __builtin_ctzll(outputs);
+}
+
 typedef struct ip_variant {
     const char *name;
     const ip_pipeline *pipeline; // from ip_pipeline_join: the recipe's stages, and then its own
@@ -45,6 +49,9 @@ ip_recipe ip_default_recipe(const ip_pipeline *pipeline);
 // At least 1. The client keeps it within IP_MAX_OUTPUTS.
 int ip_recipe_output_count(const ip_recipe *recipe);
 
+// Those that are not `skipped`.
+ip_output_set ip_recipe_outputs(const ip_recipe *recipe, ip_output_set skipped);
+
 // Of an output: its variant, or NULL; all its stages; and its format, which is `otherwise` if the recipe lists none.
 const ip_variant *ip_recipe_variant(const ip_recipe *recipe, int output);
 const ip_pipeline *ip_recipe_pipeline(const ip_recipe *recipe, int output);
@@ -53,7 +60,7 @@ ip_format ip_recipe_format(const ip_recipe *recipe, int output, ip_format otherw
 // 0 if none was given.
 int ip_recipe_quality(const ip_recipe *recipe, ip_format format);
 
-// What a plan depends on beside the recipe.
+// What a plan depends on beside the recipe. `flatten` and `format` count only if that lists no formats.
 typedef struct ip_plan_key {
     ip_shape shape;
     int orientation;
@@ -63,12 +70,18 @@ typedef struct ip_plan_key {
     ip_format format;
     ip_bytes profile;  // of the source; a plan may point at it
     uint64_t draw_key; // matters only with random stages
+    ip_output_set skipped;
 } ip_plan_key;
 
 // With a `draw_key` of 0.
 ip_plan_key ip_plan_key_of(const ip_recipe *recipe, const ip_header *header, ip_format output_format);
 
-// Turns upright, runs the stages, and converts and flattens for the format.
+// Turns upright, runs the stages, and converts and flattens for the format. The plan branches where outputs part, and
+// fails only for what they all share.
 bool ip_recipe_plan(const ip_recipe *recipe, ip_plan_key key, ip_arena *arena, ip_plan *plan, ip_error *error);
+
+// What follows a plan with a `pause`, given its measurements by slot.
+bool ip_recipe_resume(const ip_plan *paused, const ip_measurement *measurements, ip_arena *arena, ip_plan *rest,
+                      ip_error *error);
 
 IP_END_C

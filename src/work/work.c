@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "shared/index_map.h"
 #include "work/losses.h"
+#include "work/outputs.h"
 
 #include <strings.h>
 
@@ -19,48 +20,22 @@ static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *
 }
 
 bool ip_work_read_header(ip_workshop *shop, ip_work *work) {
+    ip_outputs_begin(shop->recipe, work);
     ip_decode_options options = decode_options(shop->recipe, work);
     return ip_read_header(work->input, &options, &shop->inputs, &work->header, &work->error) &&
            ip_check_nothing_is_lost(shop->recipe, work, NULL);
 }
 
-static ip_changes changes_by(const ip_plan *plan, const ip_recipe *recipe, const ip_header *header) {
-    bool resized = plan->target.width != plan->source.width || plan->target.height != plan->source.height;
-    return (ip_changes){.turned_upright = !recipe->keep_orientation,
-                        .moved = resized || ip_geometry_moves(plan->geometry) || plan->target.layout == IP_PLANAR,
-                        .swapped_axes = ip_geometry_swaps_axes(plan->geometry),
-                        .in_srgb = plan->in_srgb || header->storage.is_cmyk_or_lab,
-                        .profile = plan->profile};
-}
-
-static bool only_moves_pixels(const ip_plan *plan) {
-    for (int i = 0; i < plan->step_count; i++) {
-        const ip_step *step = plan->steps[i];
-        if (step->operation->kind != IP_KIND_INDEX_MAP && step->operation->kind != IP_KIND_MEASURE &&
-            step->target.layout == step->source.layout)
-            return false;
-    }
-    return true;
-}
-
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work) {
     ip_plan_key key = ip_plan_key_of(shop->recipe, &work->header, work->output_format);
     key.draw_key = work->draw_key;
+    key.skipped = work->skipped;
     bool lies_on_its_side = key.orientation >= IP_TURN_TRANSPOSE;
     work->upright_width = lies_on_its_side ? key.shape.height : key.shape.width;
     work->upright_height = lies_on_its_side ? key.shape.width : key.shape.height;
     const ip_cached_plan *cached = ip_plan_cache_get(&shop->plans, key, &work->error);
-    if (!cached)
-        return NULL;
-    work->is_planned = true;
-    work->drawn = cached->plan.drawn;
-    work->geometry = cached->plan.upright_geometry;
-    work->changes = changes_by(&cached->plan, shop->recipe, &work->header);
-    work->header.notes |= cached->plan.notes;
-    if (work->header.metadata.hdr_curve && !cached->plan.in_srgb)
-        work->header.notes |= IP_NOTE_HIGH_DYNAMIC_RANGE;
-    if (work->header.metadata.palette && !only_moves_pixels(&cached->plan))
-        work->header.notes |= IP_NOTE_INDICES_CHANGED;
+    if (cached && !cached->plan.branches)
+        ip_outputs_expect(shop->recipe, work, &cached->plan);
     return cached;
 }
 
@@ -71,11 +46,6 @@ bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image 
     ip_timings_add(&shop->timings, "decode", false, ip_now() - start);
     work->ran.decode = IP_RAN_ON_CPU;
     return decoded && ip_check_nothing_is_lost(shop->recipe, work, NULL);
-}
-
-bool ip_work_judge(ip_workshop *shop, ip_work *work) {
-    const ip_cached_plan *cached = ip_work_plan(shop, work);
-    return cached && ip_plan_judge(&cached->plan, work->measurements, &work->error);
 }
 
 ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result) {

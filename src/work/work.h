@@ -21,7 +21,6 @@ typedef struct ip_workshop {
 bool ip_work_read_header(ip_workshop *shop, ip_work *work);
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work);
 bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image *image); // which the caller allocated
-bool ip_work_judge(ip_workshop *shop, ip_work *work); // by its `measurements`, after the stages
 bool ip_work_output_metadata(ip_workshop *shop, ip_work *work, ip_shape picture, ip_metadata *metadata);
 bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result);
 
