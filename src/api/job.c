@@ -10,6 +10,14 @@ _Static_assert((int)IMGPIPE_NOWHERE == IP_RAN_NOWHERE && (int)IMGPIPE_ON_CPU == 
 
 static void forward_file(void *user, const ip_job_file *file) {
     const imgpipe_job *job = user;
+    imgpipe_output outputs[IP_MAX_OUTPUTS];
+    const imgpipe_output *pointers[IP_MAX_OUTPUTS];
+    for (int i = 0; i < file->output_count; i++) {
+        const ip_job_output *output = &file->outputs[i];
+        outputs[i] = (imgpipe_output){output->variant, output->format,      output->path,         output->error,
+                                      output->reason,  output->shape.width, output->shape.height, output->bytes};
+        pointers[i] = &outputs[i];
+    }
     imgpipe_file described = {.input = file->input,
                               .output = file->output,
                               .error = file->error,
@@ -23,7 +31,9 @@ static void forward_file(void *user, const ip_job_file *file) {
                               .encoded = (imgpipe_place)file->ran.encode,
                               .resumed = file->resumed,
                               .reason = file->reason,
-                              .duplicate_of = file->duplicate_of};
+                              .duplicate_of = file->duplicate_of,
+                              .outputs = file->output_count ? pointers : NULL,
+                              .output_count = (size_t)file->output_count};
     job->on_file(job->user, &described);
 }
 
@@ -48,6 +58,9 @@ static bool check_job(const imgpipe_job *job, ip_error *error) {
     for (size_t i = 0; i < job->hash_count; i++)
         if (!job->hashes || !job->hashes[i])
             return ip_fail(error, IP_ERROR_USAGE, "report %zu of the %zu with hashes is NULL", i, job->hash_count);
+    for (size_t i = 0; i < job->variant_count; i++)
+        if (!job->variants || !job->variants[i])
+            return ip_fail(error, IP_ERROR_USAGE, "variant %zu of %zu is NULL", i, job->variant_count);
     return true;
 }
 
@@ -56,6 +69,8 @@ static ip_job_options translate(imgpipe_context *context, imgpipe_job *job, cons
     ip_job_options options = {
         .mode = modes[job->mode],
         .recipe = settings->recipe,
+        .variants = job->variants,
+        .variant_count = job->variant_count,
         .inputs = job->inputs,
         .input_count = job->input_count,
         .files_from = job->files_from,
@@ -68,6 +83,7 @@ static ip_job_options translate(imgpipe_context *context, imgpipe_job *job, cons
         .fail_fast = job->fail_fast,
         .sync = job->sync,
         .keep_suffix = job->keep_suffix,
+        .keep_time = job->keep_time,
         .archives = job->archives,
         .follow_links = job->follow_links,
         .keep_order = job->keep_order,
@@ -128,6 +144,8 @@ static void keep_summary(imgpipe_context *context, const ip_job_summary *found, 
         .output_folders = found->passed_over.output_folders,
         .archives = found->passed_over.archives,
         .repeats = found->passed_over.repeats,
+        .outputs = found->outputs,
+        .grown = found->grown,
         .on_gpu = found->on_gpu,
         .shard_index = found->shard_index,
         .shard_count = found->shard_count,
@@ -147,7 +165,7 @@ static bool run(imgpipe_context *context, const imgpipe_pipeline *pipeline, cons
     imgpipe_job job;
     ip_api_settings settings;
     if (!ip_api_copy_sized(&job, sizeof job, given, "imgpipe_job", error) || !check_job(&job, error) ||
-        !ip_api_read_options(options, pipeline, &settings, error))
+        !ip_api_read_job_options(options, pipeline, &settings, error))
         return false;
     ip_job_options translated = translate(context, &job, &settings);
     kept_summary *kept = ip_api_take(context, sizeof *kept);

@@ -24,8 +24,8 @@ bool ip_api_copy_sized(void *known, size_t known_size, const void *given, const 
     return true;
 }
 
-bool ip_api_read_options(const imgpipe_options *given, const imgpipe_pipeline *pipeline, ip_api_settings *settings,
-                         ip_error *error) {
+bool ip_api_read_job_options(const imgpipe_options *given, const imgpipe_pipeline *pipeline, ip_api_settings *settings,
+                             ip_error *error) {
     imgpipe_options options;
     if (!ip_api_copy_sized(&options, sizeof options, given, "imgpipe_options", error) ||
         !ip_api_check_range("threads", options.threads, MOST_THREADS, error))
@@ -42,6 +42,12 @@ bool ip_api_read_options(const imgpipe_options *given, const imgpipe_pipeline *p
         return ip_api_fail_value("background", options.background, "white, black, transparent, #rrggbb or #rrggbbaa",
                                  NULL, error);
     return ip_isa_choose(&recipe->isa, error) && ip_api_read_encoding(&options, recipe, error);
+}
+
+bool ip_api_read_options(const imgpipe_options *options, const imgpipe_pipeline *pipeline, ip_api_settings *settings,
+                         ip_error *error) {
+    return ip_api_read_job_options(options, pipeline, settings, error) &&
+           (!settings->recipe.format_count || ip_fail(error, IP_ERROR_USAGE, "only a job writes several formats"));
 }
 
 int ip_api_threads_for(const ip_api_settings *settings, ip_shape shape) {

@@ -15,6 +15,9 @@ typedef struct ip_api_settings {
 
 bool ip_api_read_options(const imgpipe_options *options, const imgpipe_pipeline *pipeline, ip_api_settings *settings,
                          ip_error *error);
+// The same, but it takes several formats.
+bool ip_api_read_job_options(const imgpipe_options *options, const imgpipe_pipeline *pipeline,
+                             ip_api_settings *settings, ip_error *error);
 
 // How many threads are worth starting for one image of this shape.
 int ip_api_threads_for(const ip_api_settings *settings, ip_shape shape);

@@ -109,6 +109,7 @@ bool parse_request(int count, char **arguments, cli_request *request) {
     *request = (cli_request){.command = count ? command_named(arguments[0]) : COMMAND_RUN,
                              .operands = allocated(calloc((size_t)count + 1, sizeof(char *))),
                              .hashes.items = allocated(calloc((size_t)count + 1, sizeof(char *))),
+                             .variants.items = allocated(calloc((size_t)count + 1, sizeof(char *))),
                              .options.struct_size = sizeof request->options,
                              .job.struct_size = sizeof request->job};
     char **next = arguments + (request->command != COMMAND_RUN), **end = arguments + count;
@@ -128,11 +129,14 @@ bool parse_request(int count, char **arguments, cli_request *request) {
     request->job.dedupe_distance = (int)request->dedupe.value;
     request->job.hashes = request->hashes.items;
     request->job.hash_count = request->hashes.count;
+    request->job.variants = request->variants.items;
+    request->job.variant_count = request->variants.count;
     return true;
 }
 
 void free_request(cli_request *request) {
     free((void *)request->operands);
     free((void *)request->hashes.items);
+    free((void *)request->variants.items);
     free(request->pipeline);
 }

@@ -52,7 +52,7 @@ static bool is_terminal(const char *output) {
 // Without quotes, `-p gray blur:3` would take every file through half of the pipeline, in place too.
 static bool check_quoting(imgpipe_context *context, const cli_request *request) {
     const imgpipe_stage *const *stages;
-    if (!request->pipeline || imgpipe_list_stages(context, &stages) != IMGPIPE_OK)
+    if ((!request->pipeline && !request->variants.count) || imgpipe_list_stages(context, &stages) != IMGPIPE_OK)
         return true;
     for (size_t i = 0; i < request->operand_count; i++) {
         const char *word = request->operands[i];

@@ -10,7 +10,8 @@ typedef enum option_kind {
     OPTION_PIPELINE, // char *, added to
     OPTION_NUMBER,   // int, from 1 to `most`; the first of `words` means 0
     OPTION_WHOLE,    // cli_whole, from 0 to `most`, or to any size
-    OPTION_PATHS,    // cli_paths, which takes the operands that follow it too
+    OPTION_LIST,     // cli_list, added to
+    OPTION_PATHS,    // the same, and it takes the operands that follow it too
     OPTION_SWITCH,   // bool, set by the second of two `words`
     OPTION_CHOICE,   // an enumeration: `first_choice` plus the index in `words`
     OPTION_PIXELS,   // uint64_t; K, M and G are powers of 1000

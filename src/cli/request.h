@@ -25,10 +25,10 @@ typedef struct cli_whole {
     uint64_t value;
 } cli_whole;
 
-typedef struct cli_paths {
+typedef struct cli_list {
     const char **items;
     size_t count;
-} cli_paths;
+} cli_list;
 
 typedef struct cli_request {
     cli_command command;
@@ -38,7 +38,7 @@ typedef struct cli_request {
     imgpipe_options options;
     imgpipe_job job;
     cli_whole seed, dedupe;
-    cli_paths hashes;
+    cli_list hashes, variants;
     const char *diff;
     bool dry_run, quiet, help, version, json;
 } cli_request;

@@ -10,6 +10,8 @@ static void print_outcome(const cli_request *request, const imgpipe_summary *sum
         fprintf(stderr, "Shard %d of %d: ", summary->shard_index, summary->shard_count);
     const char *verb = request->job.output ? "Wrote" : "Measured";
     fprintf(stderr, "%s %s", checking ? "Checked" : verb, count_of(counted, "image").text);
+    if (summary->outputs > progress->done)
+        fprintf(stderr, " as %s", count_of(summary->outputs, "file").text);
     if (request->job.output && progress->bytes_written)
         fprintf(stderr, " (%s)", size_of((double)progress->bytes_written).text);
     fprintf(stderr, " in %s", duration_of(progress->seconds).text);
@@ -61,6 +63,9 @@ void print_summary(const cli_request *request, const imgpipe_summary *summary) {
         if (summary->notes[bit] && imgpipe_note_text(1U << bit))
             fprintf(stderr, "Note on %s: %s.\n", count_of(summary->notes[bit], "image").text,
                     imgpipe_note_text(1U << bit));
+    if (summary->grown)
+        fprintf(stderr, "%s came out larger than %s; --optimize makes smaller files with the same pixels.\n",
+                count_of(summary->grown, "output").text, summary->grown == 1 ? "its input" : "their inputs");
     fputs(summary->measurements, stderr);
 }
 

@@ -99,8 +99,9 @@ bool set_option(const cli_option *option, const char *value, cli_request *reques
         return read_number(option, value, member);
     case OPTION_WHOLE:
         return read_whole(option, value, member);
+    case OPTION_LIST:
     case OPTION_PATHS:
-        ((cli_paths *)member)->items[((cli_paths *)member)->count++] = value;
+        ((cli_list *)member)->items[((cli_list *)member)->count++] = value;
         return true;
     case OPTION_SWITCH:
         return read_switch(option, value, member);

@@ -99,9 +99,11 @@ typedef enum imgpipe_tuning {
 typedef struct imgpipe_options {
     size_t struct_size;
 
-    const char *format; /* "png", "jpeg", "webp", "avif", "tiff", "pnm" or "npy"; a job's default follows the names */
-    int quality;        /* JPEG, WebP and AVIF: 1 to 100; 90 by default */
-    int png_level;      /* 1 to 9 through libpng; by default the fast encoder */
+    /* "png", "jpeg", "webp", "avif", "tiff", "pnm" or "npy". A job takes several too, as in "jpeg,webp", and its
+     * default follows the names. */
+    const char *format;
+    int quality;                     /* JPEG, WebP and AVIF: 1 to 100; 90 by default */
+    int png_level;                   /* 1 to 9 through libpng; by default the fast encoder */
     imgpipe_subsampling subsampling; /* JPEG */
     imgpipe_metadata metadata;
     bool progressive; /* JPEG */
@@ -120,7 +122,8 @@ typedef struct imgpipe_options {
     imgpipe_tuning tune;
     int dpi; /* the resolution that outputs state, up to 65535; by default the input's */
 
-    /* Overrules `quality`, as text like the command's -q. "keep" gives a JPEG its source's tables and subsampling. */
+    /* Overrules `quality`, as text like the command's -q: "80,avif=55". "keep" gives a JPEG its source's tables and
+     * subsampling. */
     const char *qualities;
 } imgpipe_options;
 
@@ -222,6 +225,17 @@ const char *imgpipe_format_of_name(const char *name);
 
 typedef enum imgpipe_place { IMGPIPE_NOWHERE = 0, IMGPIPE_ON_CPU = 1, IMGPIPE_ON_GPU = 2 } imgpipe_place;
 
+/* One output of a job with variants or several formats. It has a `path`, an `error` or a `reason`. */
+typedef struct imgpipe_output {
+    const char *variant; /* NULL without variants */
+    const char *format;
+    const char *path;
+    const char *error;  /* why it could not be made */
+    const char *reason; /* why it was dropped */
+    int width, height;
+    uint64_t bytes;
+} imgpipe_output;
+
 /* What became of one input. Its strings are raw bytes: see imgpipe_printable. */
 typedef struct imgpipe_file {
     const char *input;
@@ -234,6 +248,11 @@ typedef struct imgpipe_file {
     bool resumed;             /* an earlier run did it */
     const char *reason;       /* why it was dropped, which is no failure; else NULL */
     const char *duplicate_of; /* the input that was kept in its place, or NULL */
+
+    /* With variants or several formats, unless the input failed or was dropped as a whole. The members above describe
+     * the first that was made. When one cannot be made there is an `error`, and the others may still be there. */
+    const imgpipe_output *const *outputs;
+    size_t output_count;
 } imgpipe_file;
 
 typedef struct imgpipe_progress {
@@ -289,6 +308,10 @@ typedef struct imgpipe_job {
     int pack;            /* samples to an archive */
     int dedupe_distance; /* in bits, from 0; it counts only with `dedupe` */
     bool dedupe, archives, unpack, follow_links, keep_order;
+
+    const char *const *variants; /* each as "NAME=STAGES", which follow the pipeline's and give STEM-NAME.SUFFIX */
+    size_t variant_count;
+    bool keep_time;
 } imgpipe_job;
 
 typedef struct imgpipe_timing {
@@ -311,6 +334,8 @@ typedef struct imgpipe_summary {
     const char *gpu_failure; /* what made "auto" leave a GPU and go on with the CPU, or NULL */
     size_t archives;         /* that the walk passed over */
     size_t repeats;          /* inputs that were named again, and taken once */
+    size_t outputs;          /* the pictures that this run wrote */
+    size_t grown;            /* those that are larger than their input, where `optimize` is off and could help */
 } imgpipe_summary;
 
 /* Takes every input through the pipeline. A bad input fails alone: the status is still IMGPIPE_OK, and `on_file` and

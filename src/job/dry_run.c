@@ -9,7 +9,11 @@
 // Looking for an input to show the plan on ends after this many that cannot be read.
 enum { MOST_PEEKS = 100 };
 
-static const char *remark_on(const ip_input *input) {
+static const char *remark_on(const ip_setup *setup, const ip_input *input, int output, const char *path) {
+    if (ip_is_kept(input, output))
+        return " (done already)";
+    if (ip_output_count(setup, input) > 1 && input->action == IP_ACTION_REPLACE && access(path, F_OK) != 0)
+        return "";
     switch ((ip_action)input->action) {
     case IP_ACTION_REPLACE:
         return " (replaces a file)";
@@ -34,12 +38,14 @@ static void describe_input(const ip_setup *setup, const ip_input *input, ip_text
     if (setup->options->pack) {
         ip_text_add(text, " -> a tar in ");
         ip_text_add_printable(text, setup->output);
-    } else if (setup->output) {
-        ip_output_path(setup, input, path);
-        ip_text_add(text, " -> ");
-        ip_text_add_printable(text, ip_text_string(path));
     }
-    ip_text_format(text, "%s\n", remark_on(input));
+    for (int output = 0; setup->output && !setup->options->pack && output < ip_output_count(setup, input); output++) {
+        ip_output_path(setup, input, output, path);
+        ip_text_add(text, output ? ", " : " -> ");
+        ip_text_add_printable(text, ip_text_string(path));
+        ip_text_add(text, remark_on(setup, input, output, ip_text_string(path)));
+    }
+    ip_text_add(text, "\n");
     text->failed = text->failed || path->failed;
 }
 

@@ -5,7 +5,9 @@
 #include "engine/engine.h"
 #include "gpu/codec_table.h"
 #include "job/dry_run.h"
+#include "job/journal/resume.h"
 #include "job/rounds.h"
+#include "job/setup/variants.h"
 #include "job/sink/summary.h"
 #include "job/source/files.h"
 #include "job/source/peek.h"
@@ -91,7 +93,8 @@ static bool think_ahead(job *self, ip_error *error) {
         return false;
     ip_shard_deal(&setup->shard, &setup->inputs);
     if (!ip_name_outputs(setup, error) ||
-        (store_kind_for(setup) == &ip_folder_store && !ip_store_recall(store, error)) ||
+        (store_kind_for(setup) == &ip_folder_store &&
+         !(ip_store_recall(store, error) && ip_omit_earlier_outputs(setup, &store->history, error))) ||
         !ip_check_collisions(setup, error) || !ip_survey_outputs(setup, error) ||
         !ip_survey_named_files(setup, error) ||
         !ip_dedupe_start(&self->dedupe, setup->options, &setup->inputs, self->tally.summary->threads, error))
@@ -213,19 +216,27 @@ static bool run(const ip_job_options *options, ip_job_summary *summary, ip_error
 }
 
 // --dedupe takes the input's own hash, unless the pipeline has one.
-bool ip_job_run(const ip_job_options *options, ip_job_summary *summary, ip_error *error) {
-    *summary = (ip_job_summary){0};
+static bool imply_hash(ip_job_options *options, ip_pipeline **hashing, ip_error *error) {
     if (!options->dedupe || options->hash_count > 0 || ip_hash_slot_of(options->recipe.pipeline) >= 0)
-        return run(options, summary, error);
+        return true;
     ip_text text = {0};
     ip_text_format(&text, "phash %s", options->recipe.pipeline->text);
-    ip_pipeline *pipeline = text.failed ? NULL : ip_pipeline_parse(text.data, error);
-    ip_job_options hashing = *options;
-    hashing.recipe.pipeline = pipeline;
-    hashing.hash_is_implied = true;
-    bool good = text.failed ? ip_fail_memory(error) : pipeline && run(&hashing, summary, error);
-    ip_pipeline_free(pipeline);
+    bool good = (!text.failed || ip_fail_memory(error)) && (*hashing = ip_pipeline_parse(text.data, error));
     ip_text_free(&text);
+    options->recipe.pipeline = *hashing;
+    options->hash_is_implied = true;
+    return good;
+}
+
+bool ip_job_run(const ip_job_options *given, ip_job_summary *summary, ip_error *error) {
+    *summary = (ip_job_summary){0};
+    ip_job_options options = *given;
+    ip_pipeline *hashing = NULL;
+    ip_variants variants = {0};
+    bool good = imply_hash(&options, &hashing, error) && ip_variants_read(&variants, &options, error) &&
+                run(&options, summary, error);
+    ip_variants_free(&variants);
+    ip_pipeline_free(hashing);
     return good;
 }
 

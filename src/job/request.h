@@ -10,6 +10,15 @@ typedef enum ip_job_mode {
     IP_JOB_CHECK,   // decodes every input and writes no picture
 } ip_job_mode;
 
+// One of an input's listed outputs. It has a path, an error or a reason.
+typedef struct ip_job_output {
+    const char *variant; // or NULL
+    const char *format;
+    const char *path, *error, *reason;
+    ip_shape shape;
+    uint64_t bytes;
+} ip_job_output;
+
 // The strings last until the callback returns, and are not escaped.
 typedef struct ip_job_file {
     const char *input;
@@ -22,6 +31,8 @@ typedef struct ip_job_file {
     ip_ran ran;
     bool resumed;    // an earlier run did it
     const char *row; // its line of the report, without the newline; NULL unless `wants_rows` is set
+    const ip_job_output *outputs;
+    int output_count; // 0 unless the job lists its outputs
 } ip_job_file;
 
 typedef struct ip_job_progress {
@@ -34,9 +45,13 @@ typedef struct ip_job_progress {
 // At half of its bits, unrelated pictures are as near.
 enum { IP_FARTHEST_DUPLICATE = 32 };
 
+enum { IP_LONGEST_VARIANT_NAME = 32 };
+
 typedef struct ip_job_options {
     ip_job_mode mode;
-    ip_recipe recipe; // `encode.format` is -f, or IP_FORMAT_NONE
+    ip_recipe recipe;            // `encode.format` is the first of -f, or IP_FORMAT_NONE; the job adds the variants
+    const char *const *variants; // NAME=STAGES
+    size_t variant_count;
 
     const char *const *inputs; // files, folders, or "-"
     size_t input_count;
@@ -45,7 +60,7 @@ typedef struct ip_job_options {
     const char *output; // -o, or NULL
     const char *report; // --report, or NULL
     const char *shard;  // "I/N", "auto" or NULL
-    bool overwrite, resume, fail_fast, sync, keep_suffix;
+    bool overwrite, resume, fail_fast, sync, keep_suffix, keep_time;
     bool archives, follow_links, keep_order, unpack;
     int pack;                    // samples to an archive, or 0
     const char *sidecars;        // suffixes with commas between them, or NULL
@@ -83,8 +98,9 @@ enum { IP_NOTE_BITS = 32 };
 typedef struct ip_job_summary {
     ip_job_progress progress;
     ip_passed_over passed_over;
-    size_t notes[IP_NOTE_BITS];   // inputs with the note 1 << i
-    size_t on_gpu;                // inputs with a phase that ran there
+    size_t notes[IP_NOTE_BITS]; // inputs with the note 1 << i
+    size_t on_gpu;              // inputs with a phase that ran there
+    size_t outputs, grown;      // that this run wrote; of those, the ones that --optimize might have kept from growing
     int shard_index, shard_count; // 0 of 1 without --shard
     int threads;
     bool resumable;       // --resume would go on from here
@@ -92,6 +108,11 @@ typedef struct ip_job_summary {
     ip_error gpu_failure; // that `auto` went on from, if any
     ip_timings timings;   // with `recipe.timed`
 } ip_job_summary;
+
+// With variants or several formats. Rows and records then tell of each output.
+static inline bool ip_lists_outputs(const ip_job_options *options) {
+    return options->recipe.variant_count > 0 || options->recipe.format_count > 0;
+}
 
 static inline bool ip_check_cancelled(const ip_job_options *options, ip_error *error) {
     return !options->cancelled || !*options->cancelled || ip_fail(error, IP_ERROR_CANCELLED, "interrupted");

@@ -34,7 +34,7 @@ static ip_input *input_of(const job_rounds *self, size_t ticket) {
 
 static const char *output_suffix(const ip_setup *setup, const ip_input *input) {
     bool shared = setup->output && setup->target != IP_TARGET_FOLDER;
-    const char *dot = strrchr(ip_base_name(shared ? setup->output : input->renamed ? "" : input->relative), '.');
+    const char *dot = strrchr(ip_base_name(shared ? setup->output : input->relative), '.');
     return dot ? dot + 1 : NULL;
 }
 
@@ -47,6 +47,7 @@ static void open_ticket(void *user, ip_ticket *ticket) {
     work->output_format = input->output_format;
     work->output_suffix = output_suffix(self->setup, input);
     work->replaces_input = input->action == IP_ACTION_REPLACE_INPUT;
+    work->skipped = input->kept;
     work->draw_key = member ? member->draw_key : ip_hash_name(input->relative);
     if (!ip_dedupe_admits(self->results.rows->dedupe, input->path, &work->error))
         return;

@@ -45,6 +45,11 @@ bool ip_parent_of(const char *path, char parent[PATH_MAX]) {
     return snprintf(parent, PATH_MAX, "%.*s", ip_max(length - 1, 1), length ? path : ".") < PATH_MAX;
 }
 
+bool ip_name_is_taken(int folder, const char *name) {
+    struct stat status;
+    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 bool ip_same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -55,6 +60,17 @@ static uint64_t nanoseconds(struct timespec time) {
 
 uint64_t ip_modified_at(const struct stat *status) {
     return nanoseconds(status->st_mtim);
+}
+
+uint64_t ip_changed_at(const struct stat *status) {
+    return nanoseconds(status->st_ctim);
+}
+
+bool ip_set_modified(int file, uint64_t modified) {
+    // A date before 1970 has wrapped around.
+    int64_t second = 1000000000, rest = ((int64_t)modified % second + second) % second;
+    return futimens(file, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {((int64_t)modified - rest) / second, rest}}) ==
+           0;
 }
 
 uint64_t ip_wall_clock(void) {

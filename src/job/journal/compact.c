@@ -42,7 +42,7 @@ typedef struct lines {
 static uint64_t subject_of(const ip_record *record) {
     if (record->type == IP_RECORD_START || record->type == IP_RECORD_END)
         return 0;
-    uint64_t subject = ip_hash_name(record->name);
+    uint64_t subject = ip_hash_name(record->name) + ip_record_key(record);
     if (record->type == IP_RECORD_IN_PLACE)
         subject += record->output_digest + 3 * record->input_digest;
     if (record->type != IP_RECORD_WROTE)

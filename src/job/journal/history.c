@@ -15,10 +15,15 @@ static bool note_output(void *user, const ip_record *record, ip_record_place pla
                               record->type == IP_RECORD_DROPPED};
     uint64_t hash = ip_hash_name(record->name);
     for (size_t probe = 0, number; ip_index_next(&state->keys, hash, &probe, &number);) {
-        ip_history_entry *known = &state->history->entries[number];
-        if (strcmp(ip_journal_key(state->setup, &state->setup->inputs.items[number]), record->name) == 0 &&
-            (entry.time >= known->time || entry.place.file == known->place.file))
-            *known = entry;
+        const ip_input *input = &state->setup->inputs.items[number];
+        if (strcmp(ip_journal_key(state->setup, input), record->name) != 0)
+            continue;
+        for (int output = 0; output < ip_output_count(state->setup, input); output++) {
+            ip_history_entry *known = &state->history->entries[ip_output_place(state->setup, number, output)];
+            if (ip_output_key(state->setup, input, output) == ip_record_key(record) &&
+                (entry.time >= known->time || entry.place.file == known->place.file))
+                *known = entry;
+        }
     }
     return ip_check_cancelled(state->setup->options, error);
 }
@@ -103,8 +108,13 @@ static bool read_journals(scan *state, const ip_journal *journal, ip_error *erro
             return false;
     }
     for (size_t i = 0; i < inputs->count; i++) {
-        inputs->items[i].record = history->entries[i].usable ? (uint32_t)i + 1 : 0;
-        inputs->items[i].overwritten = history->entries[i].place.length && !history->entries[i].usable;
+        ip_input *input = &inputs->items[i];
+        size_t first = ip_output_place(state->setup, i, 0);
+        for (int output = 0; output < ip_output_count(state->setup, input); output++) {
+            const ip_history_entry *entry = &history->entries[first + (size_t)output];
+            input->record = entry->usable ? (uint32_t)first + 1 : input->record;
+            input->overwritten = input->overwritten || (entry->place.length && !entry->usable);
+        }
     }
     return !resumes || history->reader.run_count == 0 || judge(history, journal, error);
 }
@@ -114,28 +124,41 @@ bool ip_history_read(ip_history *history, const ip_journal *journal, ip_setup *s
     if (journal->found_count == 0 || (!setup->options->resume && (setup->shard.count == 1 || journal->of_one_job)))
         return true;
     scan state = {.history = history, .setup = setup};
-    history->entries = calloc(setup->inputs.count + 1, sizeof *history->entries);
-    history->entry_count = history->entry_room = history->entries ? setup->inputs.count : 0;
+    size_t places = ip_output_place(setup, setup->inputs.count, 0);
+    history->entries = calloc(places + 1, sizeof *history->entries);
+    history->entry_count = history->entry_room = history->entries ? places : 0;
     bool good = (history->entries || ip_fail_memory(error)) &&
                 ip_index_create(&state.keys, setup->inputs.count, error) && read_journals(&state, journal, error);
     ip_index_free(&state.keys);
     return good;
 }
 
-bool ip_history_recall_dropped(ip_history *history, ip_setup *setup, ip_error *error) {
-    for (ip_input *input = setup->inputs.items; input < setup->inputs.items + setup->inputs.count; input++) {
+static bool recall_dropped(ip_history *history, const ip_setup *setup, ip_input *input, ip_error *error) {
+    int count = ip_output_count(setup, input), dropped = 0, usable = 0;
+    for (int output = 0; output < count; output++) {
+        ip_history_entry *entry = ip_history_entry_of(history, input, output);
         ip_record record;
-        if (!input->record || !history->entries[input->record - 1].dropped)
-            continue;
-        if (!ip_check_cancelled(setup->options, error) || !ip_history_fetch(history, input, &record, error))
-            return false;
-        // A duplicate stays one only while its original is there.
-        if (ip_input_is_unchanged(input, &record) &&
-            (!record.duplicate_of || access(record.duplicate_of, F_OK) == 0 || errno == ENOTDIR))
-            input->action = IP_ACTION_RESUMED;
-        else
-            input->record = 0;
+        if (entry && entry->dropped) {
+            if (!ip_check_cancelled(setup->options, error) || !ip_history_fetch(history, input, output, &record, error))
+                return false;
+            // A duplicate stays one only while its original is there.
+            entry->usable = ip_input_is_unchanged(input, &record) &&
+                            (!record.duplicate_of || access(record.duplicate_of, F_OK) == 0 || errno == ENOTDIR);
+            dropped += entry->usable;
+        }
+        usable += entry && entry->usable;
     }
+    if (dropped == count)
+        input->action = IP_ACTION_RESUMED;
+    if (usable == 0)
+        input->record = 0;
+    return true;
+}
+
+bool ip_history_recall_dropped(ip_history *history, ip_setup *setup, ip_error *error) {
+    for (ip_input *input = setup->inputs.items; input < setup->inputs.items + setup->inputs.count; input++)
+        if (input->record && !recall_dropped(history, setup, input, error))
+            return false;
     return true;
 }
 
@@ -153,8 +176,9 @@ bool ip_history_assign(ip_history *history, ip_input *input, ip_record_place pla
     return true;
 }
 
-bool ip_history_fetch(ip_history *history, const ip_input *input, ip_record *record, ip_error *error) {
-    return ip_reader_fetch(&history->reader, history->entries[input->record - 1].place, record, error);
+bool ip_history_fetch(ip_history *history, const ip_input *input, int output, ip_record *record, ip_error *error) {
+    return ip_reader_fetch(&history->reader, history->entries[input->record - 1 + (uint32_t)output].place, record,
+                           error);
 }
 
 void ip_history_free(ip_history *history) {

@@ -50,6 +50,12 @@ static bool is_still_there(review *state, const ip_ledger_entry *entry) {
             stat(path, &status) == 0 && status.st_ino == entry->inode && ip_modified_at(&status) == entry->modified);
 }
 
+// With --keep-time a replacement has an old date, and only the time of the file's last change tells.
+static bool is_older(const found_file *file, const ip_ledger_entry *entry) {
+    return ip_modified_at(&file->status) < entry->modified ||
+           (entry->modified < entry->time && ip_changed_at(&file->status) < entry->time);
+}
+
 // The record of the run that made this file, or NULL. An original may happen to equal another file's replacement, as a
 // white mask does an inverted black one. It is then older than that one, or has a record of its own.
 static const ip_ledger_entry *maker_of(review *state, found_file *file) {
@@ -64,7 +70,7 @@ static const ip_ledger_entry *maker_of(review *state, found_file *file) {
     if (named && has_content(file, named->input_size, named->input_digest))
         return ip_ledger_by_digest(ledger, size, file->digest, named->time);
     maker = ip_ledger_by_digest(ledger, size, file->digest, UINT64_MAX);
-    return maker && ip_modified_at(&file->status) < maker->modified && is_still_there(state, maker) ? NULL : maker;
+    return maker && is_older(file, maker) && is_still_there(state, maker) ? NULL : maker;
 }
 
 // Other jobs may have worked on a replacement since.
@@ -95,7 +101,7 @@ static void describe_file(const review *state, const found_file *file, ip_record
 // A run that ends takes over the replacements of those that did not, which then stand in no new job's way.
 static bool take_over(review *state, const found_file *file, ip_error *error) {
     ip_record record;
-    if (!ip_history_fetch(state->history, file->input, &record, error))
+    if (!ip_history_fetch(state->history, file->input, 0, &record, error))
         return false;
     describe_file(state, file, &record);
     ip_journal_add(&state->journal->closing, &record);
@@ -106,7 +112,7 @@ static bool take_over(review *state, const found_file *file, ip_error *error) {
 static bool judge_by_name(review *state, found_file *file, uint64_t anew_at, ip_error *error) {
     ip_input *input = file->input;
     ip_record record = {.type = IP_RECORD_START};
-    if (input->record && !ip_history_fetch(state->history, input, &record, error))
+    if (input->record && !ip_history_fetch(state->history, input, 0, &record, error))
         return false;
     const ip_ledger_entry *named = ip_ledger_by_name(&state->ledger, file->name, false);
     const ip_ledger_entry *ours = trace_to_this_job(state, named);
@@ -220,7 +226,7 @@ static bool for_each_file(review *state, file_step *step, ip_error *error) {
         if (input->action != IP_ACTION_REPLACE_INPUT || stat(input->path, &file.status) != 0)
             continue;
         char name[PATH_MAX];
-        ip_output_name(state->setup, input, name);
+        ip_output_name(state->setup, input, 0, name);
         file.name = state->ledger.reader ? ip_ledger_name(&state->ledger, name) : 0;
         if (!ip_check_cancelled(state->setup->options, error) || !step(state, &file, error))
             return false;

@@ -13,6 +13,31 @@ static const char *const type_names[] = {"start",    "wrote",     "writing", "in
                                          "original", "compacted", "dropped", "archive",  "packed",  "failed"};
 static const char hex_digits[] = "0123456789abcdef";
 
+static bool hold_text(ip_arena *arena, const char **text) {
+    return !*text || (*text = ip_arena_copy(arena, *text, strlen(*text) + 1));
+}
+
+static bool hold_fields(ip_record *record, ip_arena *arena) {
+    ip_outcome *outcome = &record->outcome;
+    bool held = hold_text(arena, &record->output) && hold_text(arena, &record->cause) &&
+                hold_text(arena, &record->duplicate_of) && hold_text(arena, &record->format) &&
+                hold_text(arena, &outcome->source.format) && hold_text(arena, &outcome->drawn);
+    for (int slot = 0; held && slot < outcome->measurement_count; slot++) {
+        const uint64_t **words = &outcome->measurements[slot].words;
+        held = (*words = ip_arena_copy(arena, *words, outcome->word_counts[slot] * sizeof **words)) != NULL;
+    }
+    return held;
+}
+
+bool ip_record_hold(ip_record *record, ip_arena *arena) {
+    size_t size = (size_t)record->output_count * sizeof *record;
+    bool held =
+        hold_fields(record, arena) && (!size || (record->outputs = ip_arena_copy(arena, record->outputs, size)));
+    for (int i = 0; held && i < record->output_count; i++)
+        held = hold_fields(&record->outputs[i], arena);
+    return held;
+}
+
 // A histogram is a thousand numbers, so they are gathered here and not added one by one.
 static void add_numbers(ip_text *text, const uint64_t *numbers, size_t count) {
     char block[1024];
@@ -90,6 +115,8 @@ void ip_record_format(const ip_record *record, ip_text *text) {
         add_name(text, record->cause);
         add_name(text, record->duplicate_of);
     }
+    if (record->format)
+        add_name(text, record->format);
     if (!text->failed)
         write_checksum(text->data + start, text->data + start + BODY_START, text->length - start - BODY_START);
     ip_text_add(text, "\n");
@@ -212,6 +239,15 @@ static void read_origin(reader *line, ip_outcome *outcome) {
     line->damaged = false;
 }
 
+// Only the record of a listed output ends so, and any other words there do no damage either.
+static void read_format(reader *line, ip_record *record) {
+    if (line->damaged || line->at == line->end || !(ip_record_has_cause(record) || record->outcome.source.format))
+        return;
+    const char *format = next_optional_name(line);
+    record->format = line->damaged ? NULL : format;
+    line->damaged = false;
+}
+
 static bool checksum_agrees(const char *line, size_t length) {
     char expected[CHECKSUM_DIGITS];
     if (length <= BODY_START)
@@ -243,6 +279,7 @@ bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record
         record->cause = next_name(&fields);
         record->duplicate_of = next_optional_name(&fields);
     }
+    read_format(&fields, record);
     if (fields.out_of_memory)
         return ip_fail_memory(error);
     return !fields.damaged || ip_fail(error, IP_ERROR_INPUT, "a line of the journal is damaged");

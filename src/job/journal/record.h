@@ -1,4 +1,4 @@
-// One line of a journal. docs/folders.md has the format, which every later release must still read.
+// One line of a journal. docs/journal.md has the format, which every later release must still read.
 #pragma once
 
 #include "work/work.h"
@@ -53,9 +53,14 @@ typedef struct ip_record {
     uint64_t input_size, input_modified, input_digest;
     uint64_t output_size, output_digest, output_inode, output_modified;
     ip_outcome outcome;
-    const char *output;       // of one that is packed: below the output folder
+    const char *output;       // of one that is packed or listed: below the output folder
     const char *cause;        // of one that failed or was dropped
     const char *duplicate_of; // or NULL
+
+    // A job that lists its outputs has a record for each, with its key for an index. An input's row sums them up.
+    const char *format; // of such an output
+    struct ip_record *outputs;
+    int output_count; // 0 where the row is the only record
 } ip_record;
 
 static inline bool ip_record_has_outcome(const ip_record *record) {
@@ -65,6 +70,16 @@ static inline bool ip_record_has_outcome(const ip_record *record) {
 static inline bool ip_record_has_cause(const ip_record *record) {
     return record->type == IP_RECORD_DROPPED || record->type == IP_RECORD_FAILED;
 }
+
+// Which of its input's outputs it tells of, as ip_output_key has it.
+static inline uint64_t ip_record_key(const ip_record *record) {
+    bool is_keyed =
+        record->type == IP_RECORD_WROTE || record->type == IP_RECORD_WRITING || record->type == IP_RECORD_DROPPED;
+    return is_keyed ? record->index : 0;
+}
+
+// Copies what it points at into the arena, but for its name. False when memory runs out.
+bool ip_record_hold(ip_record *record, ip_arena *arena);
 
 // Appends a line with its newline.
 void ip_record_format(const ip_record *record, ip_text *text);

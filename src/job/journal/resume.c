@@ -2,8 +2,10 @@
 
 #include "job/journal/in_place.h"
 #include "job/journal/roll.h"
+#include "os/spelling.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 // A record that was written ahead does not say whether the output got its name. The date spares reading the file,
 // unless it was copied since. The size alone will do while no other job can have written there.
@@ -14,7 +16,12 @@ bool ip_is_recorded_output(const ip_journal *journal, const ip_history *history,
     if (fstatat(journal->root, name, &status, 0) != 0 || (uint64_t)status.st_size != record->output_size)
         return false;
     bool same_date = ip_modified_at(&status) == record->output_modified;
-    if (record->type == IP_RECORD_ARCHIVE && !ip_roll_is_whole(journal, name, record))
+    // With --keep-time, any job's output has that date.
+    if (journal->setup->options->keep_time && record->type == IP_RECORD_WROTE)
+        same_date = same_date && status.st_ino == record->output_inode;
+    // An archive is made whole, so it must have the very variants and formats that are asked for.
+    bool other_list = ip_lists_outputs(journal->setup->options) && record->settings_id != journal->settings_id;
+    if (record->type == IP_RECORD_ARCHIVE && (other_list || !ip_roll_is_whole(journal, name, record)))
         return false;
     if (record->type == IP_RECORD_WROTE || record->type == IP_RECORD_ARCHIVE)
         return same_date || record->time >= history->last_other_job;
@@ -22,22 +29,44 @@ bool ip_is_recorded_output(const ip_journal *journal, const ip_history *history,
            (ip_digest_file(journal->root, name, &digest) && digest == record->output_digest);
 }
 
-// For an input that has a record, and an output that exists.
-static ip_action recorded_action(const ip_journal *journal, const ip_history *history, const ip_input *input,
-                                 const ip_record *record) {
-    char name[PATH_MAX];
-    ip_output_name(journal->setup, input, name);
-    // An output that replaced its own input is the only copy of it, and no result of the input in hand.
-    if (record->type != IP_RECORD_IN_PLACE && ip_is_recorded_output(journal, history, name, record) &&
-        ip_input_is_unchanged(input, record))
-        return IP_ACTION_RESUMED;
-    // So may be the output of an input that has changed, such as another card's IMG_0001.JPG.
-    return journal->setup->options->overwrite ? IP_ACTION_REPLACE : IP_ACTION_ADOPT;
+static void omit_if_found(ip_setup *setup, const ip_index *inputs, const char *output) {
+    char path[2 * PATH_MAX];
+    uint64_t hash = ip_hash_folded(output);
+    for (size_t probe = 0, number; ip_index_next(inputs, hash, &probe, &number);) {
+        ip_input *found = &setup->inputs.items[number];
+        snprintf(path, sizeof path, "%s%s", setup->folder, output);
+        if (ip_same_folded(found->relative, output) && ip_is_same_file(path, found->path))
+            found->action = IP_ACTION_OMIT;
+    }
 }
 
-static bool refuse_to_replace(const ip_setup *setup, const ip_input *input, ip_error *error) {
+bool ip_omit_earlier_outputs(ip_setup *setup, const ip_history *history, ip_error *error) {
+    ip_inputs *inputs = &setup->inputs;
+    ip_index by_name;
+    if (!history->entries || setup->target != IP_TARGET_FOLDER)
+        return true;
+    if (!ip_index_create(&by_name, inputs->count, error))
+        return false;
+    for (size_t i = 0; i < inputs->count; i++)
+        ip_index_add(&by_name, ip_hash_folded(inputs->items[i].relative), i);
+    for (const ip_input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        for (int output = 0; input->is_picture && output < ip_output_count(setup, input); output++) {
+            const ip_history_entry *entry = ip_history_entry_of(history, input, output);
+            char name[PATH_MAX];
+            if (!entry || entry->dropped)
+                continue;
+            ip_output_name(setup, input, output, name);
+            if (strcmp(name, input->relative) != 0)
+                omit_if_found(setup, &by_name, name);
+        }
+    }
+    ip_index_free(&by_name);
+    return true;
+}
+
+static bool refuse_to_replace(const ip_setup *setup, const ip_input *input, int number, ip_error *error) {
     ip_text path = {0};
-    ip_output_path(setup, input, &path);
+    ip_output_path(setup, input, number, &path);
     ip_shown_name output = ip_shown(ip_text_string(&path));
     ip_text_free(&path);
     if (input->action == IP_ACTION_REPLACE_INPUT)
@@ -47,23 +76,43 @@ static bool refuse_to_replace(const ip_setup *setup, const ip_input *input, ip_e
                    setup->options->resume ? "" : ", and --resume continues an earlier job");
 }
 
+// Marks an output as kept if it is still what its record says. Any other that is there must be one that this job may
+// have written, as may that of an input that has changed, such as another card's IMG_0001.JPG.
+static bool judge_output(const ip_journal *journal, ip_history *history, ip_input *input, int output, ip_error *error) {
+    const ip_job_options *options = journal->setup->options;
+    char name[PATH_MAX];
+    ip_output_name(journal->setup, input, output, name);
+    if (options->resume && ip_history_entry_of(history, input, output)) {
+        ip_record record;
+        if (!ip_history_fetch(history, input, output, &record, error))
+            return false;
+        // An output that replaced its own input is the only copy of it, and no result of the input in hand.
+        if (record.type != IP_RECORD_IN_PLACE && ip_is_recorded_output(journal, history, name, &record) &&
+            ip_input_is_unchanged(input, &record))
+            input->kept |= (ip_output_set)1 << output;
+        return true;
+    }
+    return options->overwrite || (options->resume && (history->unfinished || input->overwritten)) ||
+           !ip_name_is_taken(journal->root, name) || refuse_to_replace(journal->setup, input, output, error);
+}
+
 static bool choose_action(const ip_setup *setup, const ip_journal *journal, ip_history *history, ip_input *input,
                           ip_error *error) {
     const ip_job_options *options = setup->options;
-    if (input->action != IP_ACTION_REPLACE && input->action != IP_ACTION_REPLACE_INPUT)
+    if (input->action == IP_ACTION_REPLACE_INPUT)
+        return options->overwrite || refuse_to_replace(setup, input, 0, error);
+    if (input->action != IP_ACTION_REPLACE || (options->overwrite && !options->resume))
         return true;
-    if (options->resume && input->record && input->action == IP_ACTION_REPLACE) {
-        ip_record record;
-        if (!ip_history_fetch(history, input, &record, error))
+    bool lacks_some = false;
+    for (int output = 0; output < ip_output_count(setup, input); output++) {
+        const ip_history_entry *entry = ip_history_entry_of(history, input, output);
+        if (entry && entry->dropped)
+            continue;
+        if (!judge_output(journal, history, input, output, error))
             return false;
-        input->action = (uint8_t)recorded_action(journal, history, input, &record);
-        return true;
+        lacks_some = lacks_some || !ip_is_kept(input, output);
     }
-    if (options->overwrite)
-        return true;
-    if (input->action == IP_ACTION_REPLACE_INPUT || !options->resume || !(history->unfinished || input->overwritten))
-        return refuse_to_replace(setup, input, error);
-    input->action = IP_ACTION_ADOPT;
+    input->action = !lacks_some ? IP_ACTION_RESUMED : options->overwrite ? IP_ACTION_REPLACE : IP_ACTION_ADOPT;
     return true;
 }
 

@@ -12,7 +12,7 @@ const char *ip_roll_name(const ip_setup *setup, const ip_input *archive, char na
     if (setup->name)
         snprintf(name, IP_ROLL_NAME_SIZE, "%s/%s", setup->name, archive->path);
     else
-        ip_output_name(setup, archive, name);
+        ip_output_name(setup, archive, 0, name);
     return name;
 }
 
@@ -45,6 +45,8 @@ static bool flush(ip_roll *roll, ip_error *error) {
 }
 
 bool ip_roll_add(ip_roll *roll, const ip_record *row, ip_error *error) {
+    for (int i = 0; i < row->output_count; i++)
+        ip_record_format(&row->outputs[i], &roll->lines);
     ip_record_format(row, &roll->lines);
     return roll->lines.length < IP_FLUSH_BYTES || flush(roll, error);
 }
@@ -98,22 +100,48 @@ bool ip_roll_is_whole(const ip_journal *journal, const char *output, const ip_re
     return whole;
 }
 
-static bool read_rows(FILE *file, const char *output, ip_row_visitor *visit, void *user, ip_error *error) {
+typedef struct reading {
+    const ip_journal *journal;
+    ip_row_visitor *visit;
+    void *user;
+    ip_arena arena;
+    ip_record *outputs; // that have come before their row
+    int output_count;
+} reading;
+
+static bool take_record(reading *state, ip_record *record, ip_error *error) {
+    const ip_job_options *options = state->journal->setup->options;
+    int count = ip_recipe_output_count(&options->recipe);
+    if (ip_lists_outputs(options) && record->format && state->output_count < count) {
+        if (!state->output_count && !(state->outputs = ip_arena_take(&state->arena, (size_t)count * sizeof *record)))
+            return ip_fail_memory(error);
+        state->outputs[state->output_count++] = *record;
+        return true;
+    }
+    record->outputs = state->outputs;
+    record->output_count = state->output_count;
+    bool good =
+        (record->type != IP_RECORD_PACKED && !ip_record_has_cause(record)) || state->visit(state->user, record, error);
+    state->output_count = 0;
+    ip_arena_reset(&state->arena);
+    return good;
+}
+
+static bool read_rows(FILE *file, const char *output, reading *state, ip_error *error) {
     char *line = NULL;
     size_t capacity = 0;
-    ip_arena arena = {0};
     bool good = true;
-    for (ssize_t length; good && (length = getline(&line, &capacity, file)) > 0; ip_arena_reset(&arena)) {
-        ip_record row;
-        if (ip_record_parse(line, (size_t)length - 1, &arena, &row, error))
-            good = (row.type != IP_RECORD_PACKED && !ip_record_has_cause(&row)) || visit(user, &row, error);
+    for (ssize_t length; good && (length = getline(&line, &capacity, file)) > 0;) {
+        ip_record record;
+        if (ip_record_parse(line, (size_t)length - 1, &state->arena, &record, error))
+            good = take_record(state, &record, error);
         else
             good =
                 error->kind == IP_ERROR_INPUT &&
                 ip_fail(error, IP_ERROR_OUTPUT, "the journal's rows of %s are damaged; delete that output, and resume",
                         ip_shown(output).text);
     }
-    ip_arena_free(&arena);
+    ip_arena_free(&state->arena);
     free(line);
     return good;
 }
@@ -125,7 +153,7 @@ bool ip_roll_read(const ip_journal *journal, const char *output, ip_row_visitor 
         ip_close(&descriptor);
         return ip_fail_system(error, IP_ERROR_OUTPUT, "read", journal->path);
     }
-    bool good = read_rows(file, output, visit, user, error) &&
+    bool good = read_rows(file, output, &(reading){journal, visit, user}, error) &&
                 (feof(file) || ip_fail_system(error, IP_ERROR_OUTPUT, "read", journal->path));
     fclose(file);
     return good;

@@ -33,10 +33,13 @@ static ip_input *find_input(const ip_setup *setup, const char *resolved) {
 }
 
 // The file that a stage loaded, such as a watermark.
-static bool is_stage_file(const ip_pipeline *pipeline, const char *file) {
-    for (int i = 0; i < pipeline->use_count; i++)
-        if (is_file(ip_file_of_stage(&pipeline->uses[i]), file))
-            return true;
+static bool is_stage_file(const ip_recipe *recipe, const char *file) {
+    for (int output = 0; output < ip_recipe_output_count(recipe); output++) {
+        const ip_pipeline *pipeline = ip_recipe_pipeline(recipe, output);
+        for (int i = 0; i < pipeline->use_count; i++)
+            if (is_file(ip_file_of_stage(&pipeline->uses[i]), file))
+                return true;
+    }
     return false;
 }
 
@@ -63,7 +66,7 @@ static bool check_existing(ip_setup *setup, const char *path, const char *resolv
     for (size_t i = 0; i < setup->options->hash_count; i++)
         holds_hashes = holds_hashes || is_file(setup->options->hashes[i], resolved);
     if (input || streamed || holds_hashes || reads_file(setup->options, setup->options->files_from, resolved) ||
-        (!(picture && setup->options->overwrite) && is_stage_file(setup->options->recipe.pipeline, resolved)))
+        (!(picture && setup->options->overwrite) && is_stage_file(&setup->options->recipe, resolved)))
         return ip_fail(error, IP_ERROR_USAGE, "%s is an input and would be replaced; choose another name",
                        ip_shown(path).text);
     return true;
@@ -108,8 +111,7 @@ static bool is_replaced_in_folder(ip_setup *setup, const char *path) {
 }
 
 // With its watermark replaced, a job could not be resumed, and its shards would lay different marks.
-static bool check_stage_files(ip_setup *setup, ip_error *error) {
-    const ip_pipeline *pipeline = setup->options->recipe.pipeline;
+static bool check_stage_files(ip_setup *setup, const ip_pipeline *pipeline, ip_error *error) {
     for (int i = 0; i < pipeline->use_count; i++) {
         const char *path = ip_file_of_stage(&pipeline->uses[i]);
         if (path && is_replaced_in_folder(setup, path))
@@ -127,5 +129,8 @@ bool ip_survey_named_files(ip_setup *setup, ip_error *error) {
     for (size_t i = 0; i < IP_COUNT_OF(paths); i++)
         if (paths[i] && !ip_is_stream(paths[i]) && !check_file(setup, paths, i, error))
             return false;
-    return check_stage_files(setup, error);
+    for (int output = 0; output < ip_recipe_output_count(&setup->options->recipe); output++)
+        if (!check_stage_files(setup, ip_recipe_pipeline(&setup->options->recipe, output), error))
+            return false;
+    return true;
 }

@@ -5,7 +5,8 @@
 
 void ip_settings_describe(const ip_job_options *options, ip_text *text);
 
-// Whether an earlier run's text, perhaps another release's, means the same as `current`. False when memory runs out.
+// Whether an earlier run's text, perhaps another release's, means the same as `current`, for the outputs that both
+// have. False when memory runs out.
 bool ip_settings_agree(const char *earlier, const char *current);
 
 // The path of the file that a stage reads, or NULL.

@@ -35,7 +35,7 @@ typedef struct ip_setup {
     const char *plots[IP_MAX_REPORTS];
     const char *summary, *sheet; // or NULL
 
-    ip_index outputs;       // the inputs by their output's name, in any letter case
+    ip_index outputs;       // the places of the outputs by their names, in any letter case
     uint64_t probed_folder; // a hash of the last that was asked whether it folds case
     bool folds_case;
     bool in_place;
@@ -49,18 +49,43 @@ void ip_setup_free(ip_setup *setup);
 bool ip_name_outputs(ip_setup *setup, ip_error *error);
 // For an image in an archive.
 void ip_name_member(const ip_setup *setup, ip_input *member);
+// An archive, a file that is copied and an input that cannot be opened have one output, the number 0.
+int ip_output_count(const ip_setup *setup, const ip_input *input);
+ip_format ip_output_format(const ip_setup *setup, const ip_input *input, int output);
 // Below the setup's folder; for a member, within its archive.
-void ip_output_name(const ip_setup *setup, const ip_input *input, char name[PATH_MAX]);
+void ip_output_name(const ip_setup *setup, const ip_input *input, int output, char name[PATH_MAX]);
 // As a row shows it.
-void ip_output_path(const ip_setup *setup, const ip_input *input, ip_text *path);
+void ip_output_path(const ip_setup *setup, const ip_input *input, int output, ip_text *path);
+// What stands for a listed output in the journal, whichever others its job has; 0 where outputs are not listed.
+uint64_t ip_output_key(const ip_setup *setup, const ip_input *input, int output);
 // What stands for an input in the journal.
 const char *ip_journal_key(const ip_setup *setup, const ip_input *input);
-// No two outputs share a name. An input's `record` excuses an earlier run's output that the walk found.
+
+// All outputs of a job have numbered places, with room for as many for each input.
+static inline size_t ip_output_place(const ip_setup *setup, size_t input, int output) {
+    return input * (size_t)ip_recipe_output_count(&setup->options->recipe) + (size_t)output;
+}
+
+// Gives the input of a place, and its output's name.
+ip_input *ip_name_at(const ip_setup *setup, size_t place, char name[PATH_MAX]);
+
+// collisions.c: no two outputs share a name.
 bool ip_check_collisions(ip_setup *setup, ip_error *error);
 // Letter case counts as it does in the output folder.
 ip_input *ip_find_by_output(ip_setup *setup, const char *name);
 
-// survey.c: looks at what is there. An input whose output exists gets IP_ACTION_REPLACE or IP_ACTION_REPLACE_INPUT.
+// For --keep-time. A pipe has no date to give.
+static inline bool ip_passes_on_date(const ip_job_options *options, const ip_input *input) {
+    return options->keep_time && input && input->type != IP_INPUT_STREAM;
+}
+
+// Once the file is written. A failure leaves errno.
+static inline bool ip_pass_on_date(const ip_job_options *options, const ip_input *input, int file) {
+    return !ip_passes_on_date(options, input) || ip_set_modified(file, input->modified);
+}
+
+// survey.c: looks at what is there. An input with an output that exists gets IP_ACTION_REPLACE or
+// IP_ACTION_REPLACE_INPUT.
 bool ip_survey_outputs(ip_setup *setup, ip_error *error);
 
 // named_files.c: the same for a single picture, a stack, the report and the like.

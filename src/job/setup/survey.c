@@ -26,8 +26,8 @@ typedef struct last_folder {
 typedef struct survey {
     ip_setup *setup;
     int root;
-    folder_id *folders; // of each input's output
-    ip_index places;    // the inputs by the place of their output
+    folder_id *folders; // of each input's outputs
+    ip_index places;    // the outputs by their folder and name
     last_folder input_folder, output_folder;
 } survey;
 
@@ -97,11 +97,11 @@ static bool check_way_down(const survey *state, const char *name, ip_error *erro
                         : "a file where the outputs need a folder");
 }
 
-static bool look_at_output(survey *state, size_t number, ip_error *error) {
+static bool look_at_output(survey *state, size_t number, int output, ip_error *error) {
     ip_input *input = &state->setup->inputs.items[number];
     last_folder *folder = &state->output_folder;
     char name[PATH_MAX];
-    ip_output_name(state->setup, input, name);
+    ip_output_name(state->setup, input, output, name);
     if (moves_on(folder, name)) {
         if (!check_way_down(state, name, error))
             return false;
@@ -111,7 +111,7 @@ static bool look_at_output(survey *state, size_t number, ip_error *error) {
     if (folder->empty)
         return true;
     state->folders[number] = folder->id;
-    ip_index_add(&state->places, hash_place(folder->id, name), number);
+    ip_index_add(&state->places, hash_place(folder->id, name), ip_output_place(state->setup, number, output));
     struct stat status;
     if (input->foreign || fstatat(state->root, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return true;
@@ -122,6 +122,13 @@ static bool look_at_output(survey *state, size_t number, ip_error *error) {
     }
     return !S_ISDIR(status.st_mode) || ip_fail(error, IP_ERROR_USAGE, "the output %s%s is a folder",
                                                ip_shown(state->setup->folder).text, ip_shown(name).text);
+}
+
+static bool look_at_outputs(survey *state, size_t number, ip_error *error) {
+    for (int output = 0; output < ip_output_count(state->setup, &state->setup->inputs.items[number]); output++)
+        if (!look_at_output(state, number, output, error))
+            return false;
+    return true;
 }
 
 // For an output and a path in the same folder.
@@ -137,11 +144,11 @@ static bool is_named(const survey *state, const char *output, const char *path) 
 // The input whose output would take the place of `path`, or NULL.
 static const ip_input *replacer_of(const survey *state, folder_id folder, const char *path) {
     uint64_t hash = hash_place(folder, path);
-    for (size_t probe = 0, number; ip_index_next(&state->places, hash, &probe, &number);) {
+    for (size_t probe = 0, place; ip_index_next(&state->places, hash, &probe, &place);) {
         char name[PATH_MAX];
-        ip_output_name(state->setup, &state->setup->inputs.items[number], name);
-        if (same_folder(state->folders[number], folder) && is_named(state, name, path))
-            return &state->setup->inputs.items[number];
+        const ip_input *input = ip_name_at(state->setup, place, name);
+        if (same_folder(state->folders[input - state->setup->inputs.items], folder) && is_named(state, name, path))
+            return input;
     }
     return NULL;
 }
@@ -165,6 +172,13 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
     const ip_input *by_name = replacer_of(state, folder->id, input->path);
     const ip_input *by_target = replacer_of_target(state, input);
     const ip_input *other = by_name && by_name != input ? by_name : by_target != input ? by_target : NULL;
+    bool listed = input->is_picture && ip_lists_outputs(state->setup->options);
+    // Were it replaced, an output that is missing could never be made from it again.
+    if (listed && (by_name == input || by_target == input))
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "an output would replace %s, from which the others are made; choose another output folder, or "
+                       "leave that format out",
+                       ip_shown(input->path).text);
     if (other && by_name == input) {
         // In place, a link to another input shows that one's result. Replacing it too could apply the stages twice.
         input->action = IP_ACTION_OMIT;
@@ -172,8 +186,9 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
     } else if (other) {
         return ip_fail(error, IP_ERROR_USAGE,
                        "the output of %s would replace %s, another input, perhaps before it is read; choose another "
-                       "output folder",
-                       ip_shown(other->path).text, ip_shown(input->path).text);
+                       "output folder%s",
+                       ip_shown(other->path).text, ip_shown(input->path).text,
+                       listed && !state->setup->options->resume ? ", or add --resume if an earlier run made it" : "");
     } else if ((by_name || by_target) && input->archive) {
         return ip_fail(error, IP_ERROR_USAGE,
                        "the output would replace the archive %s, and lose the samples that are left out; choose "
@@ -206,8 +221,9 @@ bool ip_survey_outputs(ip_setup *setup, ip_error *error) {
     bool good = true;
     if (!is_empty(state.root, ".")) {
         state.folders = calloc(setup->inputs.count, sizeof *state.folders);
-        good = (state.folders || ip_fail_memory(error)) && ip_index_create(&state.places, setup->inputs.count, error) &&
-               look_at_each(&state, look_at_output, error) && look_at_each(&state, look_at_input, error);
+        good = (state.folders || ip_fail_memory(error)) &&
+               ip_index_create(&state.places, ip_output_place(setup, setup->inputs.count, 0), error) &&
+               look_at_each(&state, look_at_outputs, error) && look_at_each(&state, look_at_input, error);
     }
     free(state.folders);
     ip_index_free(&state.places);

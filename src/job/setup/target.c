@@ -27,6 +27,11 @@ static bool choose_folder(ip_setup *setup, const char *path, ip_error *error) {
     return setup->output || ip_fail_memory(error);
 }
 
+static bool fail_without_folder(const ip_job_options *options, ip_error *error) {
+    return ip_fail(error, IP_ERROR_USAGE, "%s an output folder, as -o out/",
+                   options->variant_count ? "--variant needs" : "several formats need");
+}
+
 static bool choose_target(ip_setup *setup, const char *path, ip_error *error) {
     struct stat status;
     ip_format by_suffix = ip_format_of_path(path);
@@ -36,6 +41,8 @@ static bool choose_target(ip_setup *setup, const char *path, ip_error *error) {
     if (!stream &&
         (by_suffix == IP_FORMAT_NONE || !*ip_base_name(path) || (stat(path, &status) == 0 && S_ISDIR(status.st_mode))))
         return choose_folder(setup, path, error);
+    if (ip_lists_outputs(setup->options))
+        return fail_without_folder(setup->options, error);
     if (by_suffix == IP_FORMAT_NONE && setup->format == IP_FORMAT_NONE)
         return ip_fail(error, IP_ERROR_USAGE, "-o %s needs a format, such as -f png", ip_shown(path).text);
     if (by_suffix != IP_FORMAT_NONE && !ip_format_check_writable(by_suffix, error)) {
@@ -189,14 +196,25 @@ static bool choose_plots(ip_setup *setup, ip_error *error) {
     return true;
 }
 
+static bool has_floats_in_picture(const ip_setup *setup) {
+    const ip_recipe *recipe = &setup->options->recipe;
+    for (int output = 0; output < ip_recipe_output_count(recipe); output++)
+        if (ip_recipe_pipeline(recipe, output)->makes_floats &&
+            ip_recipe_format(recipe, output, setup->format) != IP_FORMAT_NPY)
+            return true;
+    return false;
+}
+
 static bool check_options(const ip_setup *setup, ip_error *error) {
     const ip_job_options *options = setup->options;
     const ip_pipeline *pipeline = options->recipe.pipeline;
     if (options->mode == IP_JOB_CHECK && options->output)
         return ip_fail(error, IP_ERROR_USAGE, "check writes no pictures; leave out -o");
+    if (!options->output && ip_lists_outputs(options))
+        return fail_without_folder(options, error);
     if (options->mode != IP_JOB_CHECK && !options->output && pipeline->report_count == 0)
         return ip_fail(error, IP_ERROR_USAGE, "no output; name a file or a folder with -o, or add a measuring stage");
-    if (options->output && pipeline->makes_floats && setup->format != IP_FORMAT_NPY)
+    if (options->output && has_floats_in_picture(setup))
         return ip_fail(error, IP_ERROR_USAGE, "only .npy holds floating-point samples; use -o NAME.npy or -f npy");
     if (setup->format == IP_FORMAT_JPEG && options->recipe.encode.lossless)
         return ip_fail(error, IP_ERROR_USAGE, "JPEG cannot be --lossless; write WebP, PNG or TIFF");
@@ -226,13 +244,19 @@ static bool check_set_options(const ip_setup *setup, ip_error *error) {
     return ip_check_sidecar_suffixes(options->sidecars, error);
 }
 
+static bool check_keep_time(const ip_setup *setup, ip_error *error) {
+    return !setup->options->keep_time || setup->target == IP_TARGET_FOLDER || setup->target == IP_TARGET_FILE ||
+           ip_fail(error, IP_ERROR_USAGE, "--keep-time needs a file for each input, as with -o out/");
+}
+
 bool ip_setup_start(ip_setup *setup, ip_error *error) {
     const ip_job_options *options = setup->options;
     setup->format = options->recipe.encode.format;
     return (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&
            check_set_options(setup, error) && choose_report(setup, error) && choose_closing_files(setup, error) &&
            choose_plots(setup, error) && ip_inputs_gather(&setup->inputs, options, setup->folder, error) &&
-           recognise_stream(setup, error) && check_archives(setup, error) && fit_target_to_inputs(setup, error);
+           recognise_stream(setup, error) && check_archives(setup, error) && fit_target_to_inputs(setup, error) &&
+           check_keep_time(setup, error);
 }
 
 void ip_setup_free(ip_setup *setup) {

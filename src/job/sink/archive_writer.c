@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-// Every member is dated 1980, which is the start of a zip's time, and late enough for tar not to warn.
+// By default a member is dated 1980, which is the start of a zip's time, and late enough for tar not to warn.
 enum { FIXED_DATE = 315532800, WRITE_BLOCK = 256 << 10 };
 
 static bool succeeded(const ip_archive_writer *writer, int status) {
@@ -42,14 +42,12 @@ bool ip_archive_start(ip_archive_writer *writer, const ip_libarchive *library, i
         return false;
     library->archive_write_set_bytes_per_block(writer->archive, WRITE_BLOCK);
     library->archive_write_set_bytes_in_last_block(writer->archive, 1);
-    // A zip's dates are in local time. Without one, it has the same in every zone.
-    if (!writer->is_zip)
-        library->archive_entry_set_mtime(writer->entry, FIXED_DATE, 0);
     return succeeded(writer, choose_format(library, writer->archive, kind)) &&
            succeeded(writer, library->archive_write_open_fd(writer->archive, descriptor));
 }
 
-bool ip_archive_add(ip_archive_writer *writer, const char *name, uint64_t size, ip_content content) {
+bool ip_archive_add(ip_archive_writer *writer, const char *name, uint64_t size, ip_content content,
+                    const uint64_t *modified) {
     const ip_libarchive *library = writer->library;
     // In a zip, the locale decides whether a name is marked as UTF-8.
     locale_t before = uselocale(library->utf8);
@@ -61,6 +59,11 @@ bool ip_archive_add(ip_archive_writer *writer, const char *name, uint64_t size, 
     library->archive_entry_copy_pathname(writer->entry, name);
     library->archive_entry_set_mode(writer->entry, content == IP_CONTENT_FOLDER ? AE_IFDIR | 0755 : AE_IFREG | 0644);
     library->archive_entry_set_size(writer->entry, (la_int64_t)size);
+    // A zip's dates are in local time. Without one, it has the same in every zone.
+    if (modified || !writer->is_zip)
+        library->archive_entry_set_mtime(writer->entry, modified ? (int64_t)*modified / 1000000000 : FIXED_DATE, 0);
+    else
+        library->archive_entry_unset_mtime(writer->entry);
     writer->unwritten = size;
     int status = library->archive_write_header(writer->archive, writer->entry);
     uselocale(before);

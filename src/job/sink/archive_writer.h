@@ -17,7 +17,9 @@ bool ip_archive_start(ip_archive_writer *writer, const ip_libarchive *library, i
 
 typedef enum ip_content { IP_CONTENT_FOLDER, IP_CONTENT_COMPRESSED, IP_CONTENT_PLAIN } ip_content;
 
-bool ip_archive_add(ip_archive_writer *writer, const char *name, uint64_t size, ip_content content);
+// `modified` is NULL for the fixed date.
+bool ip_archive_add(ip_archive_writer *writer, const char *name, uint64_t size, ip_content content,
+                    const uint64_t *modified);
 bool ip_archive_write(ip_archive_writer *writer, ip_bytes bytes);
 bool ip_archive_finish(ip_archive_writer *writer);
 void ip_archive_writer_free(ip_archive_writer *writer);

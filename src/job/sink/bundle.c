@@ -36,8 +36,7 @@ static bool write_bytes(ip_bundle *bundle, ip_bytes bytes) {
     return bundle->kind ? ip_archive_write(&bundle->writer, bytes) : ip_write_parts(bundle->file, &bytes, 1);
 }
 
-static bool write_item(ip_bundle *bundle, const ip_part *part, ip_error *error) {
-    const ip_item *item = &part->bytes;
+static bool write_item(ip_bundle *bundle, const ip_part *part, const ip_item *item, ip_error *error) {
     if (item->descriptor < 0)
         return item->size == 0 || write_bytes(bundle, (ip_bytes){item->memory, item->size}) ||
                fail_writing(bundle, error);
@@ -54,36 +53,46 @@ static bool write_item(ip_bundle *bundle, const ip_part *part, ip_error *error) 
     return true;
 }
 
-static bool pack_part(ip_bundle *bundle, const ip_part *part, const char *name, ip_error *error) {
+static bool pack_part(ip_bundle *bundle, const ip_part *part, const ip_item *item, const char *name, ip_error *error) {
     ip_content content = part->role == IP_ROLE_FOLDER  ? IP_CONTENT_FOLDER
                          : part->role == IP_ROLE_IMAGE ? IP_CONTENT_COMPRESSED
                                                        : IP_CONTENT_PLAIN;
-    return ip_archive_add(&bundle->writer, name, part->bytes.size, content) ? write_item(bundle, part, error)
-                                                                            : fail_writing(bundle, error);
+    const uint64_t *modified = ip_passes_on_date(bundle->tally->options, part->input) ? &part->input->modified : NULL;
+    return ip_archive_add(&bundle->writer, name, item->size, content, modified) ? write_item(bundle, part, item, error)
+                                                                                : fail_writing(bundle, error);
 }
 
 // IP_ERROR_INPUT for a name that no file can have.
-static bool unpack_part(ip_bundle *bundle, const ip_part *part, const char *name, ip_error *error) {
+static bool unpack_part(ip_bundle *bundle, const ip_part *part, const ip_item *item, const char *name,
+                        ip_error *error) {
     bundle->file = ip_stage_file(bundle->staged, name);
     if (bundle->file < 0 && (errno == EEXIST || errno == ENOTDIR || errno == EISDIR))
         return ip_fail(error, IP_ERROR_INPUT, "an earlier member has its name, or that of one of its folders");
     if (bundle->file < 0)
         return ip_explain_unwritten(bundle->journal->setup, name, error);
-    bool written = write_item(bundle, part, error);
+    bool written = write_item(bundle, part, item, error) &&
+                   (ip_pass_on_date(bundle->tally->options, part->input, bundle->file) || fail_writing(bundle, error));
     int file = bundle->file;
     bundle->file = -1;
     return (close(file) == 0 || !written || fail_writing(bundle, error)) && written;
 }
 
-// The earlier parts of its sample are taken back.
-static bool reject_unpacked(ip_bundle *bundle, ip_sample_group *sample, ip_part *culprit, ip_error *error) {
-    for (const ip_part *part = sample->parts; part < culprit; part++) {
+// Of a part's first so many outputs.
+static void remove_unpacked(const ip_bundle *bundle, const ip_part *part, int count) {
+    for (int output = 0; part->role <= IP_ROLE_OTHER && output < count; output++) {
         char name[PATH_MAX], path[sizeof bundle->staged + PATH_MAX];
-        ip_output_name(bundle->journal->setup, part->input, name);
+        ip_item bytes;
+        ip_output_name(bundle->journal->setup, part->input, output, name);
         snprintf(path, sizeof path, "%s/%s", bundle->staged, name);
-        if (part->role <= IP_ROLE_OTHER)
+        if (ip_part_bytes(part, output, &bytes))
             unlink(path);
     }
+}
+
+// What its sample has written before this output is taken back.
+static bool reject_unpacked(ip_bundle *bundle, ip_sample_group *sample, ip_part *culprit, int output, ip_error *error) {
+    for (const ip_part *part = sample->parts; part <= culprit; part++)
+        remove_unpacked(bundle, part, part < culprit ? ip_part_output_count(part) : output);
     if (!culprit->row) {
         if (!(culprit->row = ip_arena_take(&sample->arena, sizeof *culprit->row)))
             return ip_fail_memory(error);
@@ -101,21 +110,41 @@ bool ip_bundle_note(ip_bundle *bundle, const ip_record *row, uint64_t bytes, ip_
     return ip_roll_add(&bundle->roll, row, error);
 }
 
-static bool note_part(ip_bundle *bundle, const ip_sample_group *sample, const ip_part *part, ip_error *error) {
-    char name[PATH_MAX];
-    ip_output_name(bundle->journal->setup, part->input, name);
-    ip_text_clear(&bundle->output);
-    ip_text_add(&bundle->output, bundle->name);
-    ip_text_add(&bundle->output, "/");
-    ip_text_add(&bundle->output, ip_without_dot_folder(name));
-    if (bundle->output.failed)
-        return ip_fail_memory(error);
+static bool mark_packed(const ip_bundle *bundle, const ip_part *part, int output, ip_arena *arena) {
+    ip_record *record = ip_part_record(part, output);
+    if (ip_record_has_cause(record))
+        return true;
+    char name[PATH_MAX], *path;
+    ip_output_name(bundle->journal->setup, part->input, output, name);
+    if (!(path = ip_arena_take(arena, strlen(bundle->name) + strlen(name) + sizeof "/")))
+        return false;
+    stpcpy(stpcpy(stpcpy(path, bundle->name), "/"), ip_without_dot_folder(name));
+    record->type = IP_RECORD_PACKED;
+    record->output = path;
+    return true;
+}
+
+static bool note_part(ip_bundle *bundle, ip_sample_group *sample, const ip_part *part, ip_error *error) {
     ip_record *row = part->row;
+    for (int output = 0; output < ip_part_output_count(part); output++)
+        if (!mark_packed(bundle, part, output, &sample->arena))
+            return ip_fail_memory(error);
     row->type = ip_part_is_good(part) ? IP_RECORD_PACKED : row->type;
     row->name = part->input->path;
     row->input_digest = strlen(sample->origin->path);
-    row->output = bundle->output.data;
     return ip_bundle_note(bundle, row, part->bytes.size, error);
+}
+
+static bool add_part(ip_bundle *bundle, ip_sample_group *sample, ip_part *part, ip_error *error) {
+    for (int output = 0; output < ip_part_output_count(part); output++) {
+        char name[PATH_MAX];
+        ip_item bytes;
+        ip_output_name(bundle->journal->setup, part->input, output, name);
+        if (ip_part_bytes(part, output, &bytes) &&
+            !(bundle->kind ? pack_part : unpack_part)(bundle, part, &bytes, name, error))
+            return error->kind == IP_ERROR_INPUT && reject_unpacked(bundle, sample, part, output, error);
+    }
+    return true;
 }
 
 bool ip_bundle_add(ip_bundle *bundle, ip_sample_group *sample, bool whole, ip_error *error) {
@@ -124,11 +153,8 @@ bool ip_bundle_add(ip_bundle *bundle, ip_sample_group *sample, bool whole, ip_er
     for (ip_part *part = sample->parts; part < end; part++) {
         if (part->role > IP_ROLE_OTHER ? !whole || !ip_part_is_good(part) : sample->left_out)
             continue;
-        char name[PATH_MAX];
-        ip_output_name(bundle->journal->setup, part->input, name);
         any = true;
-        if (!(bundle->kind ? pack_part : unpack_part)(bundle, part, name, error) &&
-            (error->kind != IP_ERROR_INPUT || !reject_unpacked(bundle, sample, part, error)))
+        if (!add_part(bundle, sample, part, error))
             return false;
     }
     bundle->samples += any;
@@ -138,11 +164,12 @@ bool ip_bundle_add(ip_bundle *bundle, ip_sample_group *sample, bool whole, ip_er
     return true;
 }
 
-static bool complete(ip_bundle *bundle) {
+static bool complete(ip_bundle *bundle, const ip_input *origin) {
     bool sync = bundle->journal->setup->options->sync;
     if (!bundle->kind)
         return !sync || syncfs(bundle->roll.file) == 0;
-    if (!ip_archive_finish(&bundle->writer) || (sync && fsync(bundle->file) != 0))
+    if (!ip_archive_finish(&bundle->writer) || !ip_pass_on_date(bundle->tally->options, origin, bundle->file) ||
+        (sync && fsync(bundle->file) != 0))
         return false;
     int file = bundle->file;
     bundle->file = -1;
@@ -157,10 +184,10 @@ static bool commit_rows(ip_bundle *bundle, ip_error *error) {
 }
 
 // After a kill between its name and its record, the next run makes the same bytes again, and adopts it.
-bool ip_bundle_finish(ip_bundle *bundle, bool replaces, ip_record *record, ip_error *error) {
+bool ip_bundle_finish(ip_bundle *bundle, const ip_input *origin, bool replaces, ip_record *record, ip_error *error) {
     const ip_journal *journal = bundle->journal;
     struct stat status;
-    if (!complete(bundle))
+    if (!complete(bundle, origin))
         return fail_writing(bundle, error);
     if (!ip_publish_staged(journal, bundle->staged, bundle->name, replaces) ||
         fstatat(journal->root, bundle->name, &status, 0) != 0) {
@@ -202,6 +229,5 @@ void ip_bundle_close(ip_bundle *bundle) {
     if (*bundle->staged)
         ip_remove_staged(bundle->staged);
     ip_roll_close(&bundle->roll);
-    ip_text_free(&bundle->output);
     bundle->journal = NULL;
 }

@@ -15,7 +15,6 @@ typedef struct ip_bundle {
     int file;
     ip_archive_writer writer;
     ip_roll roll;
-    ip_text output;
 
     size_t samples;          // that were written
     size_t counts[IP_FATES]; // what the tally has of it, and loses unless it is finished
@@ -32,7 +31,8 @@ bool ip_bundle_add(ip_bundle *bundle, ip_sample_group *sample, bool whole, ip_er
 bool ip_bundle_note(ip_bundle *bundle, const ip_record *row, uint64_t bytes, ip_error *error);
 
 // Gives the output its name, and completes and appends its record. IP_ERROR_INPUT when that name cannot be had.
-bool ip_bundle_finish(ip_bundle *bundle, bool replaces, ip_record *record, ip_error *error);
+// `origin` is the input that all of it came from, or NULL.
+bool ip_bundle_finish(ip_bundle *bundle, const ip_input *origin, bool replaces, ip_record *record, ip_error *error);
 // Leaves no output, and only a roll: with `failure` as its one row, or else with the rows so far.
 bool ip_bundle_give_up(ip_bundle *bundle, const ip_record *failure, ip_error *error);
 void ip_bundle_close(ip_bundle *bundle);

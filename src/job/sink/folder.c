@@ -26,22 +26,25 @@ static bool begin(ip_store *store, int workers, ip_error *error) {
 
 // They come before their image, whose record then stands for them too.
 static bool put_sidecars(ip_writer *writer, const ip_input *input, ip_error *error) {
+    if (writer->accompanied == input)
+        return true;
     ip_arena arena = {0};
     ip_sidecar *sidecar;
     bool good = ip_read_sidecars(writer->journal->setup->options->sidecars, input, &arena, &sidecar, error);
     for (; good && sidecar; sidecar = sidecar->next)
-        good = ip_writer_copy(writer, sidecar->name, sidecar->bytes, error);
+        good = ip_writer_copy(writer, sidecar, error);
     ip_arena_free(&arena);
+    writer->accompanied = good ? input : NULL;
     return good;
 }
 
-static bool put(ip_store *store, int worker, const ip_input *input, const ip_encoded *file, ip_record *record,
-                ip_error *error) {
+static bool put(ip_store *store, int worker, const ip_input *input, int output, const ip_encoded *file,
+                ip_record *record, ip_error *error) {
     ip_writer *writer = &((folder *)store->state)->writers[worker];
     if (!writer->journal)
         ip_writer_start(writer, &store->journal, worker);
     return input->repeated ||
-           (put_sidecars(writer, input, error) && ip_writer_write(writer, input, file, record, error));
+           (put_sidecars(writer, input, error) && ip_writer_write(writer, input, output, file, record, error));
 }
 
 static ip_bundle **place_of(const ip_store *store, const ip_input *archive) {
@@ -53,7 +56,7 @@ static ip_bundle *bundle_of(ip_store *store, const ip_input *archive, ip_error *
     if (*bundle)
         return *bundle;
     char name[PATH_MAX];
-    ip_output_name(store->setup, archive, name);
+    ip_output_name(store->setup, archive, 0, name);
     ip_archive_kind kind = store->setup->options->unpack ? IP_NO_ARCHIVE : archive->archive;
     bool opened = (*bundle = malloc(sizeof **bundle))
                       ? ip_bundle_open(*bundle, &store->journal, store->rows->tally, name, kind, error)
@@ -79,7 +82,7 @@ static bool finish_bundle(ip_store *store, ip_bundle *bundle, const ip_piece *la
     record.name = last->archive->relative;
     record.input_size = last->archive_size;
     record.input_modified = last->archive->modified;
-    if (ip_bundle_finish(bundle, store->setup->options->overwrite, &record, error))
+    if (ip_bundle_finish(bundle, last->archive, store->setup->options->overwrite, &record, error))
         return true;
     if (error->kind != IP_ERROR_INPUT)
         return false;

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "engine/item.h"
+#include "job/sink/outputs.h"
 
 bool ip_fail_fast(ip_rows *rows, const ip_input *input, ip_record *row, ip_error *error) {
     ip_tally_count(rows->tally, IP_FAILED, 0);
@@ -23,58 +24,54 @@ bool ip_gatherer_add(ip_gatherer *gatherer, const ip_input *origin, ip_part part
     return check_fail_fast(gatherer->rows, &part, error);
 }
 
-static bool hold_text(ip_arena *arena, const char **text) {
-    return !*text || (*text = ip_arena_copy(arena, *text, strlen(*text) + 1));
-}
-
 bool ip_gatherer_hold(ip_gatherer *gatherer, size_t number, ip_error *error) {
     ip_arena *arena = &gatherer->sample.arena;
     ip_part *part = &gatherer->sample.parts[number];
     ip_record *row = part->row = ip_arena_copy(arena, part->row, sizeof *row);
-    bool held = row && hold_text(arena, &part->details) && hold_text(arena, &row->cause) &&
-                hold_text(arena, &row->outcome.drawn);
-    for (int slot = 0; held && slot < row->outcome.measurement_count; slot++) {
-        const uint64_t **words = &row->outcome.measurements[slot].words;
-        held = (*words = ip_arena_copy(arena, *words, row->outcome.word_counts[slot] * sizeof **words)) != NULL;
-    }
+    bool held = row && ip_record_hold(row, arena) &&
+                (!part->details || (part->details = ip_arena_copy(arena, part->details, strlen(part->details) + 1)));
     return held ? ip_spool_keep(&gatherer->spool, &part->bytes, error) : ip_fail_memory(error);
+}
+
+static bool check_name(const ip_setup *setup, ip_sample_group *sample, size_t place, ip_index *names, ip_error *error) {
+    size_t room = ip_output_place(setup, 1, 0);
+    char name[PATH_MAX], other[PATH_MAX];
+    ip_output_name(setup, sample->parts[place / room].input, (int)(place % room), name);
+    for (size_t probe = 0, earlier; ip_index_next(names, ip_hash_name(name), &probe, &earlier);) {
+        ip_output_name(setup, sample->parts[earlier / room].input, (int)(earlier % room), other);
+        if (strcmp(name, other) == 0)
+            return ip_sample_reject(sample, &sample->parts[place / room], IP_RECORD_FAILED,
+                                    "another image of its sample gets the same name; --keep-suffix keeps them apart",
+                                    error);
+    }
+    ip_index_add(names, ip_hash_name(name), place);
+    return true;
 }
 
 // With -f png, a.jpg and a.png of one sample would be two members of one name.
 static bool check_names(const ip_setup *setup, ip_sample_group *sample, ip_error *error) {
     size_t images = 0;
-    bool renamed = false;
-    for (size_t i = 0; i < sample->count; i++) {
-        images += sample->parts[i].role == IP_ROLE_IMAGE;
-        renamed = renamed || sample->parts[i].input->renamed;
+    bool renamed = ip_lists_outputs(setup->options);
+    for (const ip_part *part = sample->parts; part < sample->parts + sample->count; part++) {
+        images += part->role == IP_ROLE_IMAGE;
+        renamed = renamed || (part->input->is_picture && part->input->output_format != part->input->own_format);
     }
     if (!renamed || images < 2)
         return true;
     ip_index names;
-    bool good = ip_index_create(&names, sample->count, error);
-    for (size_t i = 0; good && !sample->left_out && i < sample->count; i++) {
-        char name[PATH_MAX], other[PATH_MAX];
-        if (sample->parts[i].role != IP_ROLE_IMAGE)
-            continue;
-        ip_output_name(setup, sample->parts[i].input, name);
-        for (size_t probe = 0, earlier; good && ip_index_next(&names, ip_hash_name(name), &probe, &earlier);) {
-            ip_output_name(setup, sample->parts[earlier].input, other);
-            good = strcmp(name, other) != 0 ||
-                   ip_sample_reject(sample, &sample->parts[i], IP_RECORD_FAILED,
-                                    "another image of its sample gets the same name; --keep-suffix keeps them apart",
-                                    error);
-        }
-        ip_index_add(&names, ip_hash_name(name), i);
-    }
+    size_t room = ip_output_place(setup, 1, 0);
+    bool good = ip_index_create(&names, sample->count * room, error);
+    for (size_t place = 0; good && !sample->left_out && place < sample->count * room; place++)
+        good = sample->parts[place / room].role != IP_ROLE_IMAGE || check_name(setup, sample, place, &names, error);
     ip_index_free(&names);
     return good;
 }
 
-// The images of one sample are not compared with each other.
+// The images of one sample are not compared with each other. One that has outputs from an earlier run stays.
 static bool check_duplicates(const ip_dedupe *dedupe, ip_sample_group *sample, ip_error *error) {
     for (ip_part *part = sample->parts; !sample->left_out && part < sample->parts + sample->count; part++) {
         ip_duplicate found;
-        if (!part->row || !ip_dedupe_find(dedupe, part->hash, &found))
+        if (!part->row || part->input->kept || !ip_dedupe_find(dedupe, part->hash, &found))
             continue;
         part->row->duplicate_of = found.original;
         return ip_sample_reject(sample, part, IP_RECORD_DROPPED, found.reason, error);
@@ -93,9 +90,25 @@ static bool judge(const ip_rows *rows, ip_sample_group *sample, ip_error *error)
            (!rows->dedupe->compares || check_duplicates(rows->dedupe, sample, error));
 }
 
+// IP_ERROR_INPUT fails this output, and with it its input.
+static bool put_output(ip_gatherer *gatherer, ip_part *part, int output, const ip_encoded *file, ip_error *error) {
+    ip_store *store = gatherer->rows->store;
+    ip_record *record = ip_part_record(part, output);
+    if (!store->kind->put || store->kind->put(store, gatherer->worker, part->input, output, file, record, error)) {
+        gatherer->rows->tally->bytes_written += file->body.size;
+        return true;
+    }
+    if (error->kind != IP_ERROR_INPUT)
+        return false;
+    if (record == part->row)
+        return ip_sample_reject(&gatherer->sample, part, IP_RECORD_FAILED, error->message, error);
+    record->type = IP_RECORD_FAILED;
+    record->cause = ip_arena_copy(&gatherer->sample.arena, error->message, strlen(error->message) + 1);
+    return record->cause ? ip_sum_up_outputs(part->row, &gatherer->sample.arena, error) : ip_fail_memory(error);
+}
+
 static bool put_and_tell(ip_gatherer *gatherer, ip_part *part, ip_error *error) {
     ip_rows *rows = gatherer->rows;
-    ip_store *store = rows->store;
     ip_encoded file = {.body = {part->bytes.memory, part->bytes.size}};
     if (part->bytes.descriptor >= 0) {
         ip_arena_reset(&gatherer->read_back);
@@ -103,14 +116,17 @@ static bool put_and_tell(ip_gatherer *gatherer, ip_part *part, ip_error *error) 
         if (!room || !ip_item_read(&part->bytes, room, &file.body, error))
             return !room ? ip_fail_memory(error) : ip_fail(error, IP_ERROR_OUTPUT, "cannot read a temporary file");
     }
-    if (ip_part_is_good(part) && store->kind->put &&
-        !store->kind->put(store, gatherer->worker, part->input, &file, part->row, error) &&
-        (error->kind != IP_ERROR_INPUT ||
-         !ip_sample_reject(&gatherer->sample, part, IP_RECORD_FAILED, error->message, error)))
-        return false;
+    ip_part in_memory = *part;
+    in_memory.bytes = (ip_item){-1, .memory = file.body.data, .size = file.body.size};
+    for (int output = 0; output < ip_part_output_count(part); output++) {
+        ip_item bytes;
+        if (ip_part_bytes(&in_memory, output, &bytes) &&
+            !put_output(gatherer, part, output, &(ip_encoded){.body = {bytes.memory, bytes.size}}, error))
+            return false;
+    }
     if (!check_fail_fast(rows, part, error))
         return false;
-    ip_tally_count(rows->tally, ip_fate_of(part->row->type), part->bytes.size);
+    ip_tally_count(rows->tally, ip_fate_of(part->row->type), 0);
     return ip_rows_take(rows, part->input, part->row, part->details, file.body.data, error) &&
            ip_rows_note_member(rows, gatherer->sample.origin, part->input, part->row, error);
 }

@@ -179,7 +179,7 @@ static bool end_tar(ip_store *store, position end, ip_error *error) {
     record.input_digest = digest_up_to(self, &store->setup->inputs, end);
     record.output_inode = bundle->samples;
     bool replaces = self->extends || store->setup->options->overwrite;
-    if (!(bundle->samples ? ip_bundle_finish(bundle, replaces, &record, error)
+    if (!(bundle->samples ? ip_bundle_finish(bundle, NULL, replaces, &record, error)
                           : ip_bundle_give_up(bundle, NULL, error))) {
         error->kind = error->kind == IP_ERROR_INPUT ? IP_ERROR_OUTPUT : error->kind;
         return false;
@@ -201,7 +201,7 @@ static bool add_sidecars(ip_sample_group *sample, size_t image, const ip_sidecar
             known = strcmp(sample->parts[i].input->relative, sidecar->name) == 0;
         if (known)
             continue;
-        ip_input input = {sample->parts[image].input->path, sidecar->name};
+        ip_input input = {sample->parts[image].input->path, sidecar->name, sidecar->modified};
         const ip_input *kept = ip_arena_copy(&sample->arena, &input, sizeof input);
         if (!kept || !IP_MAKE_ROOM(sample->parts, sample->count))
             return ip_fail_memory(error);

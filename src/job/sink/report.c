@@ -66,6 +66,41 @@ void ip_format_details(const ip_pipeline *pipeline, const ip_outcome *outcome, i
     }
 }
 
+static void add_output(const ip_job_output *output, const ip_outcome *outcome, ip_text *json) {
+    ip_text_add(json, "{\"variant\":");
+    if (output->variant)
+        ip_text_add_json(json, output->variant);
+    else
+        ip_text_add(json, "null");
+    add_key(json, "format");
+    ip_text_add_json(json, output->format);
+    add_key(json, output->path ? "output" : output->error ? "error" : "reason");
+    ip_text_add_json(json, output->path ? output->path : output->error ? output->error : output->reason);
+    if (output->path) {
+        add_number(json, ",\"width\":", (uint64_t)output->shape.width);
+        add_number(json, ",\"height\":", (uint64_t)output->shape.height);
+        add_number(json, ",\"bytes\":", output->bytes);
+    }
+    if (output->path && output->variant) {
+        add_geometry(&outcome->geometry, json);
+        if (outcome->drawn) {
+            add_key(json, "drawn");
+            ip_text_add_json(json, outcome->drawn);
+        }
+    }
+    ip_text_add(json, "}");
+}
+
+void ip_format_outputs(const ip_pipeline *pipeline, const ip_record *row, const ip_job_output *outputs, ip_text *json) {
+    if (!is_free(pipeline, "outputs"))
+        return;
+    for (int i = 0; i < row->output_count; i++) {
+        ip_text_add(json, i ? "," : ",\"outputs\":[");
+        add_output(&outputs[i], &row->outputs[i].outcome, json);
+    }
+    ip_text_add(json, "]");
+}
+
 static void add_place(ip_text *json, const char *start, ip_place place) {
     static const char *const names[] = {"null", "\"cpu\"", "\"gpu\""};
     ip_text_add(json, start);
@@ -94,6 +129,7 @@ void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *d
             add_key(json, "duplicate_of");
             ip_text_add_json(json, file->duplicate_of);
         }
+        ip_text_add(json, details);
         ip_text_add(json, "}");
         return;
     }

@@ -8,6 +8,9 @@
 // The end of a good row: its source, geometry and measurements. It is most of the work, so workers do it.
 void ip_format_details(const ip_pipeline *pipeline, const ip_outcome *outcome, ip_text *json);
 
+// The field `outputs`, for a row that lists them.
+void ip_format_outputs(const ip_pipeline *pipeline, const ip_record *row, const ip_job_output *outputs, ip_text *json);
+
 // A row without its newline. `index` is the place in a stack, or NULL.
 void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *details, ip_text *json);
 

@@ -7,7 +7,7 @@
 // What the workers share. Zeroed but for the rows, it holds nothing.
 typedef struct ip_results {
     ip_rows *rows;
-    ip_text *details; // for each worker
+    ip_text *heads; // for each worker
     int workers;
 } ip_results;
 
@@ -17,9 +17,10 @@ void ip_results_close(ip_results *results);
 // Whether an input's fate depends on others. If not, its worker puts it into the store and counts it.
 bool ip_result_must_wait(const ip_rows *rows, const ip_input *input);
 
-// Under --fail-fast, a failed work gives IP_ERROR_INPUT.
+// Takes the work with its further outputs. Under --fail-fast, a failed work gives IP_ERROR_INPUT.
 bool ip_result_pass_on(ip_results *results, int worker, const ip_input *input, const ip_work *work,
                        ip_sequencer *sequencer, size_t number, ip_error *error);
 
-// The part points at `row` and into the bytes.
-ip_part ip_result_unpack(const ip_rows *rows, const ip_input *input, const uint8_t *bytes, ip_record *row);
+// The part points at `row`, into the bytes, and into the arena, which is emptied first.
+bool ip_result_unpack(const ip_rows *rows, const ip_input *input, const uint8_t *bytes, ip_arena *arena, ip_record *row,
+                      ip_part *part, ip_error *error);

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "job/journal/roll.h"
+#include "job/sink/outputs.h"
 
 static bool note_good(ip_rows *rows, const ip_outcome *outcome, ip_job_file *file, ip_error *error) {
     ip_job_summary *summary = rows->tally->summary;
@@ -26,19 +27,56 @@ static bool note_dropped(ip_rows *rows, const ip_record *record, ip_job_file *fi
            ip_sheet_add(&rows->sheet, file->input, record->duplicate_of, error);
 }
 
+static void note_written(const ip_rows *rows, const ip_record *record, const char *path) {
+    const ip_setup *setup = rows->store->setup;
+    ip_job_summary *summary = rows->tally->summary;
+    summary->outputs++;
+    if (record->output_size <= record->input_size || setup->options->recipe.encode.optimize)
+        return;
+    ip_format format = record->format  ? ip_format_named(record->format)
+                       : setup->format ? setup->format
+                                       : ip_format_of_path(path);
+    summary->grown += format == IP_FORMAT_JPEG || format == IP_FORMAT_PNG || format == IP_FORMAT_TIFF;
+}
+
+static bool list_outputs(ip_rows *rows, const ip_record *row, ip_job_file *file, ip_error *error) {
+    ip_arena_reset(&rows->paths);
+    ip_job_output *outputs = ip_arena_take(&rows->paths, (size_t)row->output_count * sizeof *outputs);
+    if (!outputs)
+        return ip_fail_memory(error);
+    if (!ip_describe_outputs(rows->store->setup, row, &rows->paths, outputs, error))
+        return false;
+    file->outputs = outputs;
+    file->output_count = row->output_count;
+    for (int i = row->output_count; i-- > 0;) {
+        if (outputs[i].path && !file->error)
+            file->output = outputs[i].path;
+        if (outputs[i].path && row->outputs[i].time == rows->store->journal.time)
+            note_written(rows, &row->outputs[i], outputs[i].path);
+    }
+    return true;
+}
+
 // `file` brings the names, and whether it is resumed.
 static bool announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error) {
     const ip_setup *setup = rows->store->setup;
+    const ip_pipeline *pipeline = setup->options->recipe.pipeline;
     bool good = !ip_record_has_cause(record);
     if (record->type == IP_RECORD_FAILED)
         file.error = record->cause;
     else if (!(good ? note_good(rows, &record->outcome, &file, error) : note_dropped(rows, record, &file, error)))
         return false;
+    if (!record->output_count && file.output && !file.resumed)
+        note_written(rows, record, file.output);
+    if (record->output_count && !file.reason && !list_outputs(rows, record, &file, error))
+        return false;
     if (ip_rows_are_wanted(setup)) {
         ip_text_clear(&rows->row);
         ip_text_clear(&rows->details);
         if (good && !details)
-            ip_format_details(setup->options->recipe.pipeline, &record->outcome, &rows->details);
+            ip_format_details(pipeline, &record->outcome, &rows->details);
+        if (file.outputs)
+            ip_format_outputs(pipeline, record, file.outputs, &rows->details);
         ip_format_row(&file, rows->store->kind->append ? &record->index : NULL,
                       details ? details : ip_text_string(&rows->details), &rows->row);
         if (rows->row.failed || rows->details.failed)
@@ -71,9 +109,13 @@ bool ip_rows_flush(ip_rows *rows, ip_error *error) {
 
 static bool remember_dropped(ip_rows *rows, const ip_input *input, const ip_record *record, ip_error *error) {
     if (!rows->store->journal.begun || input->action == IP_ACTION_RESUMED || input->type == IP_INPUT_MEMBER ||
-        input->repeated)
+        input->repeated || record->type == IP_RECORD_FAILED)
         return true;
-    ip_journal_add(&rows->lines, record);
+    if (!record->output_count && record->type == IP_RECORD_DROPPED)
+        ip_journal_add(&rows->lines, record);
+    for (int i = 0; i < record->output_count; i++)
+        if (record->outputs[i].type == IP_RECORD_DROPPED)
+            ip_journal_add(&rows->lines, &record->outputs[i]);
     return (rows->lines.length < IP_FLUSH_BYTES && ip_now() - rows->flushed_at < IP_FLUSH_SECONDS) ||
            ip_rows_flush(rows, error);
 }
@@ -82,13 +124,12 @@ bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const
                   ip_error *error) {
     ip_store *store = rows->store;
     ip_job_file file = {.input = input->path, .resumed = input->action == IP_ACTION_RESUMED};
-    if (ip_record_has_cause(record))
-        return (record->type == IP_RECORD_FAILED || remember_dropped(rows, input, record, error)) &&
-               announce(rows, record, file, NULL, error);
+    if (ip_record_has_cause(record) || record->output_count)
+        return remember_dropped(rows, input, record, error) && announce(rows, record, file, NULL, error);
     if (store->kind->append && !store->kind->append(store, record, bytes, error))
         return error->kind == IP_ERROR_INPUT && take_misfit(rows, input, record, error);
     if (store->setup->output) {
-        ip_output_path(store->setup, input, &rows->output_path);
+        ip_output_path(store->setup, input, 0, &rows->output_path);
         if (rows->output_path.failed)
             return ip_fail_memory(error);
         file.output = rows->output_path.data;
@@ -151,6 +192,16 @@ static bool append_again(void *user, ip_record *row, ip_error *error) {
            ip_rows_note_member(rows, roll->origin, &member, row, error);
 }
 
+static bool recall_row(ip_rows *rows, const ip_input *input, ip_record *row, ip_error *error) {
+    ip_store *store = rows->store;
+    if (!ip_lists_outputs(store->setup->options))
+        return ip_history_fetch(&store->history, input, 0, row, error);
+    ip_arena_reset(&rows->recalled);
+    ip_record *outputs = ip_arena_take(&rows->recalled, ip_output_place(store->setup, 1, 0) * sizeof *outputs);
+    return (outputs || ip_fail_memory(error)) && ip_gather_outputs(&store->history, store->setup, input, outputs,
+                                                                   ~(ip_output_set)0, &rows->recalled, row, error);
+}
+
 static bool take_earlier(ip_rows *rows, ip_input *input, ip_error *error) {
     ip_store *store = rows->store;
     char name[IP_ROLL_NAME_SIZE];
@@ -158,7 +209,7 @@ static bool take_earlier(ip_rows *rows, ip_input *input, ip_error *error) {
         return ip_rows_take_roll(rows, ip_roll_name(store->setup, input, name), input,
                                  input->action == IP_ACTION_RESUMED, error);
     ip_record record;
-    if (!ip_check_cancelled(store->setup->options, error) || !ip_history_fetch(&store->history, input, &record, error))
+    if (!ip_check_cancelled(store->setup->options, error) || !recall_row(rows, input, &record, error))
         return false;
     if (input->archive) {
         input->modified = record.input_modified;
@@ -195,6 +246,8 @@ void ip_rows_free(ip_rows *rows) {
     ip_report_close(&rows->report);
     ip_arena_free(&rows->totals.arena);
     ip_arena_free(&rows->sheet.arena);
+    ip_arena_free(&rows->recalled);
+    ip_arena_free(&rows->paths);
     ip_text *texts[] = {&rows->row, &rows->input_path, &rows->output_path, &rows->details, &rows->lines};
     for (size_t i = 0; i < IP_COUNT_OF(texts); i++)
         ip_text_free(texts[i]);

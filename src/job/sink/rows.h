@@ -21,7 +21,8 @@ typedef struct ip_rows {
     ip_sheet sheet;
     size_t dropped, duplicates; // earlier runs' too
     ip_text row, input_path, output_path, details;
-    ip_text lines; // for the journal
+    ip_arena recalled, paths; // of the listed outputs of the row in hand
+    ip_text lines;            // for the journal
     double flushed_at;
 } ip_rows;
 

@@ -10,7 +10,7 @@ typedef struct ip_part {
     ip_record *row;      // NULL for a member that is only copied
     const char *details; // the end of that row, as JSON; NULL unless a worker has made it
     uint64_t hash;       // for --dedupe
-    ip_item bytes;       // what is to be written
+    ip_item bytes;       // what is to be written: of listed outputs, one after the other
 } ip_part;
 
 typedef struct ip_sample_group {
@@ -24,6 +24,18 @@ typedef struct ip_sample_group {
 static inline bool ip_part_is_good(const ip_part *part) {
     return !part->row || !ip_record_has_cause(part->row);
 }
+
+static inline int ip_part_output_count(const ip_part *part) {
+    return part->row && part->row->output_count ? part->row->output_count : 1;
+}
+
+// NULL for a member that is only copied.
+static inline ip_record *ip_part_record(const ip_part *part, int output) {
+    return part->row && part->row->output_count ? &part->row->outputs[output] : part->row;
+}
+
+// False for an output that has no bytes to write: it failed, is dropped, or is there already.
+bool ip_part_bytes(const ip_part *part, int output, ip_item *bytes);
 
 // Fails or drops a part that has a row, and leaves its sample out: the other images are dropped for its sake.
 bool ip_sample_reject(ip_sample_group *sample, ip_part *part, ip_record_type type, const char *cause, ip_error *error);

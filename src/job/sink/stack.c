@@ -78,7 +78,7 @@ static bool plan(ip_store *store, ip_error *error) {
         ip_record record;
         if (!input->record || input->action == IP_ACTION_RESUMED || (input->archive && input->repeated))
             continue;
-        if (!ip_history_fetch(history, input, &record, error))
+        if (!ip_history_fetch(history, input, 0, &record, error))
             return false;
         if (is_present(stack, input, &record) && ip_input_is_unchanged(input, &record)) {
             input->action = IP_ACTION_RESUMED;

@@ -22,8 +22,8 @@ typedef struct ip_store_kind {
 
     // On the workers, as results come; with --dedupe in order, as the worker after the last. `record` brings the
     // outcome, and the input's size and date.
-    bool (*put)(ip_store *store, int worker, const ip_input *input, const ip_encoded *file, ip_record *record,
-                ip_error *error);
+    bool (*put)(ip_store *store, int worker, const ip_input *input, int output, const ip_encoded *file,
+                ip_record *record, ip_error *error);
 
     // In the report's order, on one thread at a time, and never past a gap. It sets the record's index. A resumed input
     // comes without `bytes`.
@@ -46,7 +46,7 @@ typedef struct ip_store_kind {
 } ip_store_kind;
 
 extern const ip_store_kind ip_named_store;  // one picture into a file or a stream
-extern const ip_store_kind ip_folder_store; // a file for each input, with a journal; one picture in place too
+extern const ip_store_kind ip_folder_store; // a file for each output, with a journal; one picture in place too
 extern const ip_store_kind ip_pack_store;   // all samples in numbered tars
 extern const ip_store_kind ip_stack_store;  // all results in one .npy
 

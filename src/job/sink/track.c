@@ -55,8 +55,10 @@ static bool advance(ip_track *track, size_t borrowed, ip_error *error) {
 static bool take_member(ip_track *track, const uint8_t *bytes, ip_error *error) {
     ip_gatherer *gatherer = &track->gatherer;
     ip_record row;
-    ip_part part = ip_result_unpack(gatherer->rows, &track->piece->members[track->member++].input, bytes, &row);
-    return ip_gatherer_add(gatherer, track->piece->archive, part, error) &&
+    ip_part part;
+    const ip_input *member = &track->piece->members[track->member++].input;
+    return ip_result_unpack(gatherer->rows, member, bytes, &track->unpacked, &row, &part, error) &&
+           ip_gatherer_add(gatherer, track->piece->archive, part, error) &&
            advance(track, gatherer->sample.count - 1, error);
 }
 
@@ -73,8 +75,9 @@ static bool gather_file(ip_track *track, size_t number, ip_part part, ip_error *
 static bool take_file(ip_track *track, size_t number, const uint8_t *bytes, ip_error *error) {
     ip_rows *rows = track->gatherer.rows;
     ip_record row;
-    ip_part part = ip_result_unpack(rows, ip_input_of(track->files, number), bytes, &row);
-    if (!catch_up(track, part.input, error))
+    ip_part part;
+    if (!ip_result_unpack(rows, ip_input_of(track->files, number), bytes, &track->unpacked, &row, &part, error) ||
+        !catch_up(track, part.input, error))
         return false;
     return ip_result_must_wait(rows, part.input)
                ? gather_file(track, number, part, error)
@@ -95,17 +98,18 @@ static const ip_input *member_after(const ip_track *track, size_t results) {
 static bool take_past_gap(ip_track *track, size_t number, const uint8_t *bytes, ip_error *error) {
     ip_rows *rows = track->gatherer.rows;
     ip_record row;
-    ip_part part = ip_result_unpack(
-        rows, track->files ? ip_input_of(track->files, number) : &track->piece->members[track->member].input, bytes,
-        &row);
+    ip_part part;
+    const ip_input *input =
+        track->files ? ip_input_of(track->files, number) : member_after(track, number - track->next_number);
+    if (!ip_result_unpack(rows, input, bytes, &track->unpacked, &row, &part, error))
+        return false;
     if (!ip_result_must_wait(rows, part.input)) {
         rows->tally->counts[IP_DONE] -= ip_part_is_good(&part);
         return ip_part_is_good(&part) || ip_rows_take(rows, part.input, &row, NULL, NULL, error);
     }
     if (row.type != IP_RECORD_FAILED || !rows->tally->options->fail_fast)
         return true;
-    return ip_fail_fast(rows, track->files ? part.input : member_after(track, number - track->next_number), &row,
-                        error);
+    return ip_fail_fast(rows, input, &row, error);
 }
 
 static bool writes_in_order(const ip_track *track) {
@@ -143,4 +147,5 @@ bool ip_track_start(ip_track *track, const ip_results *results, size_t memory, i
 void ip_track_free(ip_track *track) {
     ip_sequencer_free(&track->sequencer);
     ip_gatherer_free(&track->gatherer);
+    ip_arena_free(&track->unpacked);
 }

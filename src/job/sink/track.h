@@ -16,6 +16,7 @@ typedef struct ip_track {
 
     size_t member; // the next of that piece
     size_t next_number;
+    ip_arena unpacked; // for the result in hand
     ip_sequencer sequencer;
     ip_gatherer gatherer;
 } ip_track;

@@ -16,6 +16,7 @@ typedef struct request {
     const char *name; // in the writer's folder
     ip_bytes parts[PART_COUNT];
     ip_record *record;
+    const ip_input *input;
     bool replaces, durable;
     ip_error *error; // most steps leave only errno
 } request;
@@ -50,7 +51,9 @@ static bool enter_folder(ip_writer *writer, const char *name) {
 static bool fill(const request *output, int file) {
     if (output->replaces)
         ip_inherit_permissions(file, output->writer->folder, output->name);
-    if (!ip_write_parts(file, output->parts, PART_COUNT) || (output->durable && fsync(file) != 0))
+    if (!ip_write_parts(file, output->parts, PART_COUNT) ||
+        !ip_pass_on_date(output->writer->journal->setup->options, output->input, file) ||
+        (output->durable && fsync(file) != 0))
         return false;
     struct stat status;
     if (fstat(file, &status) != 0)
@@ -211,10 +214,11 @@ bool ip_explain_unwritten(const ip_setup *setup, const char *name, ip_error *err
     return ip_fail_system(error, is_the_names_fault(cause, name) ? IP_ERROR_INPUT : IP_ERROR_OUTPUT, "write", path);
 }
 
-static bool write_output(request *output, const ip_input *input) {
+static bool write_output(request *output) {
+    const ip_input *input = output->input;
     if (output->writer->journal->setup->options->resume)
         remove_leftover(output);
-    if (input->action == IP_ACTION_ADOPT)
+    if (input->action == IP_ACTION_ADOPT && ip_name_is_taken(output->writer->folder, output->name))
         return adopt(output);
     if (input->action == IP_ACTION_REPLACE_INPUT &&
         !(ip_digest_file(AT_FDCWD, input->path, &output->record->input_digest) &&
@@ -229,16 +233,17 @@ static bool write_output(request *output, const ip_input *input) {
     return publish(output);
 }
 
-bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded *file, ip_record *record,
+bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const ip_encoded *file, ip_record *record,
                      ip_error *error) {
     const ip_setup *setup = writer->journal->setup;
     char name[PATH_MAX];
-    ip_output_name(setup, input, name);
+    ip_output_name(setup, input, number, name);
     bool in_place = input->action == IP_ACTION_REPLACE_INPUT;
     request output = {.writer = writer,
                       .name = ip_base_name(name),
                       .parts = {file->head, file->body, file->tail},
                       .record = record,
+                      .input = input,
                       .replaces = in_place || input->action == IP_ACTION_REPLACE,
                       .durable = in_place || setup->options->sync,
                       .error = error};
@@ -247,7 +252,7 @@ bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded 
     if (record->type != IP_RECORD_WROTE)
         record->output_digest = ip_digest_parts(output.parts, PART_COUNT);
     error->kind = IP_ERROR_NONE;
-    if (!enter_folder(writer, name) || !write_output(&output, input))
+    if (!enter_folder(writer, name) || !write_output(&output))
         return error->kind == IP_ERROR_NONE && ip_explain_unwritten(setup, name, error);
     if (record->type != IP_RECORD_WROTE)
         return true;
@@ -256,10 +261,14 @@ bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded 
            ip_writer_flush(writer, error);
 }
 
-bool ip_writer_copy(ip_writer *writer, const char *name, ip_bytes bytes, ip_error *error) {
+bool ip_writer_copy(ip_writer *writer, const ip_sidecar *sidecar, ip_error *error) {
+    const char *name = sidecar->name;
     const ip_setup *setup = writer->journal->setup;
-    ip_record record = {.type = IP_RECORD_WROTE, .output_size = bytes.size};
-    request output = {writer, ip_base_name(name), {bytes}, &record, .durable = setup->options->sync, .error = error};
+    ip_record record = {.type = IP_RECORD_WROTE, .output_size = sidecar->bytes.size};
+    ip_input original = {.modified = sidecar->modified};
+    request output = {writer,        ip_base_name(name), {sidecar->bytes},
+                      &record,       &original,          .durable = setup->options->sync,
+                      .error = error};
     if (!enter_folder(writer, name))
         return ip_explain_unwritten(setup, name, error);
     if (setup->options->resume)

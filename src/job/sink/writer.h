@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/journal/journal.h"
+#include "job/source/sidecars.h"
 
 // From the fastest to the one that works everywhere. A writer moves on when the file system refuses a way.
 typedef enum ip_write_way {
@@ -17,18 +18,19 @@ typedef struct ip_writer {
     char temporary[IP_STATE_NAME_SIZE];
     int folder; // of the last output
     char folder_name[PATH_MAX];
-    ip_text lines; // for the journal
+    const ip_input *accompanied; // the last whose sidecars it has written
+    ip_text lines;               // for the journal
     double flushed_at;
 } ip_writer;
 
 void ip_writer_start(ip_writer *writer, const ip_journal *journal, int number);
 
-// `record` brings the outcome, and the input's size and date. IP_ERROR_INPUT fails this input alone.
-bool ip_writer_write(ip_writer *writer, const ip_input *input, const ip_encoded *file, ip_record *record,
+// `record` brings the outcome, and the input's size and date. IP_ERROR_INPUT fails this output alone.
+bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const ip_encoded *file, ip_record *record,
                      ip_error *error);
 
 // A file that goes with an output, and has no record. One with the same bytes may be there already.
-bool ip_writer_copy(ip_writer *writer, const char *name, ip_bytes bytes, ip_error *error);
+bool ip_writer_copy(ip_writer *writer, const ip_sidecar *sidecar, ip_error *error);
 
 bool ip_writer_flush(ip_writer *writer, ip_error *error);
 void ip_writer_free(ip_writer *writer);

@@ -27,17 +27,23 @@ typedef struct ip_input {
     const char *path;
     const char *relative; // what its output is named after
     uint64_t modified;    // its date when it was opened; in place, when it was judged
-    uint32_t record;      // 1 + the number of its journal entry, or 0
+    ip_output_set kept;   // the outputs that an earlier run made, and that stay
+    uint32_t record;      // 1 + the number of its first journal entry, or 0
     int16_t problem;      // the errno that already fails it, or 0
     uint8_t type, action;
     uint8_t format, output_format; // `format` is by its suffix
+    uint8_t own_format;            // in which an output keeps its name: `format`, or else by its content
     uint8_t archive;               // its ip_archive_kind
     bool foreign : 1;              // another shard's
     bool repeated : 1;             // an earlier input is the same file, and writes the output
-    bool renamed : 1;              // the output has another suffix
+    bool is_picture : 1;           // in a folder or an archive, where variants and formats decide its outputs' names
     bool overwritten : 1;          // another job has written its output
     bool beside_output : 1;        // both are in one folder, where a later walk would find the output
 } ip_input;
+
+static inline bool ip_is_kept(const ip_input *input, int output) {
+    return input->kept >> output & 1;
+}
 
 typedef struct ip_inputs {
     ip_input *items;

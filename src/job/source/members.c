@@ -8,8 +8,8 @@
 
 #include <fcntl.h>
 
-// It leaves room for another suffix.
-enum { LONGEST_NAME = PATH_MAX - 16 };
+// It leaves room for a variant and another suffix.
+enum { LONGEST_NAME = PATH_MAX - 16 - IP_LONGEST_VARIANT_NAME };
 
 typedef struct scan {
     const ip_reading *reading;
@@ -150,6 +150,7 @@ static bool add_member(scan *state, const ip_entry *entry, ip_member member, ip_
     member.draw_key = ip_hash_name(join(state, state->archive->relative, entry->name));
     member.input = (ip_input){.path = keep(state, join(state, state->archive->path, entry->name)),
                               .relative = keep(state, entry->name),
+                              .modified = entry->modified,
                               .type = IP_INPUT_MEMBER,
                               .format = ip_format_of_path(entry->name)};
     if (!member.input.path || !member.input.relative || state->text.failed ||

@@ -49,16 +49,17 @@ static char *with_suffix(const char *path, const char *suffix, ip_arena *arena) 
     return name;
 }
 
-static bool read_file(const char *path, ip_arena *arena, ip_bytes *bytes, ip_error *error) {
+static bool read_file(const char *path, ip_arena *arena, ip_sidecar *sidecar, ip_error *error) {
     struct stat status;
     int file = ip_open_regular(path, &status, error);
     if (file < 0)
         return false;
     bool fits = (uint64_t)status.st_size <= IP_LARGEST_MEMBER;
     uint8_t *room = fits ? ip_arena_take(arena, (size_t)status.st_size) : NULL;
-    *bytes = (ip_bytes){room, (size_t)status.st_size};
+    sidecar->bytes = (ip_bytes){room, (size_t)status.st_size};
+    sidecar->modified = ip_modified_at(&status);
     errno = fits ? ENOMEM : EFBIG;
-    bool read = (room && ip_read_at(file, room, bytes->size, 0)) ||
+    bool read = (room && ip_read_at(file, room, sidecar->bytes.size, 0)) ||
                 ip_fail(error, IP_ERROR_INPUT, "cannot read: %s", strerror(errno));
     ip_close(&file);
     return read;
@@ -75,7 +76,7 @@ bool ip_read_sidecars(const char *suffixes, const ip_input *image, ip_arena *are
         ip_sidecar *found = *first = path ? ip_arena_take_zeroed(arena, sizeof *found) : NULL;
         if (!found || !(found->name = with_suffix(image->relative, suffix, arena)))
             return ip_fail_memory(error);
-        if (!read_file(path, arena, &found->bytes, error)) {
+        if (!read_file(path, arena, found, error)) {
             ip_prefix_error(error, "its sidecar %s: ", ip_shown(path).text);
             return false;
         }

@@ -9,6 +9,7 @@ bool ip_has_sidecar_suffix(const char *suffixes, const char *name);
 typedef struct ip_sidecar {
     const char *name; // below the output
     ip_bytes bytes;
+    uint64_t modified;
     struct ip_sidecar *next;
 } ip_sidecar;
 

@@ -28,6 +28,8 @@ class Summary:
     notes: dict[str, int]  # how many inputs had each
     measurements: str  # lines on the whole set
     timings: list[tuple[str, str, float]]  # with `timings=True`: a phase or stage, its device and its seconds
+    outputs: int = 0  # the pictures that were written
+    grown: int = 0  # those that are larger than their input, where `optimize` is off and could help
 
 
 def _summary_of(found: _library.Summary, failures: list[ImageError]) -> Summary:
@@ -37,6 +39,8 @@ def _summary_of(found: _library.Summary, failures: list[ImageError]) -> Summary:
     return Summary(
         **{name: getattr(progress, name) for name in counts},
         on_gpu=found.on_gpu,
+        outputs=found.outputs,
+        grown=found.grown,
         failures=failures,
         notes={note_texts(1 << bit)[0]: inputs for bit, inputs in enumerate(found.notes) if inputs},
         measurements=text_of(found.measurements),
@@ -46,6 +50,7 @@ def _summary_of(found: _library.Summary, failures: list[ImageError]) -> Summary:
 
 def run(inputs: Path | Iterable[Path], output: Path | None = None, stages: str = "", **options: Any) -> Summary:
     """Does what `imgpipe INPUTS -o OUTPUT -p STAGES` does. The options are the command's, with underscores.
+    `variant` takes a dict of names and stages, `format` a list too, and `quality` a dict by format.
 
     A bad input fails alone and is listed in the summary; with `fail_fast` it raises ImageError. After Ctrl-C every
     output is whole or absent, and `resume=True` goes on from there.

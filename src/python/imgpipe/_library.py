@@ -81,6 +81,9 @@ class Job(Sized):
         ("hash_count", c_size_t),
         *_members(c_int, "pack dedupe_distance"),
         *_members(c_bool, "dedupe archives unpack follow_links keep_order"),
+        ("variants", POINTER(c_char_p)),
+        ("variant_count", c_size_t),
+        ("keep_time", c_bool),
     )
 
 
@@ -99,6 +102,8 @@ class Summary(ctypes.Structure):
         ("measurements", c_char_p),
         ("timings", POINTER(POINTER(Timing))),
         ("timing_count", c_size_t),
+        ("gpu_failure", c_char_p),
+        *_members(c_size_t, "archives repeats outputs grown"),
     )
 
 

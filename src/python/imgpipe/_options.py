@@ -4,7 +4,7 @@ import difflib
 import operator
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from ctypes import c_char_p
 from typing import Any
 
@@ -72,7 +72,18 @@ def _hashes(name: str, value: Any) -> dict[str, Any]:
     return {name: reports, "hash_count": len(reports)}
 
 
+def _variants(name: str, value: Any) -> dict[str, Any]:
+    texts = string_array([f"{key}={stages}" for key, stages in value.items()] if isinstance(value, Mapping) else value)
+    return {"variants": texts, "variant_count": len(texts)}
+
+
+def _words(name: str, value: Any) -> dict[str, Any]:
+    return _text(name, ",".join(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else value)
+
+
 def _quality(name: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, Mapping):
+        value = ",".join(f"{key}={quality}" for key, quality in value.items())
     return _text("qualities", value) if isinstance(value, str) else _number(1, 100)(name, value)
 
 
@@ -83,7 +94,7 @@ READING: dict[str, Reader] = {
 }
 PROCESSING: dict[str, Reader] = {"background": _text, "threads": _number(1, 1024), "max_pixels": _amount(1000, "P")}
 WRITING: dict[str, Reader] = {
-    "format": _text,
+    "format": _words,
     "quality": _quality,
     "optimize": _flag(),
     "tune": _choice("none", "perceptual"),
@@ -98,12 +109,13 @@ SEED: dict[str, Reader] = {"seed": _number(0, 2**64 - 1)}
 ENGINE: dict[str, Reader] = {"memory": _BYTES, "gpu_memory": _BYTES}
 JOB: dict[str, Reader] = {
     **dict.fromkeys(("files_from", "report", "device", "shard", "summary", "sheet"), _text),
-    **dict.fromkeys(("overwrite", "resume", "fail_fast", "sync", "keep_suffix", "timings"), _flag()),
+    **dict.fromkeys(("overwrite", "resume", "fail_fast", "sync", "keep_suffix", "keep_time", "timings"), _flag()),
     **dict.fromkeys(("archives", "unpack", "follow_links", "keep_order"), _flag()),
     "null": _flag("null_separated"),
     "dry_run": lambda name, value: {"mode": int(bool(value)), "use_standard_streams": bool(value)},
     "memory": _BYTES,
-    "sidecars": lambda name, value: _text(name, value if isinstance(value, str) else ",".join(value)),
+    "sidecars": _words,
+    "variant": _variants,
     "hashes": _hashes,
     "pack": _number(1, 2**31 - 1),
     "dedupe": lambda name, value: {name: True, "dedupe_distance": whole_number(name, value, 0, 64)},

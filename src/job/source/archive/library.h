@@ -23,7 +23,8 @@
     X(archive_write_zip_set_compression_store) X(archive_write_zip_set_compression_deflate) \
     X(archive_entry_new) X(archive_entry_free) X(archive_entry_pathname) X(archive_entry_filetype) \
     X(archive_entry_hardlink) X(archive_entry_size) X(archive_entry_sparse_count) X(archive_entry_copy_pathname) \
-    X(archive_entry_set_mode) X(archive_entry_set_size) X(archive_entry_set_mtime)
+    X(archive_entry_set_mode) X(archive_entry_set_size) X(archive_entry_set_mtime) \
+    X(archive_entry_mtime) X(archive_entry_mtime_nsec) X(archive_entry_unset_mtime)
 // clang-format on
 
 typedef struct ip_libarchive {

@@ -65,6 +65,8 @@ static void describe(ip_archive_reader *reader, struct archive_entry *found, uin
                                 : type == AE_IFDIR                                         ? IP_ENTRY_FOLDER
                                                                                            : IP_ENTRY_SPECIAL,
                         .name = name ? name : "",
+                        .modified = (uint64_t)library->archive_entry_mtime(found) * 1000000000U +
+                                    (uint64_t)library->archive_entry_mtime_nsec(found),
                         .offset = position};
     reader->unread = entry->size = entry->type == IP_ENTRY_FILE ? (uint64_t)library->archive_entry_size(found) : 0;
     entry->lies_open = whole && !reader->is_zip && reader->supply.is_file && !reader->supply.gzipped &&

@@ -15,7 +15,7 @@ typedef enum ip_entry_type {
 typedef struct ip_entry {
     ip_entry_type type;
     const char *name; // until the next entry
-    uint64_t size;
+    uint64_t size, modified;
     bool lies_open; // its bytes are in the file as they are, at `offset`
     uint64_t offset;
 } ip_entry;
