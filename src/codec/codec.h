@@ -69,14 +69,19 @@ typedef struct ip_metadata {
     const char *uncarried; // names a piece of metadata that no output can take over, as in "a second EXIF block"
 } ip_metadata;
 
+// How a JPEG was quantised and sampled.
+typedef struct ip_jpeg_source {
+    const uint8_t *tables[3]; // by component, in the file, from the byte that gives their precision; or NULL
+    int across, down;         // pixels to a chroma sample; 0 without colour
+} ip_jpeg_source;
+
 // How the file stores its pixels, as far as a replacement may fall short of that.
 typedef struct ip_storage {
     bool has_palette; // whose colours take the place of the indices
     bool is_cmyk_or_lab;
     bool is_lossy;
-    int webp_quantiser;    // of a lossy WebP, from 0 to 127
-    int quantiser_sum;     // of a JPEG's luma table
-    int pixels_per_chroma; // of a JPEG in colour
+    int webp_quantiser; // of a lossy WebP, from 0 to 127
+    ip_jpeg_source jpeg;
 } ip_storage;
 
 typedef struct ip_header {
@@ -153,13 +158,22 @@ typedef struct ip_encode_options {
     bool lossless;
     int png_level; // IP_PNG_FAST, or 1 to 9 through libpng
     ip_isa isa;
-    int threads;       // for an encoder that can split one image; the bytes never depend on it
-    bool bitmap;       // PNM's P4, for an image that is black and white
-    bool optimize;     // spend time on fewer bytes for the same pixels
-    bool perceptual;   // JPEG: quantise by what the eye sees; it implies `optimize`
-    bool keep_quality; // JPEG: the source's quantisation tables and subsampling
-    int dpi;           // the resolution that the output states; 0 for the input's
+    int threads;           // for an encoder that can split one image; the bytes never depend on it
+    bool bitmap;           // PNM's P4, for an image that is black and white
+    bool optimize;         // spend time on fewer bytes for the same pixels
+    bool perceptual;       // JPEG: quantise by what the eye sees; it implies `optimize`
+    bool keep_quality;     // JPEG: the source's quantisation tables and subsampling
+    int dpi;               // the resolution that the output states; 0 for the input's
+    ip_jpeg_source source; // for `keep_quality`; without tables, `quality` and `subsampling` apply
+    bool swapped_axes;     // since that source
 } ip_encode_options;
+
+static inline bool ip_keeps_source_tables(const ip_encode_options *options) {
+    return options->format == IP_FORMAT_JPEG && options->keep_quality && options->source.tables[0];
+}
+
+// Whether one call of a GPU encoder can serve both.
+bool ip_encode_alike(const ip_encode_options *a, const ip_encode_options *b);
 
 bool ip_is_black_and_white(const ip_image *image);
 

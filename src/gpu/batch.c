@@ -77,11 +77,6 @@ static void decode(const ip_batch *batch, const ip_gpu_decoder *decoder, uint8_t
     ip_gpu_end_phase(lane->timer, &lane->queue);
 }
 
-static bool encode_alike(const ip_encode_options *a, const ip_encode_options *b) {
-    return a->format == b->format && a->quality == b->quality && a->subsampling == b->subsampling &&
-           a->progressive == b->progressive && a->png_level == b->png_level;
-}
-
 // One call for the outputs from `first` on that have its options.
 static void encode_like(const ip_batch *batch, int first, ip_gpu_outcome *outcomes, bool *taken) {
     ip_lane *lane = batch->lane;
@@ -92,7 +87,7 @@ static void encode_like(const ip_batch *batch, int first, ip_gpu_outcome *outcom
     for (int i = first, end = ip_batch_output_count(batch); i < end; i++) {
         ip_lane_output *output = &outputs[i];
         ip_encode_options own = ip_work_encode_options(lane->options.shop, output->work);
-        if (!output->encoder || !encode_alike(&own, &options))
+        if (!output->encoder || !ip_encode_alike(&own, &options))
             continue;
         ip_gpu_encoding *picture = &pictures[count++];
         *picture =

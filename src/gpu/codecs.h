@@ -43,7 +43,7 @@ typedef struct ip_gpu_encoder {
     // False leaves the image to the CPU. `room` is for the body, and no part of `need`.
     bool (*accepts)(ip_shape shape, const ip_encode_options *options, size_t *room, ip_gpu_need *need);
     void (*enqueue)(ip_gpu_queue *queue, const ip_encode_options *options, const ip_gpu_encoding *images, int count);
-    // Sets `head` and `tail`, given `file->body`.
+    // Sets `head` and `tail`, given `file->body`, whose start may hold something for the head and is then cut off.
     bool (*frame)(ip_shape shape, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
                   ip_encoded *file, ip_error *error);
 } ip_gpu_encoder;

@@ -60,6 +60,8 @@ ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work 
     options.quality = ip_recipe_quality(shop->recipe, work->output_format);
     options.lossless |= work->header.format == IP_FORMAT_WEBP && !work->header.storage.is_lossy && options.quality == 0;
     options.quality = options.quality ? options.quality : IP_DEFAULT_QUALITY;
+    options.source = work->header.storage.jpeg;
+    options.swapped_axes = work->changes.swapped_axes;
     options.isa = shop->recipe->isa;
     options.threads = shop->threads;
     return options;

@@ -3,6 +3,7 @@
 #include "pipeline/operation.h"
 #include "support/file_bytes.h"
 #include "support/fill_gpu.h"
+#include "support/jpeg_options.h"
 #include "support/test.h"
 
 #include <glob.h>
@@ -34,7 +35,11 @@ static void start(void) {
 
 // With the baseline instruction set, ip_encode is libjpeg-turbo.
 static ip_encode_options jpeg_options(int quality, ip_subsampling subsampling) {
-    return (ip_encode_options){.format = IP_FORMAT_JPEG, .quality = quality, .subsampling = subsampling, .threads = 1};
+    return jpeg_options_of((int)subsampling, JPEG_PLAIN, quality, &chance);
+}
+
+static ip_encode_options any_effort(int kind, int quality) {
+    return jpeg_options_of(kind, random_between(&chance, 0, JPEG_EFFORTS - 1), quality, &chance);
 }
 
 static ip_bytes cpu_file(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options) {
@@ -109,9 +114,16 @@ static void check_batch(const sample *samples, int count, ip_encode_options opti
         ip_bytes expected = cpu_file(&samples[i].image, metadata, &options);
         ip_bytes actual = framed((ip_bytes){body, size}, shape, metadata, &options);
         if (actual.size != expected.size || memcmp(actual.data, expected.data, actual.size) != 0)
-            fail_msg("%dx%dx%d at quality %d, sampling %d: the files of %zu and %zu bytes differ", shape.width,
-                     shape.height, shape.channels, options.quality, options.subsampling, actual.size, expected.size);
+            fail_msg("%dx%dx%d at quality %d, sampling %d, optimize %d: the files of %zu and %zu bytes differ",
+                     shape.width, shape.height, shape.channels, options.quality, options.subsampling, options.optimize,
+                     actual.size, expected.size);
     }
+}
+
+static void check_each_effort(const sample *samples, int count, ip_subsampling subsampling, int quality,
+                              const ip_metadata *metadata) {
+    for (jpeg_effort effort = JPEG_PLAIN; effort < JPEG_EFFORTS; effort++)
+        check_batch(samples, count, jpeg_options_of((int)subsampling, effort, quality, &chance), metadata);
 }
 
 static sample drawn(int width, int height, int channels, test_content content) {
@@ -127,14 +139,13 @@ static sample random_sample(int longest_side) {
 static void every_size_to_40x40_in_each_sampling(void **state) {
     (void)state;
     enum { SIDE = 40 };
-    for (int kind = 0; kind <= 3; kind++)
+    for (int kind = 0; kind < JPEG_KINDS; kind++)
         for (int height = 1; height <= SIDE; height++) {
             start();
             sample samples[SIDE];
             for (int width = 1; width <= SIDE; width++)
-                samples[width - 1] = drawn(width, height, kind < 3 ? 3 : 1, CONTENT_NOISE);
-            check_batch(samples, SIDE, jpeg_options(random_between(&chance, 80, 100), SAMPLINGS[kind % 3]),
-                        &NO_METADATA);
+                samples[width - 1] = drawn(width, height, kind == JPEG_GRAY ? 1 : 3, CONTENT_NOISE);
+            check_batch(samples, SIDE, any_effort(kind, random_between(&chance, 80, 100)), &NO_METADATA);
         }
 }
 
@@ -145,7 +156,7 @@ static void every_quality_on_mixed_batches(void **state) {
         sample samples[5];
         for (size_t i = 0; i < IP_COUNT_OF(samples); i++)
             samples[i] = random_sample(i == 0 ? 400 : 130);
-        check_batch(samples, IP_COUNT_OF(samples), jpeg_options(100 - round % 100, SAMPLINGS[round % 3]), &NO_METADATA);
+        check_batch(samples, IP_COUNT_OF(samples), any_effort(round % JPEG_KINDS, 100 - round % 100), &NO_METADATA);
     }
 }
 
@@ -157,7 +168,7 @@ static void a_full_batch_with_metadata(void **state) {
     sample samples[IP_MAX_BATCH];
     for (int i = 0; i < IP_MAX_BATCH; i++)
         samples[i] = drawn(random_between(&chance, 1, 50), random_between(&chance, 1, 50), 3, i % CONTENT_COUNT);
-    check_batch(samples, IP_MAX_BATCH, jpeg_options(90, IP_SUBSAMPLING_420), &metadata);
+    check_each_effort(samples, IP_MAX_BATCH, IP_SUBSAMPLING_420, 90, &metadata);
 }
 
 static void noise_at_quality_100_fits(void **state) {
@@ -166,7 +177,7 @@ static void noise_at_quality_100_fits(void **state) {
         start();
         sample samples[] = {drawn(256, 192, 1, CONTENT_NOISE), drawn(256, 192, 1, CONTENT_EXTREMES),
                             drawn(256, 192, 3, CONTENT_NOISE), drawn(256, 192, 3, CONTENT_EXTREMES)};
-        check_batch(samples, IP_COUNT_OF(samples), jpeg_options(100, SAMPLINGS[i]), &NO_METADATA);
+        check_each_effort(samples, IP_COUNT_OF(samples), SAMPLINGS[i], 100, &NO_METADATA);
     }
 }
 
@@ -180,7 +191,7 @@ static void a_last_tile_shorter_than_a_byte(void **state) {
         for (int y = 0; y < 8; y++)
             memset(ip_row(&samples[i].image, y) + 191 * 8, 77, 16);
     }
-    check_batch(samples, IP_COUNT_OF(samples), jpeg_options(75, IP_SUBSAMPLING_420), &NO_METADATA);
+    check_each_effort(samples, IP_COUNT_OF(samples), IP_SUBSAMPLING_420, 75, &NO_METADATA);
 }
 
 static void the_longest_sides_and_a_large_flat_image(void **state) {
@@ -188,7 +199,7 @@ static void the_longest_sides_and_a_large_flat_image(void **state) {
     start();
     sample samples[] = {drawn(65500, 3, 3, CONTENT_SMOOTH), drawn(2, 65500, 1, CONTENT_NOISE),
                         drawn(4000, 3000, 3, CONTENT_FLAT)};
-    check_batch(samples, IP_COUNT_OF(samples), jpeg_options(90, IP_SUBSAMPLING_420), &NO_METADATA);
+    check_each_effort(samples, IP_COUNT_OF(samples), IP_SUBSAMPLING_420, 90, &NO_METADATA);
 }
 
 static size_t body_size(const ip_image *image, const ip_encode_options *options) {
@@ -204,6 +215,8 @@ static void a_body_that_overflows_its_room_is_rejected_alone(void **state) {
     size_t size = body_size(&image, &options);
     sample samples[] = {{image, size, false}, {image, size - 1, true}, {image, 1, true}, {image, 0, false}};
     check_batch(samples, IP_COUNT_OF(samples), options, &NO_METADATA);
+    options.optimize = true;
+    check_batch(samples + 2, 2, options, &NO_METADATA);
 }
 
 // This black and white block, found by annealing, and its negative in turn take just over 128 bytes each.
@@ -255,7 +268,7 @@ static void the_pictures_of_the_corpus(void **state) {
         sample picture = {0};
         if (!load(found.gl_pathv[i], &picture.image))
             continue;
-        check_batch(&picture, 1, jpeg_options(random_between(&chance, 50, 100), SAMPLINGS[i % 3]), &NO_METADATA);
+        check_batch(&picture, 1, any_effort(SAMPLINGS[i % 3], random_between(&chance, 50, 100)), &NO_METADATA);
         checked++;
     }
     assert_true(checked > found.gl_pathc / 2);

@@ -53,14 +53,14 @@ __device__ __forceinline__ uint32_t inverted_chroma_of(const uint32_t *row, int 
            16;
 }
 
-// Four chroma samples in a word, from pixel `first` on of `Down` rows. The rounding alternates along the row.
+// Four chroma samples in a word, from pixel `first` on of `Down` rows. The rounding alternates along a halved row.
 template <int Across, int Down>
 __device__ __forceinline__ uint32_t chroma_word(const uint32_t (*rows)[6], int first, int component) {
     constexpr int COUNT = Across * Down;
     uint32_t word = 0;
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        uint32_t bias = COUNT == 1 ? 0 : COUNT / 4 + i % 2;
+        uint32_t bias = Across == 1 ? Down / 2 : COUNT / 4 + i % 2;
         uint32_t inverted = COUNT - 1 - bias;
 #pragma unroll
         for (int tap = 0; tap < COUNT; tap++)

@@ -1,4 +1,4 @@
-// The Huffman codes of one block, as a string of bits of its own.
+// The symbols of one block, and their Huffman codes as a string of bits of its own.
 #pragma once
 
 #include "common/launch.cuh"
@@ -6,8 +6,8 @@
 
 namespace jpeg_encode {
 
-// 22 bits for the DC difference, and 26 for each AC coefficient.
-constexpr int MOST_BLOCK_WORDS = (22 + 63 * 26) / 32 + 1;
+// 23 bits for the DC difference, and 26 for each AC coefficient.
+constexpr int MOST_BLOCK_WORDS = (23 + 63 * 26) / 32 + 1;
 
 // The place of the highest bit that is set, or -1.
 __device__ __forceinline__ int highest_bit(uint32_t value) {
@@ -38,23 +38,19 @@ __device__ __forceinline__ void put_bits(BitWriter &writer, uint32_t bits, int l
     }
 }
 
-__device__ __forceinline__ void put_code(BitWriter &writer, uint32_t entry, uint32_t value_bits) {
-    put_bits(writer, entry >> LENGTH_BITS | value_bits, static_cast<int>(entry % (1 << LENGTH_BITS)));
-}
-
-// The code of the value's size, then the value; a negative one as the complement of its magnitude.
-__device__ __forceinline__ void put_value(BitWriter &writer, const uint32_t *codes_by_size, int value) {
+// A negative value's bits are the complement of its magnitude.
+template <typename Visit>
+__device__ __forceinline__ void visit_value(int first_entry, int value, Visit visit) {
     int size = highest_bit(static_cast<uint32_t>(value < 0 ? -value : value)) + 1;
-    put_code(writer, codes_by_size[size], static_cast<uint32_t>(value + (value >> 31)) & ~(~0U << size));
+    visit(first_entry + size, static_cast<uint32_t>(value + (value >> 31)) & ~(~0U << size));
 }
 
-// Coefficient k is coefficients[k / 2 * PairStride + k % 2], and only those in `nonzero` are read: see TileData.
-// Returns the number of bits in `words`, whose last one is filled up with zeros.
-template <int PairStride>
-__device__ __forceinline__ uint32_t encode_block(const CodeTable &table, int dc_difference, const int16_t *coefficients,
-                                                 const uint32_t *nonzero, uint32_t *words) {
-    BitWriter writer = {words, 0, 0, 0};
-    put_value(writer, table.dc, dc_difference);
+// Calls `visit` with each symbol's entry in a table, and the bits that follow its code. Coefficient k is
+// coefficients[k / 2 * PairStride + k % 2], and only those in `nonzero` are read: see TileData.
+template <int PairStride, typename Visit>
+__device__ __forceinline__ void visit_symbols(int dc_difference, const int16_t *coefficients, const uint32_t *nonzero,
+                                              Visit visit) {
+    visit_value(DC_ENTRIES, dc_difference, visit);
     int next = 1;
 #pragma unroll
     for (int half = 0; half < 2; half++) {
@@ -64,12 +60,23 @@ __device__ __forceinline__ uint32_t encode_block(const CodeTable &table, int dc_
             next = k + 1;
 #pragma unroll 1
             for (; run >= 16; run -= 16)
-                put_code(writer, table.ac[15 * AC_SIZES], 0);
-            put_value(writer, table.ac + run * AC_SIZES, coefficients[(k >> 1) * (PairStride - 2) + k]);
+                visit(SIXTEEN_ZEROS, 0);
+            visit_value(run * AC_SIZES, coefficients[(k >> 1) * (PairStride - 2) + k], visit);
         }
     }
     if (next < 64)
-        put_code(writer, table.ac[0], 0);
+        visit(END_OF_BLOCK, 0);
+}
+
+// Returns the number of bits in `words`, whose last one is filled up with zeros.
+template <int PairStride>
+__device__ __forceinline__ uint32_t encode_block(const CodeTable &table, int dc_difference, const int16_t *coefficients,
+                                                 const uint32_t *nonzero, uint32_t *words) {
+    BitWriter writer = {words, 0, 0, 0};
+    visit_symbols<PairStride>(dc_difference, coefficients, nonzero, [&](int index, uint32_t value_bits) {
+        uint32_t entry = table.entries[index];
+        put_bits(writer, entry >> LENGTH_BITS | value_bits, static_cast<int>(entry % (1 << LENGTH_BITS)));
+    });
     words[writer.full_words] = writer.pending << 1 << (31 - writer.count);
     return static_cast<uint32_t>(32 * writer.full_words + writer.count);
 }

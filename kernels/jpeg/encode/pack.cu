@@ -1,54 +1,11 @@
 // Coefficients to bits. Each thread codes one block by itself; a prefix sum of the lengths then tells it where in the
 // tile's bits its own belong. So every coefficient is visited once.
 #include "common/scan.cuh"
+#include "jpeg/encode/blocks.cuh"
 #include "jpeg/encode/huffman.cuh"
-#include "jpeg/encode/steps.cuh"
 
 namespace jpeg_encode {
 namespace {
-
-static_assert(sizeof(CodeTable) == TILE_BLOCKS * sizeof(uint32_t), "each thread copies one entry of each table");
-
-// What the block at a place of its tile is.
-struct Role {
-    int table;
-    int mcu, scan_order;       // within the tile
-    int run_start, run_length; // the places of its component
-};
-
-IP_SHARED Role role_of(Sampling sampling, int place) {
-    int luma = sampling.tile_luma(), mcus = sampling.tile_mcus();
-    if (place < luma) {
-        int mcu = place / sampling.luma();
-        return {0, mcu, place + mcu * sampling.chroma, 0, luma};
-    }
-    int component = place - luma >= mcus, start = luma + component * mcus;
-    return {1, place - start, (place - start) * sampling.mcu_blocks() + sampling.luma() + component, start, mcus};
-}
-
-__device__ __forceinline__ int dc_difference(const TileData *data, uint32_t tile, Role role, int place) {
-    int before = 0;
-    if (place > role.run_start)
-        before = data[tile].dc[place - 1];
-    else if (tile > 0)
-        before = data[tile - 1].dc[place + role.run_length - 1];
-    return data[tile].dc[place] - before;
-}
-
-// Into the thread's own column, and so its own bank. The later chunks of a photograph are mostly empty.
-__device__ __forceinline__ void stage_coefficients(const TileData &data, const uint32_t *nonzero, uint32_t *column) {
-    uint4 chunks[BLOCK_CHUNKS];
-#pragma unroll
-    for (int i = 0; i < BLOCK_CHUNKS; i++)
-        chunks[i] = nonzero[i / 4] & 0xFF000000U >> i % 4 * 8 ? data.chunks[i][threadIdx.x] : make_uint4(0, 0, 0, 0);
-#pragma unroll
-    for (int i = 0; i < BLOCK_CHUNKS; i++) {
-        column[(4 * i + 0) * TILE_BLOCKS] = chunks[i].x;
-        column[(4 * i + 1) * TILE_BLOCKS] = chunks[i].y;
-        column[(4 * i + 2) * TILE_BLOCKS] = chunks[i].z;
-        column[(4 * i + 3) * TILE_BLOCKS] = chunks[i].w;
-    }
-}
 
 __device__ __forceinline__ BlockSum<uint32_t> sum_in_scan_order(uint32_t length, int scan_order) {
     __shared__ uint32_t exchanged[TILE_BLOCKS];
@@ -74,7 +31,7 @@ __device__ __forceinline__ void merge_bits(uint32_t *bits, uint32_t start, const
 
 template <int Across, int Down, int Chroma>
 __global__ void __launch_bounds__(TILE_BLOCKS)
-    pack_kernel(const CodeTables *codes, const Picture *pictures, const __grid_constant__ TileMap tiles) {
+    pack_kernel(const Picture *pictures, const __grid_constant__ TileMap tiles) {
     constexpr Sampling SAMPLING = {Across, Down, Chroma};
     __shared__ uint32_t staged[TILE_WORDS]; // the coefficients, and later the bits
     __shared__ CodeTables tables;
@@ -84,8 +41,8 @@ __global__ void __launch_bounds__(TILE_BLOCKS)
     int place = static_cast<int>(threadIdx.x);
     Role role = role_of(SAMPLING, place);
 
-    for (int i = 0; i < 2; i++)
-        reinterpret_cast<uint32_t *>(&tables.of[i])[place] = reinterpret_cast<const uint32_t *>(&codes->of[i])[place];
+    for (int i = 0; i < SAMPLING.tables(); i++)
+        tables.of[i].entries[place] = picture.codes->of[i].entries[place];
     uint32_t nonzero[2] = {data.nonzero[place].x, data.nonzero[place].y};
     int difference = dc_difference(picture.data, tile.index, role, place);
     stage_coefficients(data, nonzero, staged + place);
@@ -125,7 +82,7 @@ __global__ void __launch_bounds__(TILE_BLOCKS)
 void pack(const Batch &batch) {
     with_sampling(batch.sampling, [&](auto across, auto down, auto chroma) {
         enqueue(pack_kernel<across.value, down.value, chroma.value>, {batch.tiles.total(), dim3(TILE_BLOCKS)},
-                batch.stream, batch.codes, batch.pictures, batch.tiles);
+                batch.stream, batch.pictures, batch.tiles);
     });
 }
 

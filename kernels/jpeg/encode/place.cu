@@ -8,8 +8,7 @@ namespace {
 constexpr int THREADS = 256;
 
 template <uint32_t TileSpan::*Size, uint64_t TileSpan::*First>
-__device__ __forceinline__ uint64_t sum_tiles(const Picture &picture) {
-    uint64_t total = 0;
+__device__ __forceinline__ uint64_t sum_tiles(const Picture &picture, uint64_t total) {
     for (uint32_t base = 0; base < picture.tiles; base += THREADS) {
         uint32_t tile = base + threadIdx.x;
         BlockSum<uint32_t> sum = block_exclusive_sum<THREADS>(tile < picture.tiles ? picture.spans[tile].*Size : 0);
@@ -24,7 +23,7 @@ __device__ __forceinline__ uint64_t sum_tiles(const Picture &picture) {
 // own here, so that the later steps read one tile alone.
 __global__ void __launch_bounds__(THREADS) place_bits_kernel(const Picture *pictures) {
     const Picture picture = pictures[blockIdx.x];
-    sum_tiles<&TileSpan::bits, &TileSpan::first_bit>(picture);
+    sum_tiles<&TileSpan::bits, &TileSpan::first_bit>(picture, 0);
     for (uint32_t tile = threadIdx.x; tile < picture.tiles; tile += THREADS) {
         uint32_t following = tile + 1 < picture.tiles ? picture.spans[tile + 1].head : ~0U;
         uint32_t bits = picture.spans[tile].bits, *end = picture.data[tile].bits + bits / 32;
@@ -35,7 +34,7 @@ __global__ void __launch_bounds__(THREADS) place_bits_kernel(const Picture *pict
 
 __global__ void __launch_bounds__(THREADS) place_bytes_kernel(const Picture *pictures) {
     const Picture picture = pictures[blockIdx.x];
-    uint64_t size = sum_tiles<&TileSpan::bytes, &TileSpan::first_byte>(picture);
+    uint64_t size = sum_tiles<&TileSpan::bytes, &TileSpan::first_byte>(picture, picture.scan_start);
     if (threadIdx.x != 0)
         return;
     if (size > picture.room)

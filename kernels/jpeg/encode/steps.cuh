@@ -5,6 +5,7 @@
 // block's DC predecessor is its neighbour.
 #pragma once
 
+#include "codec/jpeg/coding.h"
 #include "common/launch.cuh"
 #include "gpu/codecs.h"
 #include "jpeg/encode/tables.cuh"
@@ -24,6 +25,9 @@ struct Sampling {
     }
     __host__ __device__ constexpr int mcu_blocks() const {
         return luma() + chroma;
+    }
+    __host__ __device__ constexpr int tables() const {
+        return chroma ? 2 : 1;
     }
     __host__ __device__ constexpr int tile_mcus() const {
         return TILE_BLOCKS / mcu_blocks();
@@ -57,15 +61,16 @@ struct Picture {
     uint32_t mcus_across, mcus, tiles;
     TileData *data;
     TileSpan *spans;
+    CodeTables *codes;    // the batch's standard ones, or its own
+    SymbolCounts *counts; // for its own
     uint8_t *body;
-    size_t room;
+    size_t room, scan_start; // in the body, behind the tables of its own
     ip_gpu_outcome *outcome;
 };
 
 // Pictures of one sampling.
 struct Batch {
-    const CodeTables *codes; // on the device, like the pictures
-    const Picture *pictures;
+    const Picture *pictures; // on the device
     TileMap tiles;
     Sampling sampling;
     void *stream;
@@ -76,6 +81,8 @@ template <typename Body>
 void with_sampling(Sampling sampling, Body body) {
     if (sampling.chroma == 0)
         body(Constant<1>(), Constant<1>(), Constant<0>());
+    else if (sampling.across == 1 && sampling.down == 2)
+        body(Constant<1>(), Constant<2>(), Constant<2>());
     else if (sampling.across == 1)
         body(Constant<1>(), Constant<1>(), Constant<2>());
     else if (sampling.down == 1)
@@ -85,11 +92,13 @@ void with_sampling(Sampling sampling, Body body) {
 }
 
 // The steps, in their order.
-void transform(const Batch &batch, int quality); // pixels to quantised coefficients
-void pack(const Batch &batch);                   // coefficients to each tile's own bits
-void place_bits(const Batch &batch);             // the prefix sum of the tiles' bits
-void count_bytes(const Batch &batch);            // each tile's bytes, with those that stuffing will add
-void place_bytes(const Batch &batch);            // their prefix sum, and the body's size
-void stuff(const Batch &batch);                  // the body
+void transform(const Batch &batch, const ip_jpeg_coding &coding); // pixels to quantised coefficients
+void count_symbols(const Batch &batch);                           // only for Huffman tables of a picture's own,
+void fit_codes(const Batch &batch);                               // which this makes
+void pack(const Batch &batch);                                    // coefficients to each tile's own bits
+void place_bits(const Batch &batch);                              // the prefix sum of the tiles' bits
+void count_bytes(const Batch &batch); // each tile's bytes, with those that stuffing will add
+void place_bytes(const Batch &batch); // their prefix sum, and the body's size
+void stuff(const Batch &batch);       // the body
 
 } // namespace jpeg_encode

@@ -8,7 +8,7 @@ namespace jpeg_encode {
 namespace {
 
 struct Reciprocals {
-    int32_t of[2][64]; // luma and chroma, in zigzag order
+    int32_t of[IP_JPEG_MAX_COMPONENTS][64]; // in zigzag order
 };
 
 struct BlockOrigin {
@@ -146,21 +146,18 @@ __global__ void __launch_bounds__(Sampling{Across, Down, Chroma}.tile_luma())
                 unpack_row(row.x, row.y, block + 8 * y);
             }
             data.dc[LUMA + index] =
-                static_cast<int16_t>(store_block(block, reciprocals.of[1], false, data, LUMA + index));
+                static_cast<int16_t>(store_block(block, reciprocals.of[1 + index / MCUS], false, data, LUMA + index));
         }
     }
 }
 
 } // namespace
 
-void transform(const Batch &batch, int quality) {
+void transform(const Batch &batch, const ip_jpeg_coding &coding) {
     Reciprocals reciprocals;
-    for (int chroma = 0; chroma < 2; chroma++) {
-        uint8_t steps[64];
-        ip_jpeg_quantisers(chroma, quality, steps);
+    for (int component = 0; component < IP_JPEG_MAX_COMPONENTS; component++)
         for (int k = 0; k < 64; k++)
-            reciprocals.of[chroma][k] = reciprocal_of(steps[k]);
-    }
+            reciprocals.of[component][k] = reciprocal_of(coding.steps[component][k]);
     with_sampling(batch.sampling, [&](auto across, auto down, auto chroma) {
         enqueue(transform_kernel<across.value, down.value, chroma.value>,
                 {batch.tiles.total(), dim3(batch.sampling.tile_luma())}, batch.stream, batch.pictures, batch.tiles,

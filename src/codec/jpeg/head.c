@@ -1,13 +1,14 @@
 #include "codec/jpeg/head.h"
 #include "codec/formats.h"
 #include "codec/jpeg/segments.h"
+#include "codec/jpeg/standard_tables.h"
 #include "codec/metadata/photoshop.h"
 
 #include <math.h>
 
 enum {
     SEGMENT_ROOM = 40, // for a marker, a length and the longest prefix
-    TABLES_ROOM = 640, // two DQT of 69 bytes, SOF of 19, four DHT of 432 in all, SOS of 14
+    TABLES_ROOM = 704, // three DQT of 69 bytes, SOF of 19, four DHT of 432 in all, SOS of 14
 };
 
 static uint8_t *start_segment(uint8_t *at, int marker, size_t payload_size) {
@@ -100,29 +101,36 @@ bool ip_jpeg_write_metadata(ip_shape shape, const ip_metadata *metadata, ip_aren
     return start_head(shape, metadata, arena, head, error) != NULL;
 }
 
-static uint8_t *put_quantisers(uint8_t *at, bool chroma, int quality) {
-    at = start_segment(at, IP_MARKER_DQT, 1 + 64);
-    *at++ = chroma;
-    ip_jpeg_quantisers(chroma, quality, at);
-    return at + 64;
+static uint8_t *put_quantisers(uint8_t *at, int table, const uint16_t *steps) {
+    at = start_segment(at, IP_MARKER_DQT, 1 + IP_JPEG_BLOCK_AREA);
+    *at++ = (uint8_t)table;
+    for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++)
+        *at++ = (uint8_t)steps[k];
+    return at;
 }
 
-static uint8_t *put_frame_header(uint8_t *at, ip_shape shape, ip_subsampling subsampling) {
-    int luma_sampling = ip_jpeg_luma_columns(shape, subsampling) << 4 | ip_jpeg_luma_rows(shape, subsampling);
+static uint8_t *put_frame_header(uint8_t *at, ip_shape shape, const ip_jpeg_coding *coding) {
     at = start_segment(at, IP_MARKER_SOF0, 6 + 3 * (size_t)shape.channels);
     *at++ = 8; // bits a sample
     at = ip_put_be16(ip_put_be16(at, (uint32_t)shape.height), (uint32_t)shape.width);
     *at++ = (uint8_t)shape.channels;
     for (int component = 0; component < shape.channels; component++) {
         *at++ = (uint8_t)(component + 1);
-        *at++ = (uint8_t)(component == 0 ? luma_sampling : 0x11);
-        *at++ = component > 0;
+        *at++ = (uint8_t)(component == 0 ? coding->across << 4 | coding->down : 0x11);
+        *at++ = (uint8_t)ip_min(component, coding->table_count - 1);
     }
     return at;
 }
 
-static uint8_t *put_huffman(uint8_t *at, bool chroma, bool ac) {
-    ip_bytes table = ip_jpeg_standard_huffman(chroma, ac);
+static ip_bytes definition_of(const ip_jpeg_fitted_table *table) {
+    ip_bytes definition = {(const uint8_t *)table, sizeof table->counts};
+    for (size_t i = 0; i < sizeof table->counts; i++)
+        definition.size += table->counts[i];
+    return definition;
+}
+
+static uint8_t *put_huffman(uint8_t *at, const ip_jpeg_fitted_codes *fitted, bool chroma, bool ac) {
+    ip_bytes table = fitted ? definition_of(&fitted->of[chroma][ac]) : ip_jpeg_standard_huffman(chroma, ac);
     at = start_segment(at, IP_MARKER_DHT, 1 + table.size);
     *at++ = (uint8_t)(ac << 4 | chroma);
     return ip_put_bytes(at, table);
@@ -138,17 +146,16 @@ static uint8_t *put_scan_header(uint8_t *at, int components) {
     return ip_put_bytes(at, IP_LITERAL("\0\x3f\0")); // coefficients 0 to 63, in full
 }
 
-bool ip_jpeg_write_head(ip_shape shape, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
-                        ip_bytes *head, ip_error *error) {
+bool ip_jpeg_write_head(ip_shape shape, const ip_metadata *metadata, const ip_jpeg_coding *coding,
+                        const ip_jpeg_fitted_codes *fitted, ip_arena *arena, ip_bytes *head, ip_error *error) {
     uint8_t *at = start_head(shape, metadata, arena, head, error);
     if (!at)
         return false;
-    int table_sets = shape.channels == 1 ? 1 : 2;
-    for (int chroma = 0; chroma < table_sets; chroma++)
-        at = put_quantisers(at, chroma, options->quality);
-    at = put_frame_header(at, shape, options->subsampling);
-    for (int chroma = 0; chroma < table_sets; chroma++)
-        at = put_huffman(put_huffman(at, chroma, false), chroma, true);
+    for (int table = 0; table < coding->table_count; table++)
+        at = put_quantisers(at, table, coding->steps[table]);
+    at = put_frame_header(at, shape, coding);
+    for (int chroma = 0; chroma < (shape.channels == 1 ? 1 : 2); chroma++)
+        at = put_huffman(put_huffman(at, fitted, chroma, false), fitted, chroma, true);
     head->size = (size_t)(put_scan_header(at, shape.channels) - head->data);
     return true;
 }

@@ -8,32 +8,41 @@ typedef struct walk {
     ip_header *header;
     int components; // 0 before the frame header
     bool progressive;
-    int luma_table, quantiser_sums[4];
+    const uint8_t *component_fields, *tables[4];
     ip_bytes index; // of further pictures
     int icc_count, icc_found;
     ip_bytes icc_pieces[IP_JPEG_MAX_ICC_PIECES]; // the first `icc_count` are set
 } walk;
 
 // Each component has a number, its blocks across and down, and its table.
-static void read_components(walk *state, const uint8_t *fields) {
-    ip_storage *storage = &state->header->storage;
-    state->luma_table = fields[2] & 3;
+enum { COMPONENT_SIZE = 3, SAMPLING_AT = 1, TABLE_AT = 2 };
+
+// Along the direction whose factors lie at `shift`, for the finer of the two chroma components.
+static int pixels_per_chroma(const uint8_t *fields, int shift) {
+    int factors[3];
+    for (int i = 0; i < 3; i++)
+        factors[i] = fields[i * COMPONENT_SIZE + SAMPLING_AT] >> shift & 15;
+    return ip_clamp(factors[0] / ip_max(ip_max(factors[1], factors[2]), 1), 1, 4);
+}
+
+static void describe_storage(const walk *state, ip_storage *storage) {
+    enum { MOST_LUMA_BLOCKS = 8 }; // in an MCU that holds all components
     storage->is_lossy = true;
     storage->is_cmyk_or_lab = state->components == 4;
-    if (state->components > 1)
-        storage->pixels_per_chroma =
-            (fields[1] >> 4) * (fields[1] & 15) / ip_max((fields[4] >> 4) * (fields[4] & 15), 1);
+    for (int i = 0; i < ip_min(state->components, 3); i++)
+        storage->jpeg.tables[i] = state->tables[state->component_fields[i * COMPONENT_SIZE + TABLE_AT] & 3];
+    if (state->components == 1)
+        return;
+    storage->jpeg.across = pixels_per_chroma(state->component_fields, 4);
+    storage->jpeg.down = ip_min(pixels_per_chroma(state->component_fields, 0), MOST_LUMA_BLOCKS / storage->jpeg.across);
 }
 
 static void read_quantisers(walk *state, ip_bytes tables) {
     while (tables.size) {
-        size_t width = tables.data[0] >> 4 ? 2 : 1, size = 1 + 64 * width;
+        size_t size = tables.data[0] >> 4 ? 1 + 128 : 1 + 64;
         if (size > tables.size)
             return;
-        int sum = 0;
-        for (size_t at = 1; at < size; at += width)
-            sum += width == 2 ? (int)ip_get_be16(tables.data + at) : tables.data[at];
-        state->quantiser_sums[tables.data[0] & 3] = sum;
+        state->tables[tables.data[0] & 3] = tables.data;
         tables = ip_bytes_from(tables, size);
     }
 }
@@ -57,7 +66,7 @@ static bool read_frame_header(walk *state, ip_segment segment, const ip_decode_o
         return ip_fail_input(error, "a JPEG that leaves its height to a DNL marker is not supported");
     if (state->components != 1 && state->components != 3 && state->components != 4)
         return ip_fail_input(error, "a JPEG of %d components is not supported", state->components);
-    read_components(state, fields + FIXED_SIZE);
+    state->component_fields = fields + FIXED_SIZE;
     return ip_header_set_shape(state->header, width, height, state->components == 1 ? 1 : 3, options, error);
 }
 
@@ -197,7 +206,7 @@ static bool finish_at_first_scan(walk *state, ip_bytes scan_header, bool thoroug
             return ip_fail_input(error, "the JPEG is over the limit of %d scans", IP_MAX_JPEG_SCANS);
         ip_jpeg_read_attachments(state->rest, state->index, header);
     }
-    header->storage.quantiser_sum = state->quantiser_sums[state->luma_table];
+    describe_storage(state, &header->storage);
     return join_icc_pieces(state, arena, error);
 }
 

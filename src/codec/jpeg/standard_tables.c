@@ -1,5 +1,4 @@
-// The example tables of ITU-T T.81, annex K, which are libjpeg's defaults.
-#include "codec/jpeg/head.h"
+#include "codec/jpeg/standard_tables.h"
 
 // clang-format off
 // At quality 50, in zigzag order.
@@ -59,11 +58,8 @@ static const uint8_t CHROMA_AC[] = {
 };
 // clang-format on
 
-void ip_jpeg_quantisers(bool chroma, int quality, uint8_t divisors[64]) {
-    quality = ip_clamp(quality, 1, 100);
-    int percent = quality < 50 ? 5000 / quality : 200 - 2 * quality;
-    for (int k = 0; k < 64; k++)
-        divisors[k] = (uint8_t)ip_clamp((QUANTISERS[chroma][k] * percent + 50) / 100, 1, UINT8_MAX);
+const uint8_t *ip_jpeg_standard_steps(bool chroma) {
+    return QUANTISERS[chroma];
 }
 
 ip_bytes ip_jpeg_standard_huffman(bool chroma, bool ac) {

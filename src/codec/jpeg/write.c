@@ -1,14 +1,17 @@
-// Encodes with libjpeg-turbo's defaults, behind the application segments that both devices share.
+// Encodes with imgpipe's own encoder, or else with libjpeg-turbo, behind the application segments that both devices
+// share.
 #include "codec/jpeg/head.h"
 
 #include "codec/bytes.h"
 #include "codec/jpeg/encode/encoder.h"
 #include "codec/jpeg/libjpeg.h"
+#include "codec/jpeg/zigzag.h"
 
 typedef struct writer {
     ip_libjpeg library; // first, so that a callback finds the rest through `err`
     struct jpeg_compress_struct jpeg;
     struct jpeg_destination_mgr destination;
+    const ip_jpeg_coding *coding;
     uint8_t *buffer;
     size_t capacity;
 } writer;
@@ -34,15 +37,29 @@ static void do_nothing(j_compress_ptr jpeg) {
     (void)jpeg;
 }
 
-static void configure(struct jpeg_compress_struct *jpeg, ip_shape shape, const ip_encode_options *options) {
+static void set_coding(struct jpeg_compress_struct *jpeg, const ip_jpeg_coding *coding) {
+    enum { UNSCALED = 100 };
+    for (int table = 0; table < coding->table_count; table++) {
+        unsigned by_place[IP_JPEG_BLOCK_AREA];
+        for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++)
+            by_place[IP_JPEG_ZIGZAG[k]] = coding->steps[table][k];
+        jpeg_add_quant_table(jpeg, table, by_place, UNSCALED, FALSE);
+    }
+    for (int component = 0; component < jpeg->num_components; component++)
+        jpeg->comp_info[component].quant_tbl_no = ip_min(component, coding->table_count - 1);
+    jpeg->comp_info[0].h_samp_factor = coding->across;
+    jpeg->comp_info[0].v_samp_factor = coding->down;
+}
+
+static void configure(struct jpeg_compress_struct *jpeg, ip_shape shape, const ip_jpeg_coding *coding,
+                      const ip_encode_options *options) {
     jpeg->image_width = (JDIMENSION)shape.width;
     jpeg->image_height = (JDIMENSION)shape.height;
     jpeg->input_components = shape.channels;
     jpeg->in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(jpeg);
-    jpeg_set_quality(jpeg, options->quality, TRUE);
-    jpeg->comp_info[0].h_samp_factor = ip_jpeg_luma_columns(shape, options->subsampling);
-    jpeg->comp_info[0].v_samp_factor = ip_jpeg_luma_rows(shape, options->subsampling);
+    set_coding(jpeg, coding);
+    jpeg->optimize_coding = options->optimize;
     jpeg->write_JFIF_header = FALSE;
     if (options->progressive)
         jpeg_simple_progression(jpeg);
@@ -53,7 +70,7 @@ static void compress(writer *state, const ip_image *image, const ip_encode_optio
     jpeg_create_compress(jpeg);
     ip_libjpeg_use_arena((j_common_ptr)jpeg);
     jpeg->dest = &state->destination;
-    configure(jpeg, image->shape, options);
+    configure(jpeg, image->shape, state->coding, options);
     JSAMPARRAY rows = ip_libjpeg_take((j_common_ptr)jpeg, jpeg->image_height * sizeof *rows);
     for (int y = 0; y < image->shape.height; y++)
         rows[y] = ip_row(image, y);
@@ -71,11 +88,12 @@ static bool compress_guarded(writer *state, const ip_image *image, const ip_enco
 }
 
 static bool encode_with_libjpeg(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
-                                ip_arena *arena, ip_encoded *file, ip_error *error) {
+                                const ip_jpeg_coding *coding, ip_arena *arena, ip_encoded *file, ip_error *error) {
     enum { START_MARKER_SIZE = 2, HEADERS_ROOM = 4096, LOWEST_USUAL_RATIO = 4 };
     if (!ip_jpeg_write_metadata(image->shape, metadata, arena, &file->head, error))
         return false;
     writer state = {.destination = {NULL, 0, take_buffer, grow_buffer, do_nothing},
+                    .coding = coding,
                     .capacity = HEADERS_ROOM + ip_image_bytes(image->shape) / LOWEST_USUAL_RATIO};
     state.jpeg.err = ip_libjpeg_start(&state.library, arena);
     bool encoded = compress_guarded(&state, image, options, error);
@@ -88,9 +106,12 @@ static bool encode_with_libjpeg(const ip_image *image, const ip_metadata *metada
 
 bool ip_jpeg_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
                     ip_arena *arena, ip_encoded *file, ip_error *error) {
-    if (!ip_jpeg_encoder_takes(image->shape, options))
-        return encode_with_libjpeg(image, metadata, options, arena, file, error);
+    ip_jpeg_coding coding;
+    ip_jpeg_choose_coding(image->shape.channels, options, &coding);
+    if (!ip_jpeg_encoder_takes(image->shape, options, &coding))
+        return encode_with_libjpeg(image, metadata, options, &coding, arena, file, error);
+    ip_jpeg_fitted_codes codes, *fitted = options->optimize ? &codes : NULL;
     file->tail = IP_LITERAL("\xff\xd9");
-    return ip_jpeg_write_head(image->shape, metadata, options, arena, &file->head, error) &&
-           (ip_jpeg_encode_scan(image, options, arena, &file->body) || ip_fail_memory(error));
+    return (ip_jpeg_encode_scan(image, options->isa, &coding, fitted, arena, &file->body) || ip_fail_memory(error)) &&
+           ip_jpeg_write_head(image->shape, metadata, &coding, fitted, arena, &file->head, error);
 }

@@ -1,4 +1,4 @@
-// The samples of a row of MCUs to its bits, as many MCUs at a time as a vector has lanes.
+// The samples of a row of MCUs to its bits or tokens, as many MCUs at a time as a vector has lanes.
 #include "codec/jpeg/encode/state.h"
 
 #ifdef __AVX2__
@@ -23,7 +23,7 @@ static void transform_chunk(const ip_jpeg_encoder *encoder, chunk *part) {
             for (size_t x = 0; x < across; x++) {
                 size_t corner = y * encoder->stride + (size_t)part->first_mcu * across + x * LANES;
                 transform_group(encoder->planes[i] + corner * IP_JPEG_BLOCK_SIDE, encoder->stride,
-                                &encoder->tables[i > 0].divisors, next++);
+                                &encoder->divisors[i], next++);
             }
     }
 }
@@ -52,7 +52,11 @@ static void write_chunk(ip_jpeg_encoder *encoder, const chunk *part) {
                 source = block_in(part, i, mcu, &encoder->dc[1 + i - luma]);
             else if (x < columns && i < part->luma_rows * across)
                 source = block_in(part, i - column + x / LANES, x % LANES, &encoder->dc[0]);
-            put_block(&encoder->writer, &encoder->tables[i >= luma], classes, &source);
+            size_t table = i < luma ? 0 : IP_JPEG_TABLE_CODES;
+            if (encoder->tokens)
+                encoder->tokens = put_tokens(encoder->tokens, table, classes, &source);
+            else
+                put_block(&encoder->writer, encoder->codes + table, classes, &source);
         }
 }
 
@@ -67,5 +71,16 @@ void IP_VARIANT(ip_jpeg_write_mcus)(ip_jpeg_encoder *encoder, int mcu_row) {
         transform_chunk(encoder, &part);
         write_chunk(encoder, &part);
     }
+}
+
+void IP_VARIANT(ip_jpeg_write_tokens)(ip_jpeg_encoder *encoder, const ip_jpeg_token *tokens, size_t count) {
+    ip_jpeg_bit_writer writer = encoder->writer;
+    for (size_t i = 0; i < count; i += 2) {
+        put_value(&writer, &encoder->codes[tokens[i].code], tokens[i].value);
+        if (i + 1 < count)
+            put_value(&writer, &encoder->codes[tokens[i + 1].code], tokens[i + 1].value);
+        flush(&writer);
+    }
+    encoder->writer = writer;
 }
 #endif

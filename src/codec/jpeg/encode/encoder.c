@@ -1,31 +1,29 @@
 #include "codec/jpeg/encode/encoder.h"
 
-#include "codec/jpeg/encode/state.h"
-#include "codec/jpeg/head.h"
+#include "codec/jpeg/encode/codes.h"
 #include "codec/jpeg/segments.h"
 #include "codec/jpeg/zigzag.h"
 
 typedef struct routines {
     ip_jpeg_row_step *make_samples, *write_mcus;
+    ip_jpeg_token_step *write_tokens;
 } routines;
 
 static const routines ROUTINES[IP_ISA_COUNT] = {
     [IP_ISA_BASELINE] = {NULL},
 #ifdef __x86_64__
-    [IP_ISA_V3] = {ip_jpeg_make_samples_v3, ip_jpeg_write_mcus_v3},
-    [IP_ISA_V4] = {ip_jpeg_make_samples_v4, ip_jpeg_write_mcus_v4},
+    [IP_ISA_V3] = {ip_jpeg_make_samples_v3, ip_jpeg_write_mcus_v3, ip_jpeg_write_tokens_v3},
+    [IP_ISA_V4] = {ip_jpeg_make_samples_v4, ip_jpeg_write_mcus_v4, ip_jpeg_write_tokens_v4},
 #endif
 };
 
-bool ip_jpeg_encoder_takes(ip_shape shape, const ip_encode_options *options) {
-    return ROUTINES[options->isa].make_samples && !options->progressive &&
+bool ip_jpeg_encoder_takes(ip_shape shape, const ip_encode_options *options, const ip_jpeg_coding *coding) {
+    return ROUTINES[options->isa].make_samples && !options->progressive && ip_jpeg_coding_is_common(coding) &&
            ip_max(shape.width, shape.height) <= IP_JPEG_MAX_SIDE;
 }
 
 // The DCT gives eight times the coefficients. Those stay below 2^14, where a reciprocal of 16 bits is exact.
-static void set_divisors(bool chroma, int quality, ip_jpeg_divisors *divisors) {
-    uint8_t steps[IP_JPEG_BLOCK_AREA];
-    ip_jpeg_quantisers(chroma, quality, steps);
+static void set_divisors(const uint16_t *steps, ip_jpeg_divisors *divisors) {
     for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++) {
         uint32_t divisor = 8U * steps[k];
         int shift = 31 - __builtin_clz(divisor - 1), place = IP_JPEG_ZIGZAG[k];
@@ -35,23 +33,7 @@ static void set_divisors(bool chroma, int quality, ip_jpeg_divisors *divisors) {
     }
 }
 
-static void set_codes(ip_bytes definition, ip_jpeg_code *codes) {
-    const uint8_t *counts = definition.data, *symbol = counts + IP_JPEG_LONGEST_CODE;
-    for (int length = 1, code = 0; length <= IP_JPEG_LONGEST_CODE; length++, code *= 2)
-        for (int i = 0; i < counts[length - 1]; i++, symbol++, code++) {
-            int size = *symbol % 16;
-            ip_jpeg_code *pair = &codes[*symbol / 16 * IP_JPEG_VALUE_CLASSES + 2 * size];
-            pair[0] = (ip_jpeg_code){code << size, (uint32_t)(length + size)};
-            pair[1] = (ip_jpeg_code){((code + 1) << size) - 1, (uint32_t)(length + size)};
-        }
-}
-
-static void set_tables(ip_jpeg_encoder *encoder, int quality) {
-    for (int chroma = 0; chroma < 2; chroma++) {
-        set_divisors(chroma, quality, &encoder->tables[chroma].divisors);
-        set_codes(ip_jpeg_standard_huffman(chroma, false), encoder->tables[chroma].dc);
-        set_codes(ip_jpeg_standard_huffman(chroma, true), encoder->tables[chroma].ac);
-    }
+static void set_classes(ip_jpeg_encoder *encoder) {
     uint8_t *zero = encoder->classes + sizeof encoder->classes / 2;
     for (int size = 1; size <= IP_JPEG_LARGEST_SIZE; size++) {
         size_t count = (size_t)1 << (size - 1);
@@ -97,27 +79,70 @@ static bool take_planes(ip_jpeg_encoder *encoder, ip_arena *arena) {
     return true;
 }
 
-bool ip_jpeg_encode_scan(const ip_image *image, const ip_encode_options *options, ip_arena *arena, ip_bytes *scan) {
+typedef struct token_row {
+    const ip_jpeg_token *tokens;
+    size_t count;
+} token_row;
+
+// The first of two passes. A photograph's tokens take a fraction of the memory of its coefficients.
+static token_row *collect_tokens(ip_jpeg_encoder *encoder, const routines *steps, int rows, size_t row_blocks,
+                                 uint64_t *counts, ip_arena *arena) {
+    ip_jpeg_token *room = ip_arena_take(arena, row_blocks * IP_JPEG_BLOCK_AREA * sizeof *room);
+    token_row *collected = ip_arena_take(arena, (size_t)rows * sizeof *collected);
+    if (!room || !collected)
+        return NULL;
+    for (int row = 0; row < rows; row++) {
+        encoder->tokens = room;
+        steps->make_samples(encoder, row);
+        steps->write_mcus(encoder, row);
+        size_t count = (size_t)(encoder->tokens - room);
+        for (size_t i = 0; i < count; i++)
+            counts[room[i].code]++;
+        collected[row] = (token_row){ip_arena_copy(arena, room, count * sizeof *room), count};
+        if (!collected[row].tokens)
+            return NULL;
+    }
+    return collected;
+}
+
+bool ip_jpeg_encode_scan(const ip_image *image, ip_isa isa, const ip_jpeg_coding *coding, ip_jpeg_fitted_codes *fitted,
+                         ip_arena *arena, ip_bytes *scan) {
     enum { LOWEST_USUAL_RATIO = 4 };
+    const routines *steps = &ROUTINES[isa];
     ip_shape shape = image->shape;
-    ip_jpeg_encoder encoder = {.image = *image,
-                               .across = ip_jpeg_luma_columns(shape, options->subsampling),
-                               .down = ip_jpeg_luma_rows(shape, options->subsampling)};
+    ip_jpeg_encoder encoder = {.image = *image, .across = coding->across, .down = coding->down};
     encoder.mcus_across = (shape.width - 1) / (encoder.across * IP_JPEG_BLOCK_SIDE) + 1;
-    int row_blocks = encoder.mcus_across * (encoder.across * encoder.down + shape.channels - 1);
-    uint8_t *row_bytes = ip_arena_take(arena, (size_t)(row_blocks + 1) * IP_JPEG_MOST_BLOCK_BYTES);
+    int rows = (shape.height - 1) / (encoder.down * IP_JPEG_BLOCK_SIDE) + 1;
+    size_t row_blocks = (size_t)encoder.mcus_across * (size_t)(encoder.across * encoder.down + shape.channels - 1);
+    uint8_t *row_bytes = ip_arena_take(arena, (row_blocks + 1) * IP_JPEG_MOST_BLOCK_BYTES);
     output stuffed = {.capacity = ip_image_bytes(shape) / LOWEST_USUAL_RATIO};
     stuffed.data = ip_arena_take(arena, stuffed.capacity);
     if (!row_bytes || !stuffed.data || !take_planes(&encoder, arena))
         return false;
-    set_tables(&encoder, options->quality);
+    for (int i = 0; i < shape.channels; i++)
+        set_divisors(coding->steps[i], &encoder.divisors[i]);
+    set_classes(&encoder);
+
+    const token_row *collected = NULL;
+    if (fitted) {
+        uint64_t counts[IP_COUNT_OF(encoder.codes)] = {0};
+        collected = collect_tokens(&encoder, steps, rows, row_blocks, counts, arena);
+        if (!collected)
+            return false;
+        ip_jpeg_fit_codes(counts, fitted);
+    }
+    ip_jpeg_set_codes(fitted, encoder.codes);
 
     ip_jpeg_bit_writer *writer = &encoder.writer;
-    for (int row = 0, last = (shape.height - 1) / (encoder.down * IP_JPEG_BLOCK_SIDE); row <= last; row++) {
+    for (int row = 0; row < rows; row++) {
         writer->next = row_bytes;
-        ROUTINES[options->isa].make_samples(&encoder, row);
-        ROUTINES[options->isa].write_mcus(&encoder, row);
-        if (row == last && writer->count > 0)
+        if (collected) {
+            steps->write_tokens(&encoder, collected[row].tokens, collected[row].count);
+        } else {
+            steps->make_samples(&encoder, row);
+            steps->write_mcus(&encoder, row);
+        }
+        if (row == rows - 1 && writer->count > 0)
             *writer->next++ |= 0xff >> writer->count;
         if (!append_stuffed(&stuffed, row_bytes, writer->next, arena))
             return false;

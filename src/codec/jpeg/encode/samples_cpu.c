@@ -67,10 +67,10 @@ IP_SPECIALISED samples samples_at(const uint8_t *row, int x, int width) {
     return convert(pixels);
 }
 
-// The rounding alternates along the row, as libjpeg's does.
+// Where a row is halved the rounding alternates along it, as libjpeg's does.
 IP_SPECIALISED void store_chroma(uint8_t *row, int x, vector upper, vector lower, int across, int down) {
     if (across == 1) {
-        store(row + x, upper);
+        store(row + x, down == 2 ? V(avg_epu8)(upper, lower) : upper);
         return;
     }
     vector ones = V(set1_epi8)(1), rounding = V(set1_epi32)(down << 16 | (down - 1));
@@ -114,8 +114,10 @@ void IP_VARIANT(ip_jpeg_make_samples)(ip_jpeg_encoder *encoder, int mcu_row) {
     int top = mcu_row * encoder->down * IP_JPEG_BLOCK_SIDE;
     if (encoder->image.shape.channels == 1)
         copy_rows(encoder, top);
-    else if (encoder->across == 1)
+    else if (encoder->across == 1 && encoder->down == 1)
         convert_rows(encoder, top, 1, 1);
+    else if (encoder->across == 1)
+        convert_rows(encoder, top, 1, 2);
     else if (encoder->down == 1)
         convert_rows(encoder, top, 2, 1);
     else
