@@ -39,8 +39,7 @@ bool ip_api_read_job_options(const imgpipe_options *given, const imgpipe_pipelin
     if (options.max_pixels)
         recipe->max_pixels = options.max_pixels;
     if (options.background && !ip_parse_color(options.background, &recipe->background))
-        return ip_api_fail_value("background", options.background, "white, black, transparent, #rrggbb or #rrggbbaa",
-                                 NULL, error);
+        return ip_api_fail_value("background", options.background, IP_COLOR_FORMS, NULL, error);
     return ip_isa_choose(&recipe->isa, error) && ip_api_read_encoding(&options, recipe, error);
 }
 

@@ -63,7 +63,8 @@ const cli_option cli_options[] = {
     {"palette", 0, "AS", OPTION_SWITCH, AT(options.palette_indices), JOBS, WORDS("colors", "indices"),
      .help = "Read a palette image as colors (default), or its indices as one channel, as masks need."},
     {"background", 0, "COLOR", OPTION_TEXT, AT(options.background), RUN, WORDS("white", "black", "transparent"),
-     .help = "What alpha is flattened on: white (default), black, transparent, #rrggbb or #rrggbbaa."},
+     .help =
+         "What alpha is flattened on: white (default), another CSS colour name, transparent, #rrggbb or #rrggbbaa."},
 
     {"overwrite", 0, NULL, OPTION_FLAG, AT(job.overwrite), RUN, .heading = "Folders",
      .help = "Allow replacing existing files, the inputs included."},

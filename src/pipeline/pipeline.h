@@ -34,7 +34,9 @@ void ip_pipeline_spell_out(const ip_pipeline *pipeline, ip_text *text);
 
 const ip_stage *ip_find_stage(const char *name, size_t length);
 
-// `white`, `black`, `transparent`, `#rrggbb` or `#rrggbbaa`.
+#define IP_COLOR_FORMS "a CSS colour name, transparent, #rrggbb or #rrggbbaa"
+
+// One of those, in any letter case.
 bool ip_parse_color(const char *text, ip_color *color);
 
 // What a parameter accepts, for messages and the help: "a whole number from 0 to 1000".

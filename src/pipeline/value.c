@@ -1,7 +1,5 @@
 #include "pipeline/value.h"
 
-#include "core/suggest.h"
-
 #include <ctype.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -12,23 +10,6 @@ int ip_parameter_count(const ip_stage *stage) {
     while (count < IP_MAX_PARAMETERS && stage->parameters[count].name)
         count++;
     return count;
-}
-
-bool ip_parse_color(const char *text, ip_color *color) {
-    static const char *const names[][2] = {{"white", "#ffffff"}, {"black", "#000000"}, {"transparent", "#00000000"}};
-    for (size_t i = 0; i < IP_COUNT_OF(names); i++)
-        if (strcmp(text, names[i][0]) == 0)
-            text = names[i][1];
-    if (text[0] != '#')
-        return false;
-    size_t digits = strspn(text + 1, "0123456789abcdefABCDEF");
-    if (text[1 + digits] || (digits != 6 && digits != 8))
-        return false;
-    unsigned long packed = strtoul(text + 1, NULL, 16);
-    if (digits == 6)
-        packed = packed << 8 | 255;
-    *color = (ip_color){(uint8_t)(packed >> 24), (uint8_t)(packed >> 16), (uint8_t)(packed >> 8), (uint8_t)packed};
-    return true;
 }
 
 // A decimal number in the parameter's range at `*cursor`, which moves past it.
@@ -119,6 +100,8 @@ bool ip_parse_value(const ip_parameter *parameter, const char *text, ip_arena *a
     ip_suggestion suggestion = {.word = text, .length = strlen(text)};
     for (int i = 0; isalpha((unsigned char)text[0]) && parameter->words && parameter->words[i]; i++)
         ip_suggest(&suggestion, parameter->words[i]);
+    if (parameter->type == IP_COLOR && isalpha((unsigned char)text[0]))
+        ip_suggest_color(&suggestion);
     ip_text accepted = {0};
     ip_describe_parameter(parameter, &accepted);
     if (suggestion.nearest)
@@ -153,7 +136,7 @@ void ip_describe_parameter(const ip_parameter *parameter, ip_text *text) {
         describe_range(parameter, "N or WxH, in pixels", text);
         break;
     case IP_COLOR:
-        ip_text_add(text, "white, black, transparent, #rrggbb or #rrggbbaa");
+        ip_text_add(text, IP_COLOR_FORMS);
         break;
     case IP_TEXT:
         ip_text_add(text, "a name");

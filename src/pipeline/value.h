@@ -1,6 +1,7 @@
 // Turning the text of one value into an ip_value.
 #pragma once
 
+#include "core/suggest.h"
 #include "pipeline/pipeline.h"
 
 // `text` must outlive the value. Fails with a usage error that says what the parameter takes.
@@ -10,3 +11,6 @@ bool ip_parse_value(const ip_parameter *parameter, const char *text, ip_arena *a
 void ip_spell_value(const ip_parameter *parameter, const ip_value *value, ip_text *text);
 
 int ip_parameter_count(const ip_stage *stage);
+
+// Offers every name of a colour.
+void ip_suggest_color(ip_suggestion *suggestion);

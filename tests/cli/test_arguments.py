@@ -45,7 +45,7 @@ def here(tmp_path, monkeypatch):
         ("a.png -o b.png -d gpu:", "gpu:0,2"),
         ("a.png -o b.png -d gpu:0,", "gpu:0,2"),
         ("a.png -o b.png -d gpu:-1", "gpu:0,2"),
-        ("a.png -o b.jpg --background red", "#rrggbb"),
+        ("a.png -o b.jpg --background reddish", "#rrggbb"),
         ("a.png -o b.png --memory lots", "such as 512M"),
         ("a.png -o b.png --memory 1e99", "such as 512M"),
         ("a.png -o b.png --max-pixels 0", "500M"),
