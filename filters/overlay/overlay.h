@@ -10,6 +10,7 @@ typedef struct ip_mark {
     int width, height;
     uint32_t profile_size;
     bool in_color;
+    double opacity_to_come; // for a mark that is scaled first
 } ip_mark;
 
 // The constants: where the mark's top left corner lies. It may be outside the image.
@@ -42,10 +43,12 @@ IP_SHARED uint32_t ip_composite(uint32_t top, uint32_t bottom) {
 }
 
 // Reads and decodes the file, turns it upright and makes the asset of it. Fails with IP_ERROR_USAGE.
-bool ip_load_mark(const char *path, double opacity, ip_arena *arena, ip_bytes *asset, ip_error *error);
+bool ip_load_mark(const char *path, double opacity, bool to_be_scaled, ip_arena *arena, ip_bytes *asset,
+                  ip_error *error);
 
-// The mark in the colours of the picture so far. It is empty where the picture's profile has no way back from sRGB.
-bool ip_fit_mark(ip_planner *planner, ip_bytes asset, ip_bytes *fitted, ip_error *error);
+// The mark in the colours of the picture so far, and at `width` unless that is 0. It is empty where the picture's
+// profile has no way back from sRGB.
+bool ip_fit_mark(ip_planner *planner, ip_bytes asset, int width, ip_bytes *fitted, ip_error *error);
 
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_overlay_rows);
 ip_gpu_launcher ip_overlay_launch;

@@ -1,13 +1,10 @@
 #include "gray/gray.h"
 #include "shared/index_map.h"
+#include "shared/places.h"
 
 #include <math.h>
 
 enum { SIZE, BORDER, COLOR, AT, ASPECT };
-
-// Three rows of three.
-static const char *const places[] = {"top-left", "top",         "top-right", "left",         "center",
-                                     "right",    "bottom-left", "bottom",    "bottom-right", NULL};
 
 static bool prepare(ip_stage_use *use, ip_arena *arena, ip_error *error) {
     (void)arena;
@@ -40,8 +37,8 @@ static bool place_canvas(const ip_value *values, ip_shape source, const ip_plann
     if (!ip_planner_check_size(planner, width, height, error))
         return false;
     if (at->word >= 0) {
-        x = ((int)width - source.width - 2 * border) * (at->word % 3) / 2;
-        y = ((int)height - source.height - 2 * border) * (at->word / 3) / 2;
+        x = ip_place_x(at->word, (int)width - source.width - 2 * border);
+        y = ip_place_y(at->word, (int)height - source.height - 2 * border);
     }
     *area = (ip_rect){-x - border, -y - border, (int)width, (int)height};
     return true;
@@ -78,8 +75,8 @@ const ip_stage ip_stage_pad = {
             [SIZE] = {"size", "The least size of the canvas", IP_SIZE, 1, IP_MAX_SIDE},
             [BORDER] = {"border", "The least margin on each side", IP_INTEGER, 0, IP_MAX_SIDE},
             [COLOR] = {"color", "The colour of the canvas", IP_COLOR, .fallback = "transparent"},
-            [AT] = {"at", "A place, or X/Y for the image's top left corner", IP_INTEGERS, 0, IP_MAX_SIDE, 2, 2, places,
-                    "center"},
+            [AT] = {"at", "A place, or X/Y for the image's top left corner", IP_INTEGERS, 0, IP_MAX_SIDE, 2, 2,
+                    ip_places, "center"},
             [ASPECT] = {"aspect", "The canvas's width over its height", IP_NUMBER, 0.001, 1000},
         },
     .examples = {"pad:border=24,color=#204060", "pad:384", "pad:400x300,color=white", "pad:aspect=1,at=top-left",

@@ -72,6 +72,7 @@ static entry *keep(ip_derived_store *store, const ip_derivation *derivation, ip_
     size_t size = ip_round_up(head + result.size + derivation->profile.size + IP_READ_SLACK, IP_ALIGNMENT);
     bool large = size > IP_MOST_DERIVED_BYTES / 4;
     bool fits = large ? store->large_count < IP_MOST_LARGE_DERIVED : store->bytes + size <= IP_MOST_DERIVED_BYTES;
+    fits = fits && (!derivation->one_of_many || store->bytes + size <= IP_MOST_DERIVED_BYTES / 2);
     entry *kept = fits ? aligned_alloc(IP_ALIGNMENT, size) : NULL;
     if (!kept)
         return NULL;

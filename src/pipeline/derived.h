@@ -18,6 +18,7 @@ typedef struct ip_derivation {
     ip_bytes profile;    // compared by its bytes
     const void *subject; // optional; lives as long as the pipeline
     uint32_t number;
+    bool one_of_many; // as one for each size of picture; those leave half of the store to the others
 } ip_derivation;
 
 typedef struct ip_derived_store ip_derived_store;

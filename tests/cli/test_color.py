@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from command import ROOT, imgpipe
+from PIL import Image, ImageColor, ImageOps
 from stage_cases import (
     ANY,
     TRANSLUCENT,
@@ -138,6 +139,48 @@ def test_overlay_equals_pillow(channels, at, opacity, corner, device, tmp_path):
 
     pipeline = f'overlay:"{tmp_path}/mark.png",at={at},opacity={opacity}'
     assert_stages_equal(through_pillow(apply), pictures(random, ANY), pipeline, device, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("at", "scale", "corner"),
+    [
+        ("bottom-right", 0.25, lambda x, y: (x - 6, y - 6)),
+        ("top", 1, lambda x, y: (x // 2, 6)),
+        ("left", 0.6, lambda x, y: (6, y // 2)),
+    ],
+)
+def test_a_scaled_mark_equals_pillow(at, scale, corner, device, tmp_path):
+    """The mark is opaque, since resize rounds translucent colours less often than Pillow does."""
+    random = seeded(at)
+    original = to_pillow(random.integers(0, 256, (23, 40, 3), dtype=np.uint8)).convert("RGBA")
+    original.save(tmp_path / "mark.png")
+
+    def apply(image):
+        width = max(int(scale * image.width + 0.5), 1)
+        mark = original.resize((width, max(int(23 * width / 40 + 0.5), 1)), Image.LANCZOS)
+        mark.putalpha(mark.getchannel("A").point(lambda alpha: int(alpha * 0.7 + 0.5)))
+        layer = Image.new("RGBA", image.size)
+        layer.paste(mark, corner(image.width - mark.width, image.height - mark.height))
+        return Image.alpha_composite(image.convert("RGBA"), layer).convert(image.mode.replace("L", "RGB"))
+
+    pipeline = f'overlay:"{tmp_path}/mark.png",at={at},opacity=0.7,scale={scale},margin=6'
+    sources = [*pictures(random, (1, 3, 4)), random.integers(0, 256, (30, 40, 3), dtype=np.uint8)]
+    assert_stages_equal(through_pillow(apply), sources, pipeline, device, tmp_path)
+
+
+def test_a_margin_needs_a_named_place():
+    refusal = imgpipe("a.png", "-o", "b.png", "-p", f"overlay:{ROOT}/assets/logo.png,at=3/4,margin=2", status=2)
+    assert b"margin needs a place by name" in refusal.stderr
+
+
+def test_css_colour_names_equal_pillows(tmp_path):
+    names = sorted(ImageColor.colormap)
+    pipeline = " ".join(f"erase:1x1,x={x},y=0,color={name.title() if x % 2 else name}" for x, name in enumerate(names))
+    expected = np.uint8([[ImageColor.getcolor(name, "RGBA") for name in names]])
+    assert_stages_equal(lambda _: expected, [np.zeros_like(expected)], pipeline, "cpu", tmp_path / "stages")
+    purple, clear = np.uint8([[ImageColor.getrgb("rebeccapurple")]]), np.zeros((1, 1, 4), np.uint8)
+    assert_stages_equal(lambda _: purple, [clear], "flatten", "cpu", tmp_path, "--background", "rebeccapurple")
+    assert b"did you mean 'lavender'" in imgpipe("a.png", "-o", "b.png", "-p", "flatten:lavendar", status=2).stderr
 
 
 @pytest.mark.parametrize("orientation", range(2, 9))
