@@ -56,12 +56,11 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
 const ip_stage ip_stage_require = {
     .name = "require",
     .summary = "Drop images that are too small, too long, blurred or flat",
-    .description =
-        "The conditions are about the image at this point of the pipeline. One that misses any gets no output "
-        "and the status dropped, which is no failure; the others pass through, and their rows gain nothing. "
-        "Sizes follow from the file's header, so an image that misses short or aspect anywhere in the pipeline "
-        "is never decoded, and the first such condition is its reason even if it would have missed an earlier "
-        "focus or std. Otherwise the reason is the first focus or std that it misses.",
+    .description = "The conditions are about the image at this point of the pipeline. One that misses any gets no "
+                   "output and the status dropped, which is no failure; the others pass through, and their rows gain "
+                   "nothing. Up to a trim, sizes follow from the file's header, so an image that misses short or "
+                   "aspect there is never decoded, and the first such condition is its reason even if it would have "
+                   "missed an earlier focus or std. Otherwise the reason is the first focus or std that it misses.",
     .pattern = "reduce",
     .parameters =
         {

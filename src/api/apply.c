@@ -27,7 +27,10 @@ imgpipe_status imgpipe_result_shape(imgpipe_context *context, const imgpipe_pipe
                                     imgpipe_image *target) {
     application work;
     bool planned =
-        ip_api_begin(context) && ip_api_require(context, target) && plan(context, pipeline, source, options, &work);
+        ip_api_begin(context) && ip_api_require(context, target) && plan(context, pipeline, source, options, &work) &&
+        (!work.plan.pause ||
+         ip_fail(&context->error, IP_ERROR_USAGE,
+                 "the pixels decide this pipeline's result; apply it without a target, and ask imgpipe_applied_shape"));
     if (planned)
         *target = ip_api_describe_shape(work.plan.target);
     return ip_api_status(context, planned);
@@ -38,40 +41,56 @@ static bool overlap(const ip_image *a, const ip_image *b) {
            (uintptr_t)b->pixels < (uintptr_t)a->pixels + a->stride * (size_t)ip_row_count(a->shape);
 }
 
+// Only once the plan is known to its end.
+static bool check_target(const application *work, const char *describer, ip_error *error) {
+    ip_shape result = work->plan.target;
+    return !work->target.pixels || work->plan.pause || ip_same_shape(work->target.shape, result) ||
+           ip_fail(error, IP_ERROR_USAGE,
+                   "the target is not shaped like the result, which is %dx%dx%d; %s describes it", result.width,
+                   result.height, result.channels, describer);
+}
+
 static bool view_images(const imgpipe_image *source, const imgpipe_image *target, application *work, ip_error *error) {
     work->target = (ip_image){0};
     if (!ip_api_view(source, &work->source, error) || (target && !ip_api_view(target, &work->target, error)))
         return false;
-    ip_shape result = work->plan.target;
-    if (target && !ip_same_shape(work->target.shape, result))
-        return ip_fail(error, IP_ERROR_USAGE,
-                       "the target is not shaped like the result, which is %dx%dx%d; imgpipe_result_shape describes it",
-                       result.width, result.height, result.channels);
     work->in_place =
         ip_api_usable_in_place(source, &work->source) && !(target && overlap(&work->source, &work->target));
-    return true;
+    return check_target(work, "imgpipe_result_shape", error);
 }
 
-static bool run_on_cpu(imgpipe_context *context, const application *work) {
-    ip_image source = work->source, result;
+// After a plan with a pause has run, the next one takes its place.
+static bool resume(imgpipe_context *context, application *work) {
+    ip_plan paused = work->plan;
+    return ip_recipe_resume(&paused, context->measurements, &context->arena, &work->plan, &context->error) &&
+           check_target(work, "imgpipe_applied_shape", &context->error);
+}
+
+static bool run_on_cpu(imgpipe_context *context, application *work) {
+    ip_image image = work->source;
     if (!work->in_place) {
-        if (!ip_image_allocate(&source, source.shape, &context->arena, &context->error))
+        if (!ip_image_allocate(&image, image.shape, &context->arena, &context->error))
             return false;
-        ip_api_copy_rows(&work->source, &source);
+        ip_api_copy_rows(&work->source, &image);
     }
     ip_cpu_options cpu = {.isa = work->settings.recipe.isa,
-                          .threads = ip_api_threads_for(&work->settings, source.shape)};
-    if (!ip_cpu_run(&work->plan, &source, &cpu, &context->arena, &result, context->measurements, &context->error) ||
-        !ip_plan_judge(&work->plan, context->measurements, &context->error))
-        return false;
+                          .threads = ip_api_threads_for(&work->settings, image.shape)};
+    for (bool paused = true; paused;) {
+        ip_image source = image;
+        paused = work->plan.pause;
+        if (!ip_cpu_run(&work->plan, &source, &cpu, &context->arena, &image, context->measurements, &context->error) ||
+            !ip_plan_judge(&work->plan, context->measurements, &context->error) || (paused && !resume(context, work)))
+            return false;
+    }
     if (work->target.pixels)
-        ip_api_copy_rows(&result, &work->target);
+        ip_api_copy_rows(&image, &work->target);
     return true;
 }
 
-static imgpipe_status finish(imgpipe_context *context, const imgpipe_pipeline *pipeline, bool on_gpu, bool applied) {
+static imgpipe_status finish(imgpipe_context *context, const application *work, bool on_gpu, bool applied) {
     if (applied) {
-        context->applied = ip_api_pipeline(pipeline);
+        context->applied = work->settings.recipe.pipeline;
+        context->applied_shape = work->plan.target;
         context->applied_on_gpu = on_gpu;
     }
     return ip_api_status(context, applied);
@@ -82,14 +101,30 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *p
     application work;
     bool applied = ip_api_begin(context) && plan(context, pipeline, source, options, &work) &&
                    view_images(source, target, &work, &context->error) && run_on_cpu(context, &work);
-    return finish(context, pipeline, false, applied);
+    return finish(context, &work, false, applied);
 }
 
-static bool run_on_gpu(imgpipe_context *context, const application *work, void *stream) {
-    ip_gpu_application request = {&work->plan, work->source, work->target, work->in_place, stream};
+static bool enqueue(imgpipe_context *context, const application *work, void *stream) {
+    const ip_plan *plan = &work->plan;
+    ip_gpu_application request = {plan, work->source, plan->pause ? (ip_image){0} : work->target, work->in_place,
+                                  stream};
     return ip_gpu_apply(&context->gpu, &request, context->measurements, &context->error) &&
-           (work->plan.condition_count == 0 || (ip_gpu_applier_wait(context->gpu, &context->error) &&
-                                                ip_plan_judge(&work->plan, context->measurements, &context->error)));
+           ((plan->condition_count == 0 && !plan->pause) ||
+            (ip_gpu_applier_wait(context->gpu, &context->error) &&
+             ip_plan_judge(plan, context->measurements, &context->error)));
+}
+
+// An application's memory is only lent to the caller's stream, so after a pause the next starts from the source again.
+static bool run_on_gpu(imgpipe_context *context, application *work, void *stream) {
+    while (work->plan.pause) {
+        ip_plan whole = work->plan;
+        if (!enqueue(context, work, stream) || !resume(context, work))
+            return false;
+        if (!ip_plan_append(&whole, &work->plan, &context->arena))
+            return ip_fail_memory(&context->error);
+        work->plan = whole;
+    }
+    return enqueue(context, work, stream);
 }
 
 imgpipe_status imgpipe_apply_on_gpu(imgpipe_context *context, const imgpipe_pipeline *pipeline,
@@ -98,7 +133,17 @@ imgpipe_status imgpipe_apply_on_gpu(imgpipe_context *context, const imgpipe_pipe
     application work;
     bool applied = ip_api_begin(context) && plan(context, pipeline, source, options, &work) &&
                    view_images(source, target, &work, &context->error) && run_on_gpu(context, &work, stream);
-    return finish(context, pipeline, true, applied);
+    return finish(context, &work, true, applied);
+}
+
+// Like imgpipe_measurements, it does not begin a call.
+imgpipe_status imgpipe_applied_shape(imgpipe_context *context, imgpipe_image *target) {
+    bool known = context && ip_api_require(context, target) &&
+                 (context->applied || ip_fail(&context->error, IP_ERROR_USAGE,
+                                              "imgpipe_applied_shape must follow a successful imgpipe_apply"));
+    if (known)
+        *target = ip_api_describe_shape(context->applied_shape);
+    return ip_api_status(context, known);
 }
 
 static bool write_measurements(imgpipe_context *context, const char **json) {

@@ -10,7 +10,10 @@ static void predict_each(ip_batch_source *source, size_t count, imgpipe_image *s
         ip_work work = {.index = i};
         const ip_cached_plan *cached =
             ip_batch_source_read_header(source, &shop, &work) ? ip_work_plan(&shop, &work) : NULL;
-        shapes[i] = cached ? ip_api_describe_shape(cached->plan.target) : (imgpipe_image){0};
+        const ip_plan *last = cached ? &cached->plan : NULL;
+        while (last && last->branches)
+            last = last->branches;
+        shapes[i] = last && !last->failure ? ip_api_describe_shape(last->target) : (imgpipe_image){0};
         ip_arena_reset(&shop.inputs);
         ip_arena_reset(&shop.scratch);
         ip_plan_cache_trim(&shop.plans);

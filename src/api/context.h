@@ -14,8 +14,9 @@ struct imgpipe_context {
     atomic_bool cancelled;
     ip_gpu_applier *gpu; // made on first use
 
-    // What the last call measured, if it applied a pipeline.
+    // What the last call made and measured, if it applied a pipeline.
     const ip_pipeline *applied;
+    ip_shape applied_shape;
     bool applied_on_gpu;
     ip_measurement measurements[IP_MAX_REPORTS];
 };

@@ -17,18 +17,6 @@ static ip_rect part_read_by(const ip_plan *plan) {
     return part.width > 0 ? part : (ip_rect){0, 0, 1, 1};
 }
 
-static bool prepend(ip_step *step, ip_plan *plan, ip_arena *arena) {
-    ip_step **steps = ip_arena_take(arena, ((size_t)plan->step_count + 1) * sizeof(ip_step *));
-    if (!steps)
-        return false;
-    steps[0] = step;
-    for (int i = 0; i < plan->step_count; i++)
-        steps[i + 1] = plan->steps[i];
-    plan->steps = steps;
-    plan->step_count++;
-    return true;
-}
-
 bool ip_cpu_run_while_decoding(ip_workshop *shop, ip_work *work, const ip_cpu_options *options, ip_image *result) {
     // Decoding is serial, so threads that share an image have more from splitting the stages.
     if (work->header.format != IP_FORMAT_JPEG || options->threads > 1)
@@ -39,10 +27,11 @@ bool ip_cpu_run_while_decoding(ip_workshop *shop, ip_work *work, const ip_cpu_op
     if (!cached)
         return false;
 
-    ip_plan plan = cached->after_gray;
-    ip_rect wanted = part_read_by(&plan);
-    ip_step decode = {&DECODE, DECODE.name, .source = plan.source, .target = plan.source, .report_slot = -1};
-    if (!prepend(&decode, &plan, &shop->scratch))
+    ip_shape decoded = cached->after_gray.source;
+    ip_rect wanted = part_read_by(&cached->after_gray);
+    ip_step decode = {&DECODE, DECODE.name, .source = decoded, .target = decoded, .report_slot = -1};
+    ip_plan plan = {decoded, decoded, &(ip_step *){&decode}, 1};
+    if (!ip_plan_append(&plan, &cached->after_gray, &shop->scratch))
         return false;
     ip_chain chain = ip_chain_at(&plan, 0, 1);
     if (!ip_chain_runs_downward(&chain))

@@ -164,7 +164,7 @@ typedef struct imgpipe_image {
 size_t imgpipe_image_bytes(const imgpipe_image *image);
 
 /* Describes in `target` what the pipeline makes of an image shaped like `source`, with rows that touch and no pixels.
- * Set its `pixels`, and its `stride` if you like. */
+ * Set its `pixels`, and its `stride` if you like. It fails for a pipeline with `trim`: see imgpipe_applied_shape. */
 imgpipe_status imgpipe_result_shape(imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                     const imgpipe_image *source, const imgpipe_options *options, imgpipe_image *target);
 
@@ -179,11 +179,15 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *p
  * cudaStream_t of that device, or NULL for the default stream.
  *
  * The work is enqueued there, and both images and the pipeline must last until it is done. The call waits only when two
- * earlier ones on this context are unfinished, when its working memory must grow, or for a `require` that measures,
- * whose target is written even if it is dropped. It cannot be captured in a CUDA graph. */
+ * earlier ones on this context are unfinished, when its working memory must grow, for `trim`, or for a `require` that
+ * measures, whose target is written even if it is dropped. It cannot be captured in a CUDA graph. */
 imgpipe_status imgpipe_apply_on_gpu(imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                     const imgpipe_image *source, const imgpipe_image *target,
                                     const imgpipe_options *options, void *stream);
+
+/* Describes the result of the context's last call, which must be imgpipe_apply or imgpipe_apply_on_gpu, as
+ * imgpipe_result_shape does. Where the pixels decide it, as with `trim`, first apply without a target to learn this. */
+imgpipe_status imgpipe_applied_shape(imgpipe_context *context, imgpipe_image *target);
 
 /* What the stages measured, as a JSON object such as {"histogram":[[0,12,...]]}. It must be the context's next call
  * after imgpipe_apply or imgpipe_apply_on_gpu, while the pipeline still exists. It waits for the GPU. */

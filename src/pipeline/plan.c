@@ -40,7 +40,8 @@ static int free_slot(const ip_planner *planner) {
 
 // The list is made anew, since other branches may share it.
 bool ip_planner_require(ip_planner *planner, ip_judge *holds, double limit, ip_error *error) {
-    ip_condition *conditions = ip_arena_take(planner->arena, ((size_t)planner->condition_count + 1) * sizeof *conditions);
+    ip_condition *conditions =
+        ip_arena_take(planner->arena, ((size_t)planner->condition_count + 1) * sizeof *conditions);
     if (!conditions)
         return ip_fail_memory(error);
     for (int i = 0; i < planner->condition_count; i++)
@@ -95,7 +96,8 @@ ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shap
     return step;
 }
 
-static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const char *label, const ip_measurement *measured, ip_error *error) {
+static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const char *label,
+                          const ip_measurement *measured, ip_error *error) {
     ip_stage_use fitted;
     planner->label = label;
     planner->fitted_background = planner->background;
@@ -240,6 +242,19 @@ ip_plan ip_plan_finish(ip_planner *planner) {
     planner->steps = NULL;
     planner->step_count = planner->capacity = 0;
     return plan;
+}
+
+bool ip_plan_append(ip_plan *plan, const ip_plan *rest, ip_arena *arena) {
+    ip_plan whole = *rest;
+    whole.source = plan->source;
+    whole.step_count += plan->step_count;
+    whole.steps = ip_arena_take(arena, (size_t)whole.step_count * sizeof(ip_step *));
+    if (!whole.steps)
+        return false;
+    for (int i = 0; i < whole.step_count; i++)
+        whole.steps[i] = i < plan->step_count ? plan->steps[i] : rest->steps[i - plan->step_count];
+    *plan = whole;
+    return true;
 }
 
 bool ip_plan_judge(const ip_plan *plan, const ip_measurement *measurements, ip_error *error) {

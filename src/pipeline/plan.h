@@ -23,8 +23,8 @@ typedef struct ip_plan {
     ip_bytes profile;
     bool in_srgb;         // the result was converted, or declared to be sRGB by the pipeline
     double assets_serial; // the pipeline's, if every step's asset lives as long as that; else 0
-    bool keeps_values; // no step computes new ones
-    bool only_moves; // the result is a view of the source: turned or cropped, with nothing filled in
+    bool keeps_values;    // no step computes new ones
+    bool only_moves;      // the result is a view of the source: turned or cropped, with nothing filled in
 
     uint64_t outputs; // a bit for each that it leads to; a plan without branches has one
     const struct ip_plan *branches, *sibling;
@@ -47,6 +47,9 @@ bool ip_plan_measured(ip_planner *planner, const ip_measurement *measurements, i
 
 // Applies the shortcuts. The plan lives in the planner's arena, and the planner stands at its result.
 ip_plan ip_plan_finish(ip_planner *planner);
+
+// Makes `plan` go on with `rest`, which starts from its result, and end as that does. False without memory.
+bool ip_plan_append(ip_plan *plan, const ip_plan *rest, ip_arena *arena);
 
 // After the steps have run. The first condition that does not hold fails it with IP_ERROR_DROPPED.
 bool ip_plan_judge(const ip_plan *plan, const ip_measurement *measurements, ip_error *error);

@@ -13,6 +13,7 @@ static const char *const PIPELINES[] = {
     "rgb resize:short=40,filter=bilinear crop:33 normalize planar",
     "stats equalize sharpen rotate:90",
     "planar",
+    "stats crop:9 pad:border=3,color=navy trim:0 pad:border=2 histogram trim:200 flip",
 };
 
 // An image at the same odd place in a block of host memory and in one of device memory.
@@ -61,8 +62,17 @@ static void check_pipeline(imgpipe_context *context, test_random *random, const 
                                         .height = random_between(random, 20, 90),
                                         .channels = random_between(random, 1, 4)};
         source.stride = (size_t)source.width * (size_t)source.channels;
-        assert_ok(imgpipe_result_shape(context, pipeline, &source, NULL, &target));
         sources[i] = make_twin(random, source, stream);
+        if (strstr(text, "trim")) {
+            assert_refused(imgpipe_result_shape(context, pipeline, &source, NULL, &target), IMGPIPE_ERROR_USAGE,
+                           "imgpipe_applied_shape");
+            assert_refused(imgpipe_apply(context, pipeline, &sources[i].on_host, &sources[i].on_host, NULL),
+                           IMGPIPE_ERROR_USAGE, "imgpipe_applied_shape");
+            assert_ok(imgpipe_apply_on_gpu(context, pipeline, &sources[i].on_device, NULL, NULL, stream));
+            assert_ok(imgpipe_applied_shape(context, &target));
+        } else {
+            assert_ok(imgpipe_result_shape(context, pipeline, &source, NULL, &target));
+        }
         targets[i] = make_twin(random, target, stream);
     }
 

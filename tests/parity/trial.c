@@ -1,5 +1,6 @@
 #include "parity/trial.h"
 
+#include "cpu/executor.h"
 #include "support/naive.h"
 #include "support/test.h"
 
@@ -47,6 +48,42 @@ static size_t largest_image(const ip_plan *plan) {
     return largest;
 }
 
+static bool plan_through(trial *result, const ip_recipe *recipe, ip_arena *arena, ip_plan *plan, ip_error *error) {
+    bool planned = ip_recipe_plan(recipe, (ip_plan_key){result->source.shape, 1, false}, arena, plan, error);
+    while (planned && plan->pause) {
+        ip_measurement measurements[IP_MAX_REPORTS];
+        ip_image made;
+        ip_plan rest;
+        assert_succeeds(
+            ip_cpu_run(plan, &result->source, &(ip_cpu_options){recipe->isa, 1}, arena, &made, measurements, error),
+            *error);
+        if (recipe->literal_plan) {
+            const ip_step *last = result->pausing_steps[result->pause_count] = plan->steps[plan->step_count - 1];
+            result->measured_at_pauses[result->pause_count++] = measurements[last->report_slot].words;
+        }
+        planned = ip_recipe_resume(plan, measurements, arena, &rest, error) && ip_plan_append(plan, &rest, arena);
+    }
+    return planned;
+}
+
+// Noise reaches every edge, which would leave nothing to find for a stage that looks for content.
+static void add_frame(test_random *random, const ip_image *image) {
+    ip_shape shape = image->shape;
+    int left = random_between(random, 0, shape.width - 1), right = random_between(random, left, shape.width);
+    int top = random_between(random, 0, shape.height - 1), bottom = random_between(random, top, shape.height);
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++)
+            if (x < left || x >= right || y < top || y >= bottom)
+                memmove(naive_at(image, x, y, 0), image->pixels, (size_t)shape.channels);
+}
+
+static bool pauses(const ip_pipeline *pipeline) {
+    for (int i = 0; i < pipeline->use_count; i++)
+        if (pipeline->uses[i].stage->plan_measured)
+            return true;
+    return false;
+}
+
 bool make_trial(test_random *random, const ip_pipeline *pipeline, int channels, ip_arena *arena, trial *result) {
     enum { MOST_NAIVE_PIXELS = 400000 };
     ip_recipe recipe = ip_default_recipe(pipeline);
@@ -59,11 +96,12 @@ bool make_trial(test_random *random, const ip_pipeline *pipeline, int channels, 
         test_content content = (test_content)random_between(random, 0, CONTENT_COUNT + 1);
         content = content < CONTENT_COUNT ? content : CONTENT_NOISE;
         *result = (trial){pipeline, random_image(random, width, height, channels, content, arena)};
-        ip_plan_key key = {result->source.shape, 1, false};
+        if (pauses(pipeline) && random_between(random, 0, 3))
+            add_frame(random, &result->source);
         recipe.literal_plan = true;
-        planned = ip_recipe_plan(&recipe, key, arena, &result->literal_plan, &error);
+        planned = plan_through(result, &recipe, arena, &result->literal_plan, &error);
         recipe.literal_plan = false;
-        assert_true(planned == ip_recipe_plan(&recipe, key, arena, &result->plan, &error));
+        assert_true(planned == plan_through(result, &recipe, arena, &result->plan, &error));
     } while (planned ? largest_image(&result->literal_plan) > MOST_NAIVE_PIXELS && random_between(random, 0, 20)
                      : strstr(error.message, "--max-pixels") != NULL);
 
@@ -154,6 +192,11 @@ void assert_guarded_steps(const trial *expected, const char *who, step_runner *r
         run(context, step, &block.task, block.bytes, block.size);
         if (!only_own_bytes_changed(&block, before, measures))
             fail_trial(expected, who, "step %d wrote outside its target", i);
+        for (int k = 0; k < expected->pause_count; k++)
+            if (step == expected->pausing_steps[k] &&
+                memcmp(last_measurement, expected->measured_at_pauses[k],
+                       step->operation->measurement_words * sizeof(uint64_t)) != 0)
+                fail_trial(expected, who, "step %d measured something else", i);
         image = measures ? image : block.task.target;
     }
     assert_trial_result(expected, who, &image, measurements);

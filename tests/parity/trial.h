@@ -7,9 +7,12 @@
 typedef struct trial {
     const ip_pipeline *pipeline;
     ip_image source;
-    ip_plan literal_plan, plan; // without and with the planner's shortcuts
+    ip_plan literal_plan, plan; // without and with the planner's shortcuts, and straight through any pauses
     ip_image expected;
     uint64_t *expected_measurements[IP_MAX_REPORTS];
+    const ip_step *pausing_steps[IP_MAX_REPORTS];       // of the literal plan
+    const uint64_t *measured_at_pauses[IP_MAX_REPORTS]; // which the plan went on from
+    int pause_count;
 } trial;
 
 // False when the naive stages and the planner both refuse the image; the test fails when only one of them does.

@@ -130,3 +130,12 @@ def test_a_mask_keeps_its_indices():
     mask, file = pillow_image(noise(9, 7)).quantize(5), io.BytesIO()
     mask.save(file, "PNG")
     assert np.array_equal(imgpipe.load(file.getvalue(), palette="indices")[..., 0], mask)
+
+
+def test_trim_gives_each_image_its_own_size(device):
+    insides = [noise(9, 7) // 2, noise(5, 12) // 2, noise(9, 7) // 3]
+    framed = [np.pad(inside, ((3, 2), (4, 1), (0, 0)), constant_values=255) for inside in insides]
+    assert np.array_equal(imgpipe.load(framed[0], "trim"), insides[0])
+    with imgpipe.Pipeline("trim", device=device, gpu_memory="32M") as pipeline:
+        for inside, result in zip(insides, pipeline.batch(framed).images, strict=True):
+            assert np.array_equal(result, inside)
