@@ -165,7 +165,7 @@ void ip_chain_run(const ip_chain_share *share) {
     for (int strip = share->first_strip; strip < share->end_strip && !(share->cancelled && *share->cancelled);
          strip++) {
         rows ranges[IP_LONGEST_CHAIN] = {{0}};
-        for (int i = chain->count - 1; i >= 0; i--)
+        for (int i = chain->count; i-- > 0;)
             ranges[i] = i >= chain->makers - 1 ? strip_of(chain, strip)
                                                : slide_window(&state, i, rows_read(chain->steps[i + 1], ranges[i + 1]));
         for (int i = 0; i < chain->count; i++)

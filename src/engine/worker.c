@@ -280,7 +280,7 @@ bool ip_worker_serve(ip_worker *self) {
     self->feed = ip_feed_join(&crew->feeds);
     if (!self->feed)
         return false;
-    self->shop.threads = ip_max(crew->options.threads / ip_workers_wanted(crew), 1);
+    self->shop.threads = ip_max(crew->options.threads / ip_max(ip_workers_wanted(crew), 1), 1);
     if (!take_tickets(self))
         ip_feed_stop(&crew->feeds, self->feed, &self->error);
     ip_lane_drop(self->lane.open);

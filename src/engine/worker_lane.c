@@ -17,8 +17,8 @@ static bool needs_large_batches(const ip_feed *feed) {
 }
 
 static size_t pinned_bytes(const ip_crew *crew, bool for_large_batches) {
-    size_t workers = (size_t)ip_max(ip_workers_wanted(crew), crew->options.gpu_memory ? crew->options.threads : 1);
-    size_t share = crew->options.memory / 3 / workers / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
+    int workers = ip_max(ip_workers_wanted(crew), crew->options.gpu_memory ? crew->options.threads : 0);
+    size_t share = crew->options.memory / 3 / (size_t)ip_max(workers, 1) / LEAST_PINNED_A_LANE * LEAST_PINNED_A_LANE;
     return ip_min_size(ip_max_size(share, LEAST_PINNED_A_LANE),
                        for_large_batches ? MOST_PINNED_FOR_LARGE_BATCHES : MOST_PINNED_A_LANE);
 }

@@ -59,7 +59,7 @@ static void decode(const ip_batch *batch, const ip_gpu_decoder *decoder, uint8_t
     int count = 0;
     for (int i = 0; i < batch->count; i++) {
         const ip_lane_image *image = &batch->images[i];
-        if (image->decoder == decoder)
+        if (image->decoder && image->decoder == decoder)
             files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], lane->runs[i].source, &outcomes[i]};
     }
     if (count == 0)
