@@ -128,6 +128,7 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
     env["NVCCFLAGS"] = [
         *("-std=c++17", "-O3", "--fmad=false", "-Xfatbin=-compress-all"),
         "-Xcompiler=-fPIC,-Wall,-Wextra,-ffp-contract=off",
+        "-Xcompiler=-fno-gnu-unique",  # the static library cannot hide such symbols
         *(f"-gencode=arch=compute_{architecture},code=sm_{architecture}" for architecture in chosen),
         f"-gencode=arch=compute_{chosen[-1]},code=compute_{chosen[-1]}",
         *(["-Werror=all-warnings", "-Xcompiler=-Werror,-Wno-unknown-pragmas"] if env["werror"] else []),
