@@ -121,12 +121,9 @@ bool ip_engine_expect(ip_engine *engine, size_t count, const ip_header *sample) 
 }
 
 void ip_engine_submit(ip_engine *engine, ip_feed *feed) {
-    // More lanes only make smaller launches, and queue for the driver. A worker that is held up calls for help.
-    enum { LANES_WORTH_HAVING = 8 };
     ip_crew *crew = &engine->crew;
     bool in_lanes = feed->even_shares && crew->gpus.state == IP_GPUS_READY;
-    int lanes = ip_min(ip_max(crew->options.threads, IP_FEWEST_LANES_A_GPU), LANES_WORTH_HAVING);
-    ip_feed_add(&crew->feeds, feed, in_lanes ? lanes : 0);
+    ip_feed_add(&crew->feeds, feed, in_lanes ? ip_max(crew->options.threads, IP_FEWEST_LANES_A_GPU) : 0);
     hire(engine);
 }
 

@@ -193,8 +193,8 @@ static bool look_at_runs(review *state, ip_error *error) {
     if (!last)
         return ip_fail_memory(error);
     size_t count = 0;
-    for (const ip_past_run *run = reader->runs + state->ledger.first_run; run < reader->runs + reader->run_count;
-         run++) {
+    for (size_t i = state->ledger.first_run; i < reader->run_count; i++) {
+        const ip_past_run *run = &reader->runs[i];
         bool own = ip_ledger_is_own(&state->ledger, state->setup, run), in_place = run->flags & IP_RUN_IN_PLACE;
         state->job_is_known = state->job_is_known || run->agrees;
         state->job_is_own = state->job_is_own || (run->agrees && own);
