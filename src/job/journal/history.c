@@ -69,7 +69,8 @@ static bool judge(ip_history *history, const ip_journal *journal, ip_error *erro
     ip_journal_reader *reader = &history->reader;
     const ip_past_run *latest = reader->runs;
     bool known = false;
-    for (const ip_past_run *run = reader->runs; run < reader->runs + reader->run_count; run++) {
+    for (size_t i = 0; i < reader->run_count; i++) {
+        const ip_past_run *run = &reader->runs[i];
         latest = run->time >= latest->time ? run : latest;
         known = known || run->agrees;
         history->unfinished = history->unfinished || (run->agrees && !run->ended);
@@ -83,9 +84,11 @@ static bool judge(ip_history *history, const ip_journal *journal, ip_error *erro
     uint64_t newest_record = 0;
     for (size_t i = 0; i < history->entry_count; i++)
         newest_record = history->entries[i].time > newest_record ? history->entries[i].time : newest_record;
-    for (const ip_past_run *run = reader->runs; run < reader->runs + reader->run_count; run++)
+    for (size_t i = 0; i < reader->run_count; i++) {
+        const ip_past_run *run = &reader->runs[i];
         if (newest_record ? run->time == newest_record : run == latest && !run->ended)
             return ip_refuse_settings(reader, run, error);
+    }
     return true;
 }
 
