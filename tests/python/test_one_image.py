@@ -126,6 +126,21 @@ def test_run_does_a_job_and_resumes_it(tree, workplace):
         imgpipe.run(**job, resume=True, fail_fast=True)
 
 
+def test_run_writes_variants_in_several_formats(workplace):
+    imgpipe.save(noise(12, 16), "a.png")
+    os.utime("a.png", (1000, 1000))
+    sizes, qualities = {"s": "resize:width=4", "full": ""}, {"jpeg": 30, "webp": 60}
+    summary = imgpipe.run("a.png", "out/", variant=sizes, format=list(qualities), quality=qualities, keep_time=True)
+    assert (summary.done, summary.outputs) == (1, 4)
+    imgpipe.run("a.png", "one/", variant="s=resize:width=4", format="webp", quality=60)
+    imgpipe.run("a.png", "full.jpg", quality=30)
+    assert (workplace / "out/a-s.webp").read_bytes() == (workplace / "one/a-s.webp").read_bytes()
+    assert (workplace / "out/a-full.jpg").read_bytes() == (workplace / "full.jpg").read_bytes()
+    assert os.stat("out/a-s.jpg").st_mtime == 1000
+    with pytest.raises(ValueError, match="NAME=STAGES"):
+        imgpipe.run("a.png", "out/", variant=["gray"])
+
+
 def test_a_mask_keeps_its_indices():
     mask, file = pillow_image(noise(9, 7)).quantize(5), io.BytesIO()
     mask.save(file, "PNG")

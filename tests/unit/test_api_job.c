@@ -98,6 +98,37 @@ static void standard_streams_need_permission(void **state) {
     assert_refused(imgpipe_run(context, NULL, &job, &options, NULL), IMGPIPE_ERROR_USAGE, "standard output");
 }
 
+static void count_sound_outputs(void *user, const imgpipe_file *file) {
+    static const char *const paths[] = {"set/000-tall.png", "set/000-tall.pgm", "set/000-same.png", "set/000-same.pgm"};
+    for (size_t i = 0; file->output_count == 4 && i < 4; i++) {
+        const imgpipe_output *output = file->outputs[i];
+        struct stat status;
+        *(int *)user += strcmp(output->path, paths[i]) == 0 &&
+                        stat(output->path, &status) == 0 && (uint64_t)status.st_size == output->bytes &&
+                        output->height == (i < 2 ? 2 : 1) && strcmp(output->format, i % 2 ? "pnm" : "png") == 0 &&
+                        strcmp(output->variant, i < 2 ? "tall" : "same") == 0;
+    }
+}
+
+static void tells_of_each_variant_in_each_format(void **state) {
+    (void)state;
+    const char *one[] = {"in/000.pgm"}, *variants[] = {"tall=transpose", "same="};
+    int sound = 0;
+    const imgpipe_summary *summary;
+    imgpipe_job job = {.struct_size = sizeof job, .inputs = one, .input_count = 1, .output = "set/", .device = "cpu",
+                       .variants = variants, .variant_count = 2, .on_file = count_sound_outputs, .user = &sound};
+    imgpipe_options options = {.struct_size = sizeof options, .format = "png,pnm"};
+    assert_ok(imgpipe_run(context, NULL, &job, &options, &summary));
+    assert_int_equal(sound, 4);
+    assert_int_equal(summary->outputs, 4);
+    assert_int_equal(summary->grown, 2);
+
+    imgpipe_engine *engine;
+    assert_refused(imgpipe_engine_open(context, NULL, NULL, &options, &engine), IMGPIPE_ERROR_USAGE, "only a job");
+    variants[1] = NULL;
+    assert_refused(imgpipe_run(context, NULL, &job, &options, NULL), IMGPIPE_ERROR_USAGE, "NULL");
+}
+
 static int make_inputs(void **state) {
     (void)state;
     context = imgpipe_context_new();
@@ -130,6 +161,7 @@ int main(void) {
         cmocka_unit_test(a_cancelled_job_resumes_on_the_same_context),
         cmocka_unit_test(an_early_cancel_is_not_lost),
         cmocka_unit_test(standard_streams_need_permission),
+        cmocka_unit_test(tells_of_each_variant_in_each_format),
     };
     return cmocka_run_group_tests(tests, make_inputs, remove_folder);
 }
