@@ -61,16 +61,16 @@ static void describe_format(const ip_recipe *recipe, ip_format format, ip_text *
 
 // The stages from `first` on, after the digests of the files that they read.
 static void describe_stages(const ip_pipeline *pipeline, int first, ip_text *text) {
-    ip_pipeline rest = {.uses = pipeline->uses ? pipeline->uses + first : NULL,
-                        .use_count = pipeline->use_count - first};
-    for (int i = 0; i < rest.use_count; i++) {
-        const char *path = ip_file_of_stage(&rest.uses[i]);
+    for (int i = first; i < pipeline->use_count; i++) {
+        const char *path = ip_file_of_stage(&pipeline->uses[i]);
         uint64_t digest;
         if (path && ip_digest_file(AT_FDCWD, path, &digest))
             ip_text_format(text, STAGE_FILE_KEY "%016" PRIx64 " ", digest);
     }
     ip_text_add(text, PIPELINE_KEY);
-    ip_pipeline_spell_out(&rest, text);
+    if (first < pipeline->use_count)
+        ip_pipeline_spell_out(&(ip_pipeline){.uses = pipeline->uses + first, .use_count = pipeline->use_count - first},
+                              text);
 }
 
 static void describe_outputs(const ip_recipe *recipe, ip_text *text) {
@@ -140,9 +140,10 @@ static char *copy_section(const char *start) {
 // Copies the first two sections that disagree, for the caller to free. A variant or a format that only one run has
 // changes no bytes of the others.
 static bool find_difference(const char *earlier, const char *current, char *sections[2]) {
+    size_t length = strlen(earlier);
     for (const char *start = current; start; start = strstr(start + 1, SECTION)) {
         size_t skipped = start == current ? 0 : strlen(SECTION);
-        const char *match = skipped ? memmem(earlier, strlen(earlier), start, strcspn(start, " ") + 1) : earlier;
+        const char *match = skipped ? memmem(earlier, length, start, strcspn(start, " ") + 1) : earlier;
         if (!match)
             continue;
         sections[0] = copy_section(match + skipped);

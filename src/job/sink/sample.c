@@ -10,7 +10,7 @@ bool ip_part_bytes(const ip_part *part, int output, ip_item *bytes) {
     *bytes = part->bytes;
     if (ip_is_kept(part->input, output) || (record && ip_record_has_cause(record)))
         return false;
-    if (record == part->row)
+    if (!record || !part->row || record == part->row)
         return true;
     size_t before = 0;
     for (int i = 0; i < output; i++)
