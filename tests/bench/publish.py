@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("photos", type=Path, help="a folder of photographs")
     add("--imgpipe", type=Path, default=Path("build/imgpipe"))
-    add("--rows", default="widths,thumbs,recode", help="some of these; recode has no stages, so it encodes most")
+    add("--rows", default="widths,thumbs,recode", help="some of these; recode only flips, so it encodes most")
     add("--device", default="gpu")
     add("--scale", type=float, default=1, help="the share of the files")
     add("--repeats", type=int, default=2, help="the best run counts")
@@ -118,7 +118,7 @@ def main() -> None:
         rows: dict[str, Callable[[], str]] = {
             "widths": lambda: widths(files),
             "thumbs": lambda: encoders(files, JOB.pipeline),
-            "recode": lambda: encoders(files, ""),
+            "recode": lambda: encoders(files, "flip"),
         }
         for name in arguments.rows.split(","):
             print(f"{name:8}{rows[name]()}", flush=True)

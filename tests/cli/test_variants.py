@@ -34,7 +34,7 @@ def make_products():
     ("shared", "variants", "formats", "options"),
     [
         (
-            "srgb pad:aspect=1,color=white",
+            "srgb trim pad:aspect=1,color=white",
             {"s": "resize:width=16", "l": "resize:width=48"},
             "jpeg,webp,avif",
             "-q 80,avif=55 --tune perceptual --metadata public",

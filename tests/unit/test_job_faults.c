@@ -96,9 +96,10 @@ int fdatasync(int file) {
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name)
 
 static const char *const inputs[] = {"job/in/a.jpg", "job/in/b.png", "job/in/sub/c.ppm"};
-static const char *const results[] = {"job/in/a.jpg",  "job/in/b.png",  "job/in/sub/c.ppm",
-                                      "job/out/a.jpg", "job/out/b.png", "job/out/sub/c.ppm",
-                                      "job/all.npy",   "job/plot.png",  "job/rows.jsonl"};
+static const char *const results[] = {
+    "job/in/a.jpg",      "job/in/b.png",        "job/in/sub/c.ppm", "job/out/a.jpg",       "job/out/b.png",
+    "job/out/sub/c.ppm", "job/out/a-s.jpg",     "job/out/b-s.png",  "job/out/sub/c-s.ppm", "job/out/a-l.jpg",
+    "job/out/b-l.png",   "job/out/sub/c-l.ppm", "job/all.npy",      "job/plot.png",        "job/rows.jsonl"};
 enum { INPUT_COUNT = IP_COUNT_OF(inputs), RESULT_COUNT = IP_COUNT_OF(results) };
 
 static ip_text originals[RESULT_COUNT], expected[RESULT_COUNT];
@@ -130,6 +131,7 @@ static void set_out_inputs(void) {
 typedef struct scenario {
     const char *output, *pipeline;
     bool resumes; // the fault strikes a run that resumes a finished job with one more input
+    bool has_variants;
 } scenario;
 
 // True when every input was done.
@@ -144,7 +146,9 @@ static bool run(const scenario *job, bool resume) {
                            .report = "job/rows.jsonl",
                            .device = "cpu",
                            .overwrite = strcmp(job->output, "job/in") == 0,
-                           .resume = resume};
+                           .resume = resume,
+                           .variants = (const char *[]){"s=resize:3x2", "l="},
+                           .variant_count = job->has_variants ? 2 : 0};
     // One thread for each input at most: libgomp, which would split an image, ends the process when memory runs out.
     imgpipe_options options = {sizeof options, .threads = 2};
     imgpipe_pipeline *pipeline = NULL;
@@ -183,7 +187,7 @@ static void check_files(bool complete, long moment) {
     ip_text found = {0};
     for (int i = 0; i < RESULT_COUNT; i++) {
         scratch_read(results[i], &found);
-        bool excused = !complete && (i >= 2 * INPUT_COUNT || same_text(&found, &originals[i]));
+        bool excused = !complete && (i >= 4 * INPUT_COUNT || same_text(&found, &originals[i]));
         if (!excused && !same_text(&found, &expected[i]))
             fail_msg("%s is wrong after a fault at call %ld", results[i], moment);
     }
@@ -249,6 +253,11 @@ static void test_a_stack_that_is_resumed(void **state) {
 static void test_in_place_and_resumed(void **state) {
     (void)state;
     try_scenario((scenario){"job/in", "blur", .resumes = true});
+}
+
+static void test_variants_that_are_resumed(void **state) {
+    (void)state;
+    try_scenario((scenario){"job/out", "blur", .resumes = true, .has_variants = true});
 }
 
 static void test_a_plot(void **state) {
@@ -317,6 +326,7 @@ int main(void) {
         scratch_test(test_a_folder),
         scratch_test(test_a_stack_that_is_resumed),
         scratch_test(test_in_place_and_resumed),
+        scratch_test(test_variants_that_are_resumed),
         scratch_test(test_a_plot),
         cmocka_unit_test(test_each_codec),
     };
