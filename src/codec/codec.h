@@ -82,6 +82,7 @@ typedef struct ip_storage {
     bool is_lossy;
     int webp_quantiser; // of a lossy WebP, from 0 to 127
     ip_jpeg_source jpeg;
+    int pixels_per_chroma; // of an AVIF in colour
 } ip_storage;
 
 typedef struct ip_header {
@@ -177,7 +178,7 @@ bool ip_encode_alike(const ip_encode_options *a, const ip_encode_options *b);
 
 bool ip_is_black_and_white(const ip_image *image);
 
-// Whether these options keep less detail than the original has: in lossy coding, or in a JPEG's chroma.
+// Whether these options keep less detail than the original has: in lossy coding, or in chroma.
 bool ip_quantises_more(const ip_storage *original, const ip_encode_options *options);
 bool ip_subsamples_more(const ip_storage *original, ip_shape shape, const ip_encode_options *options);
 
@@ -203,10 +204,18 @@ typedef struct ip_original {
     ip_shape shape; // of the output
 } ip_original;
 
+static inline bool ip_original_moves(const ip_original *original) {
+    return ip_geometry_moves(original->geometry) || original->shape.width != original->header->shape.width ||
+           original->shape.height != original->header->shape.height;
+}
+
 // Makes a file of the original's format from its coded pixels, with this metadata. `file` stays empty where the format
 // cannot do that, or cannot move them so. The result may point into the original.
 bool ip_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
                ip_arena *arena, ip_encoded *file, ip_error *error);
+
+// The notes on what decoding loses and repacking keeps.
+uint32_t ip_format_repacks_whole(ip_format format);
 
 // The last part of both, for a file that was encoded elsewhere.
 bool ip_append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_error *error);

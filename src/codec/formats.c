@@ -34,14 +34,16 @@
 
 static const ip_codec CODECS[] = {
     [IP_FORMAT_NONE] = {"none", "no format", "", "", true},
-    [IP_FORMAT_PNG] = {"png", "PNG", "png", " png apng ", true, ip_png_read_header, ip_png_decode, ip_png_encode},
+    [IP_FORMAT_PNG] = {"png", "PNG", "png", " png apng ", true, ip_png_read_header, ip_png_decode, ip_png_encode,
+                       ip_png_repack, IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME},
     [IP_FORMAT_JPEG] = {"jpeg", "JPEG", "jpg", " jpg jpeg jpe jfif jif mpo ", false, ip_jpeg_read_header,
                         ip_jpeg_decode, ip_jpeg_encode},
     [IP_FORMAT_WEBP] = {"webp", "WebP", "webp", " webp ", true, WITH_WEBP(ip_webp_read_header),
-                        WITH_WEBP(ip_webp_decode), WITH_WEBP(ip_webp_encode), .reading_library = "libwebp",
-                        .writing_library = "libwebp"},
+                        WITH_WEBP(ip_webp_decode), WITH_WEBP(ip_webp_encode), WITH_WEBP(ip_webp_repack),
+                        IP_NOTE_FIRST_FRAME, .reading_library = "libwebp", .writing_library = "libwebp"},
     [IP_FORMAT_TIFF] = {"tiff", "TIFF", "tiff", " tiff tif ", true, WITH_TIFF(ip_tiff_read_header),
-                        WITH_TIFF(ip_tiff_decode), ip_tiff_encode, .reading_library = "libtiff"},
+                        WITH_TIFF(ip_tiff_decode), ip_tiff_encode, ip_tiff_repack,
+                        IP_NOTE_REDUCED_DEPTH | IP_NOTE_EXTRA_CHANNELS, .reading_library = "libtiff"},
     [IP_FORMAT_PNM] = {"pnm", "PNM", "pnm", " pnm ppm pgm pbm ", false, ip_pnm_read_header, ip_pnm_decode,
                        ip_pnm_encode},
     [IP_FORMAT_NPY] = {"npy", "NPY", "npy", " npy ", true, NULL, NULL, ip_npy_encode},
@@ -53,8 +55,9 @@ static const ip_codec CODECS[] = {
     [IP_FORMAT_HEIC] = {"heic", "HEIC", "heic", " heic heif hif ", true, WITH_HEIF(ip_heif_read_header),
                         WITH_HEIF(ip_heif_decode), .reading_library = "libheif"},
     [IP_FORMAT_AVIF] = {"avif", "AVIF", "avif", " avif ", true, WITH_HEIF(ip_heif_read_header),
-                        WITH_HEIF(ip_heif_decode), WITH_AVIF(ip_avif_encode), .reading_library = "libheif",
-                        .writing_library = "libavif"},
+                        WITH_HEIF(ip_heif_decode), WITH_AVIF(ip_avif_encode), ip_avif_repack,
+                        IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_GAIN_MAP,
+                        .reading_library = "libheif", .writing_library = "libavif"},
     [IP_FORMAT_UNREADABLE] = {"unreadable", "this format", "", UNREADABLE_SUFFIXES, true},
 };
 
@@ -101,6 +104,10 @@ const char *ip_format_suffix(ip_format format) {
 
 bool ip_format_holds_alpha(ip_format format) {
     return ip_codec_of(format)->holds_alpha;
+}
+
+uint32_t ip_format_repacks_whole(ip_format format) {
+    return ip_codec_of(format)->repacks_whole;
 }
 
 bool ip_format_is_array(ip_format format) {

@@ -22,6 +22,7 @@ ip_decoder ip_jpeg_decode, ip_pnm_decode, ip_bmp_decode, ip_gif_decode, ip_tga_d
     ip_tiff_decode, ip_heif_decode;
 ip_encoder ip_jpeg_encode, ip_pnm_encode, ip_npy_encode, ip_samples_encode, ip_webp_encode, ip_tiff_encode,
     ip_avif_encode;
+ip_repacker ip_webp_repack, ip_tiff_repack, ip_avif_repack;
 
 typedef struct ip_codec {
     const char *name;     // as -f takes it
@@ -33,6 +34,7 @@ typedef struct ip_codec {
     ip_decoder *decode;
     ip_encoder *encode;
     ip_repacker *repack;
+    uint32_t repacks_whole;                        // see ip_format_repacks_whole
     const char *reading_library, *writing_library; // where a build may lack them
 } ip_codec;
 

@@ -26,15 +26,21 @@ static double webp_quantiser(int quality) {
     return 127 * (1 - cbrt(share < 0.75 ? share * 2 / 3 : 2 * share - 1));
 }
 
-// The margins are for other encoders' tables, and for libwebp's adapting.
+// The margins are for other encoders' tables, and for libwebp's adapting. An AVIF's quantiser is not read, and
+// so counts as the finest.
 bool ip_quantises_more(const ip_storage *original, const ip_encode_options *options) {
     if (options->format == IP_FORMAT_JPEG)
         return jpeg_quantises_more(&original->jpeg, options);
+    if (options->format == IP_FORMAT_AVIF)
+        return !options->lossless;
     return options->format == IP_FORMAT_WEBP && !options->lossless &&
            webp_quantiser(options->quality) > 1.5 * original->webp_quantiser;
 }
 
 bool ip_subsamples_more(const ip_storage *original, ip_shape shape, const ip_encode_options *options) {
+    static const int PIXELS[] = {[IP_SUBSAMPLING_420] = 4, [IP_SUBSAMPLING_422] = 2, [IP_SUBSAMPLING_444] = 1};
+    if (options->format == IP_FORMAT_AVIF && !options->lossless && shape.channels >= 3)
+        return original->pixels_per_chroma && PIXELS[options->subsampling] > original->pixels_per_chroma;
     if (options->format != IP_FORMAT_JPEG || !original->jpeg.across)
         return false;
     ip_jpeg_coding coding;

@@ -54,11 +54,17 @@ ip_shape ip_work_picture_shape(const ip_work *work, ip_shape result) {
     return (ip_shape){.width = result.width, .height = ip_row_count(result), .channels = 1, .sample = result.sample};
 }
 
+static bool stays_lossless(const ip_work *work) {
+    ip_format format = work->header.format;
+    return (format == IP_FORMAT_WEBP || format == IP_FORMAT_AVIF) && work->output_format == format &&
+           !work->header.storage.is_lossy;
+}
+
 ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work) {
     ip_encode_options options = shop->recipe->encode;
     options.format = work->output_format;
     options.quality = ip_recipe_quality(shop->recipe, work->output_format);
-    options.lossless |= work->header.format == IP_FORMAT_WEBP && !work->header.storage.is_lossy && options.quality == 0;
+    options.lossless |= stays_lossless(work) && options.quality == 0;
     options.quality = options.quality ? options.quality : IP_DEFAULT_QUALITY;
     options.source = work->header.storage.jpeg;
     options.swapped_axes = work->changes.swapped_axes;

@@ -1,53 +1,7 @@
 #include "codec/heif/boxes.h"
 
-#include "codec/bytes.h"
-
-enum { BOX_HEAD = 8, LARGE_BOX_HEAD = 16, VERSION_SIZE = 4, TO_THE_END = 0, LARGE = 1 };
-
-typedef struct box {
-    ip_bytes whole, content;
-} box;
-
-static bool next_box(ip_bytes *rest, box *found) {
-    if (rest->size < BOX_HEAD)
-        return false;
-    uint64_t size = ip_get_be32(rest->data), head = BOX_HEAD;
-    if (size == LARGE && rest->size >= LARGE_BOX_HEAD) {
-        size = (uint64_t)ip_get_be32(rest->data + 8) << 32 | ip_get_be32(rest->data + 12);
-        head = LARGE_BOX_HEAD;
-    } else if (size == TO_THE_END) {
-        size = rest->size;
-    }
-    if (size < head || size > rest->size)
-        return false;
-    *found = (box){{rest->data, size}, {rest->data + head, size - head}};
-    *rest = ip_bytes_from(*rest, size);
-    return true;
-}
-
-static bool is(box found, const char *type) {
-    return ip_bytes_match(found.whole, 4, ip_bytes_of(type));
-}
-
-// Empty when there is none.
-static ip_bytes content_of(ip_bytes rest, const char *type) {
-    for (box found; next_box(&rest, &found);)
-        if (is(found, type))
-            return found.content;
-    return (ip_bytes){0};
-}
-
-static ip_bytes after_version(ip_bytes content) {
-    return content.size < VERSION_SIZE ? (ip_bytes){0} : ip_bytes_from(content, VERSION_SIZE);
-}
-
-static ip_bytes children_of_meta(ip_bytes meta) {
-    return after_version(content_of(meta, "meta"));
-}
-
-static ip_bytes properties_of(ip_bytes children) {
-    return content_of(content_of(children, "iprp"), "ipco");
-}
+#include "codec/formats.h"
+#include "codec/heif/items.h"
 
 // AV1's name for it, and HEVC's.
 static bool names_alpha(ip_bytes kind) {
@@ -58,10 +12,10 @@ static bool names_alpha(ip_bytes kind) {
 
 // A picture that accompanies another names its kind in a property.
 static void find_other_pictures(ip_bytes children, ip_heif_boxes *boxes) {
-    boxes->notes |= ip_bytes_contain(content_of(children, "iinf"), IP_LITERAL("\0\0tmap")) ? IP_NOTE_GAIN_MAP : 0;
-    ip_bytes rest = properties_of(children);
-    for (box found; next_box(&rest, &found);) {
-        if (!is(found, "auxC"))
+    boxes->notes |= ip_bytes_contain(ip_box_content(children, "iinf"), IP_LITERAL("\0\0tmap")) ? IP_NOTE_GAIN_MAP : 0;
+    ip_bytes rest = ip_heif_properties(children);
+    for (ip_box found; ip_next_box(&rest, &found);) {
+        if (!ip_box_is(found, "auxC"))
             continue;
         if (names_alpha(found.content))
             boxes->has_alpha = true;
@@ -75,32 +29,55 @@ static void find_other_pictures(ip_bytes children, ip_heif_boxes *boxes) {
 static bool has_only_luma(ip_bytes children) {
     enum { AV1_FLAGS_AT = 2, AV1_MONOCHROME = 0x10, HEVC_CHROMA_AT = 16 };
     int configurations = 0, gray = 0;
-    ip_bytes rest = properties_of(children);
-    for (box found; next_box(&rest, &found);) {
+    ip_bytes rest = ip_heif_properties(children);
+    for (ip_box found; ip_next_box(&rest, &found);) {
         ip_bytes fields = found.content;
-        configurations += is(found, "av1C") || is(found, "hvcC");
-        gray += is(found, "av1C") && fields.size > AV1_FLAGS_AT && (fields.data[AV1_FLAGS_AT] & AV1_MONOCHROME);
-        gray += is(found, "hvcC") && fields.size > HEVC_CHROMA_AT && (fields.data[HEVC_CHROMA_AT] & 3) == 0;
+        configurations += ip_box_is(found, "av1C") || ip_box_is(found, "hvcC");
+        gray += ip_box_is(found, "av1C") && fields.size > AV1_FLAGS_AT && (fields.data[AV1_FLAGS_AT] & AV1_MONOCHROME);
+        gray += ip_box_is(found, "hvcC") && fields.size > HEVC_CHROMA_AT && (fields.data[HEVC_CHROMA_AT] & 3) == 0;
     }
     return gray > 0 && gray == configurations;
+}
+
+static void find_storage(ip_bytes children, ip_heif_boxes *boxes) {
+    enum { AV1_FLAGS_AT = 2, AV1_MONOCHROME = 0x10, HALF_WIDTH = 0x08, HALF_HEIGHT = 0x04, MATRIX_AT = 8 };
+    ip_bytes rest = ip_heif_properties(children);
+    for (ip_box found; ip_next_box(&rest, &found);) {
+        ip_bytes fields = found.content;
+        if (ip_box_is(found, "av1C") && fields.size > AV1_FLAGS_AT && !(fields.data[AV1_FLAGS_AT] & AV1_MONOCHROME) &&
+            !boxes->pixels_per_chroma)
+            boxes->pixels_per_chroma =
+                (fields.data[AV1_FLAGS_AT] & HALF_WIDTH ? 2 : 1) * (fields.data[AV1_FLAGS_AT] & HALF_HEIGHT ? 2 : 1);
+        boxes->is_rgb |= ip_box_is(found, "colr") && ip_bytes_match(fields, 0, IP_LITERAL("nclx")) &&
+                         ip_bytes_match(fields, MATRIX_AT, IP_LITERAL("\0\0"));
+        boxes->has_other_data |= ip_heif_is_remark(found);
+    }
+}
+
+bool ip_heif_has_other_blocks(ip_bytes file, int read) {
+    ip_heif_blocks blocks;
+    return ip_heif_find_blocks(file, ip_heif_children(file), &blocks) && blocks.count > read;
 }
 
 ip_heif_boxes ip_heif_survey(ip_bytes file) {
     ip_heif_boxes boxes = {0};
     ip_bytes rest = file;
-    for (box found; next_box(&rest, &found);) {
-        if (is(found, "moov") || is(found, "mpvd")) // an animation, or a motion photo's video
+    for (ip_box found; ip_next_box(&rest, &found);) {
+        if (ip_box_is(found, "moov") || ip_box_is(found, "mpvd")) // an animation, or a motion photo's video
             boxes.notes |= IP_NOTE_FIRST_FRAME;
-        if (is(found, "meta") && !boxes.meta.size)
+        if (ip_box_is(found, "meta") && !boxes.meta.size)
             boxes.meta = found.whole;
-        boxes.is_compact |= is(found, "mini");
-        boxes.is_whole |= is(found, "mdat") || is(found, "mini");
+        boxes.has_other_data |= !ip_heif_holds_picture(found) && !ip_is_padding(found.content);
+        boxes.is_compact |= ip_box_is(found, "mini");
+        boxes.is_whole |= ip_box_is(found, "mdat") || ip_box_is(found, "mini");
     }
-    ip_bytes children = children_of_meta(boxes.meta);
-    boxes.is_whole |= content_of(children, "idat").size > 0;
+    ip_bytes children = ip_heif_children(boxes.meta);
+    boxes.is_whole |= ip_box_content(children, "idat").size > 0;
     // Phones append data that is no box.
     if (ip_bytes_match(rest, 4, IP_LITERAL("mdat")) || ip_bytes_match(rest, 4, IP_LITERAL("meta")))
         boxes.is_whole = false;
+    boxes.has_other_data |= !ip_is_padding(rest);
+    find_storage(children, &boxes);
     find_other_pictures(children, &boxes);
     boxes.is_gray = has_only_luma(children);
     boxes.end = file.size - rest.size;
@@ -128,7 +105,7 @@ static size_t id_size_in(ip_bytes content) {
 }
 
 // Starts a box like `old`, with the first `kept` bytes of its content.
-static uint8_t *open_box(restater *self, box old, size_t kept) {
+static uint8_t *open_box(restater *self, ip_box old, size_t kept) {
     uint8_t *start = self->at;
     self->at = ip_put_bytes(start + 4, (ip_bytes){old.whole.data + 4, 4});
     self->at = ip_put_bytes(self->at, (ip_bytes){old.content.data, ip_min_size(kept, old.content.size)});
@@ -139,12 +116,12 @@ static void close_box(const restater *self, uint8_t *start) {
     ip_put_be32(start, (uint32_t)(self->at - start));
 }
 
-static void put_reference(restater *self, box reference, size_t id_size) {
+static void put_reference(restater *self, ip_box reference, size_t id_size) {
     size_t targets_at = id_size + 2;
     ip_bytes fields = reference.content;
     size_t count = fields.size >= targets_at ? ip_get_be16(fields.data + id_size) : 0;
     if (count < 2 || !ip_bytes_hold(fields, targets_at, count * id_size) ||
-        !(is(reference, "auxl") || is(reference, "cdsc") || is(reference, "thmb"))) {
+        !(ip_box_is(reference, "auxl") || ip_box_is(reference, "cdsc") || ip_box_is(reference, "thmb"))) {
         self->at = ip_put_bytes(self->at, reference.whole);
         return;
     }
@@ -165,8 +142,9 @@ typedef struct links {
 
 static ip_bytes links_in(ip_bytes associations) {
     enum { COUNT_SIZE = 4 };
-    return associations.size < VERSION_SIZE + COUNT_SIZE ? (ip_bytes){0}
-                                                         : ip_bytes_from(associations, VERSION_SIZE + COUNT_SIZE);
+    return associations.size < IP_BOX_VERSION_SIZE + COUNT_SIZE
+               ? (ip_bytes){0}
+               : ip_bytes_from(associations, IP_BOX_VERSION_SIZE + COUNT_SIZE);
 }
 
 static bool next_links(ip_bytes associations, ip_bytes *rest, links *found) {
@@ -191,25 +169,25 @@ typedef struct item {
     size_t moves_size;
 } item;
 
-static void describe_item(const box properties[MOST_PROPERTIES], links all, item *described) {
+static void describe_item(const ip_box properties[MOST_PROPERTIES], links all, item *described) {
     *described = (item){.is_alpha = false};
     for (size_t at = 0; at < all.places.size; at += all.place_size) {
         uint32_t place = get_number(all.places.data + at, all.place_size) & ((1U << (8 * all.place_size - 1)) - 1);
-        box property = properties[place < MOST_PROPERTIES ? place : 0];
-        if (is(property, "ispe"))
+        ip_box property = properties[place < MOST_PROPERTIES ? place : 0];
+        if (ip_box_is(property, "ispe"))
             described->size = property.content;
-        described->is_alpha |= is(property, "auxC") && names_alpha(property.content);
-        if (is(property, "clap") || is(property, "irot") || is(property, "imir")) {
+        described->is_alpha |= ip_box_is(property, "auxC") && names_alpha(property.content);
+        if (ip_box_is(property, "clap") || ip_box_is(property, "irot") || ip_box_is(property, "imir")) {
             memcpy(described->moves + described->moves_size, all.places.data + at, all.place_size);
             described->moves_size += all.place_size;
         }
     }
 }
 
-static void put_associations(restater *self, box associations) {
-    box properties[MOST_PROPERTIES] = {0};
-    ip_bytes rest = properties_of(self->children);
-    for (size_t place = 1; place < MOST_PROPERTIES && next_box(&rest, &properties[place]);)
+static void put_associations(restater *self, ip_box associations) {
+    ip_box properties[MOST_PROPERTIES] = {0};
+    ip_bytes rest = ip_heif_properties(self->children);
+    for (size_t place = 1; place < MOST_PROPERTIES && ip_next_box(&rest, &properties[place]);)
         place++;
     item primary = {.is_alpha = false}, other;
     links found;
@@ -234,18 +212,18 @@ static void put_associations(restater *self, box associations) {
     close_box(self, start);
 }
 
-static void put_child(restater *self, box child) {
-    bool holds_references = is(child, "iref");
-    if (!holds_references && !is(child, "iprp")) {
+static void put_child(restater *self, ip_box child) {
+    bool holds_references = ip_box_is(child, "iref");
+    if (!holds_references && !ip_box_is(child, "iprp")) {
         self->at = ip_put_bytes(self->at, child.whole);
         return;
     }
-    uint8_t *start = open_box(self, child, holds_references ? VERSION_SIZE : 0);
-    ip_bytes rest = holds_references ? after_version(child.content) : child.content;
-    for (box found; next_box(&rest, &found);) {
+    uint8_t *start = open_box(self, child, holds_references ? IP_BOX_VERSION_SIZE : 0);
+    ip_bytes rest = holds_references ? ip_box_after_version(child.content) : child.content;
+    for (ip_box found; ip_next_box(&rest, &found);) {
         if (holds_references)
             put_reference(self, found, id_size_in(child.content));
-        else if (is(found, "ipma") && self->association_boxes++ < MOST_ASSOCIATION_BOXES)
+        else if (ip_box_is(found, "ipma") && self->association_boxes++ < MOST_ASSOCIATION_BOXES)
             put_associations(self, found);
         else
             self->at = ip_put_bytes(self->at, found.whole);
@@ -261,27 +239,27 @@ static bool append_meta(ip_bytes *file, const ip_heif_boxes *boxes, ip_bytes met
     ip_bytes rest = {file->data, boxes->end};
     ip_put_bytes(ip_put_bytes(copy, rest), meta);
     ip_put_bytes(copy + (boxes->meta.data - file->data) + 4, IP_LITERAL("free"));
-    for (box found; next_box(&rest, &found);)
-        if (ip_get_be32(found.whole.data) == TO_THE_END)
+    for (ip_box found; ip_next_box(&rest, &found);)
+        if (ip_get_be32(found.whole.data) == IP_BOX_TO_THE_END)
             ip_put_be32(copy + (found.whole.data - file->data), (uint32_t)found.whole.size);
     *file = (ip_bytes){copy, boxes->end + meta.size};
     return true;
 }
 
 bool ip_heif_restate(ip_bytes *file, const ip_heif_boxes *boxes, ip_arena *arena, ip_error *error) {
-    restater self = {.children = children_of_meta(boxes->meta)};
-    ip_bytes primary = content_of(self.children, "pitm"), rest = boxes->meta;
-    box meta;
-    if (!ip_bytes_hold(primary, VERSION_SIZE, id_size_in(primary)) || file->size > UINT32_MAX ||
-        !next_box(&rest, &meta))
+    restater self = {.children = ip_heif_children(boxes->meta)};
+    ip_bytes primary = ip_box_content(self.children, "pitm"), rest = boxes->meta;
+    ip_box meta;
+    if (!ip_bytes_hold(primary, IP_BOX_VERSION_SIZE, id_size_in(primary)) || file->size > UINT32_MAX ||
+        !ip_next_box(&rest, &meta))
         return true;
-    self.primary = get_number(primary.data + VERSION_SIZE, id_size_in(primary));
+    self.primary = get_number(primary.data + IP_BOX_VERSION_SIZE, id_size_in(primary));
     self.at = ip_arena_take(arena, meta.whole.size + MOST_ALPHAS * sizeof(item));
     if (!self.at)
         return ip_fail_memory(error);
-    uint8_t *start = open_box(&self, meta, VERSION_SIZE);
+    uint8_t *start = open_box(&self, meta, IP_BOX_VERSION_SIZE);
     rest = self.children;
-    for (box child; next_box(&rest, &child);)
+    for (ip_box child; ip_next_box(&rest, &child);)
         put_child(&self, child);
     close_box(&self, start);
     return !self.differs || append_meta(file, boxes, (ip_bytes){start, (size_t)(self.at - start)}, arena, error);

@@ -136,7 +136,8 @@ static bool describe(const heif *file, const ip_decode_options *options, ip_head
         return false;
     bool wide = file->library.heif_image_handle_get_luma_bits_per_pixel(file->handle) > 8;
     header->decoder_bytes = COPIES_HELD * ip_image_bytes(header->shape) << wide;
-    header->storage.is_lossy = true;
+    header->storage.is_lossy = !file->boxes.is_rgb;
+    header->storage.pixels_per_chroma = file->boxes.pixels_per_chroma;
     header->notes = file->boxes.notes;
     if (wide)
         header->notes |= IP_NOTE_REDUCED_DEPTH;
@@ -155,6 +156,10 @@ bool ip_heif_read_header(ip_bytes bytes, const ip_decode_options *options, ip_ar
     bool read = open_file(&file, bytes, arena, error) && describe(&file, options, header, error) &&
                 read_metadata(&file, arena, header, error);
     close_file(&file);
+    ip_metadata *metadata = &header->metadata;
+    if (read && header->format == IP_FORMAT_AVIF &&
+        (file.boxes.has_other_data || ip_heif_has_other_blocks(bytes, !!metadata->exif.size + !!metadata->xmp.size)))
+        metadata->uncarried = "descriptions or data beside EXIF and XMP";
     return read;
 }
 

@@ -16,6 +16,8 @@ bool ip_png_decode(ip_bytes file, const ip_decode_options *options, ip_arena *ar
 
 bool ip_png_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+    if (options->optimize)
+        return ip_png_encode_optimized(image, metadata, arena, file, error);
     bool encoded = options->png_level == IP_PNG_FAST
                        ? ip_png_encode_fast(image, options, arena, &file->body, error)
                        : ip_libpng_encode(image, options->png_level, arena, &file->body, error);

@@ -15,6 +15,12 @@ bool ip_png_decode(ip_bytes file, const ip_decode_options *options, ip_arena *ar
 bool ip_png_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
                    ip_arena *arena, ip_encoded *file, ip_error *error);
 
+bool ip_png_encode_optimized(const ip_image *image, const ip_metadata *metadata, ip_arena *arena, ip_encoded *file,
+                             ip_error *error);
+
+bool ip_png_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
+                   ip_arena *arena, ip_encoded *file, ip_error *error);
+
 // Sets `head` and `tail`: everything around a body of whole IDAT chunks.
 bool ip_png_frame(ip_shape shape, const ip_metadata *metadata, ip_arena *arena, ip_encoded *file, ip_error *error);
 

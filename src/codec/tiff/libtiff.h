@@ -17,7 +17,7 @@
 #define IP_TIFF_OPENERS(X) X(TIFFClientOpen) X(TIFFSetErrorHandler) X(TIFFSetWarningHandler)
 #endif
 #define IP_TIFF_FUNCTIONS(X) IP_TIFF_OPENERS(X) \
-    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) \
+    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) X(TIFFWriteEncodedStrip) \
     X(TIFFComputeStrip) X(TIFFComputeTile) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented)
 // clang-format on
 
@@ -27,6 +27,8 @@ typedef struct ip_libtiff {
     } call;
     TIFF *handle;
     ip_bytes file;
+    uint8_t *written; // where `file` grows, if it is open for writing
+    size_t room;
     uint64_t position;
     bool ran_out;        // libtiff asked for bytes beyond the end
     bool made_up_pixels; // a codec of its went on where a strip had no more
@@ -36,6 +38,9 @@ typedef struct ip_libtiff {
 // `tiff` must stay where it is until it is closed, which is safe after a failure too.
 bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, ip_error *error);
 void ip_libtiff_close(ip_libtiff *tiff);
+
+// Codes rows of one bit a pixel as one strip.
+bool ip_libtiff_code_group_4(ip_bytes bits, ip_shape shape, ip_arena *arena, ip_bytes *coded, ip_error *error);
 
 // After a call that failed: sets the error. Returns false.
 bool ip_libtiff_fail(const ip_libtiff *tiff, ip_error *error);

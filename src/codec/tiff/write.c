@@ -1,16 +1,14 @@
-// TIFF with Deflate and the horizontal predictor. An EXIF block is a TIFF file without pixels, so the output starts
-// with that block and appends a new first directory: the offsets inside maker notes stay right, which libtiff cannot
-// offer.
+// What stands in front of a TIFF's strips. An EXIF block is a TIFF file without pixels, so the output starts with that
+// block and appends a new first directory: the offsets inside maker notes stay right, which libtiff cannot offer.
 #include "codec/formats.h"
 #include "codec/metadata/photoshop.h"
 #include "codec/metadata/tiff_tags.h"
-#include "codec/palette.h"
+#include "codec/tiff/strips.h"
 
-#include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
 
-enum { STRIP_BYTES = 256 << 10, DEFLATE_LEVEL = 3, OWN_FIELDS = 64 }; // those of the writer and of EXIF are fewer
+enum { OWN_FIELDS = 96 }; // those of the writer and of EXIF are fewer
 enum { COLOR_MAP_BYTES = 3 * IP_PALETTE_SIZE * 2 };
 enum {
     TAG_WIDTH = 256,
@@ -24,12 +22,6 @@ enum {
     TAG_EXTRA_SAMPLES = 338,
 };
 
-typedef struct strips {
-    int rows, count;
-    uint32_t *sizes;
-    ip_bytes data;
-} strips;
-
 typedef struct field {
     uint8_t bytes[IP_TIFF_ENTRY_SIZE];
     uint32_t tag;
@@ -42,43 +34,6 @@ typedef struct head {
     field *fields;
     int field_count;
 } head;
-
-static void subtract_left_pixels(const ip_image *image, int first_row, int rows, uint8_t *restrict target) {
-    int channels = image->shape.channels;
-    int row_bytes = ip_row_bytes(image->shape);
-    for (int y = first_row; y < first_row + rows; y++, target += row_bytes) {
-        const uint8_t *row = ip_row(image, y);
-        memcpy(target, row, (size_t)channels);
-        for (int i = channels; i < row_bytes; i++)
-            target[i] = (uint8_t)(row[i] - row[i - channels]);
-    }
-}
-
-static bool compress_strips(const ip_image *image, ip_arena *arena, strips *output, ip_error *error) {
-    int height = image->shape.height;
-    size_t row_bytes = (size_t)ip_row_bytes(image->shape);
-    output->rows = ip_clamp((int)(STRIP_BYTES / row_bytes), 1, height);
-    output->count = (int)ip_divide_up((size_t)height, (size_t)output->rows);
-    size_t bound = libdeflate_zlib_compress_bound(NULL, row_bytes * (size_t)output->rows);
-    uint8_t *differences = ip_arena_take(arena, row_bytes * (size_t)output->rows);
-    uint8_t *data = ip_arena_take(arena, bound * (size_t)output->count);
-    output->sizes = ip_arena_take(arena, (size_t)output->count * sizeof *output->sizes);
-    struct libdeflate_compressor *compressor =
-        differences && data && output->sizes ? libdeflate_alloc_compressor(DEFLATE_LEVEL) : NULL;
-    if (!compressor)
-        return ip_fail_memory(error);
-    output->data = (ip_bytes){data, 0};
-    for (int strip = 0; strip < output->count; strip++) {
-        int rows = ip_min(output->rows, height - strip * output->rows);
-        subtract_left_pixels(image, strip * output->rows, rows, differences);
-        size_t size = libdeflate_zlib_compress(compressor, differences, row_bytes * (size_t)rows,
-                                               data + output->data.size, bound);
-        output->sizes[strip] = (uint32_t)size;
-        output->data.size += size;
-    }
-    libdeflate_free_compressor(compressor);
-    return true;
-}
 
 // Returns where the value goes: zeroed room in the entry, or after what the head holds.
 static uint8_t *add_field(head *file, uint32_t tag, ip_tiff_type type, size_t count, size_t value_size) {
@@ -128,27 +83,48 @@ static void add_resolution(head *file, const ip_metadata *metadata) {
     add_shorts(file, IP_TAG_RESOLUTION_UNIT, 1, has_dpi ? INCH : NO_UNIT);
 }
 
-static void add_color_map(head *file, const ip_palette *palette) {
-    uint8_t *at = add_field(file, TAG_COLOR_MAP, IP_TIFF_SHORT, COLOR_MAP_BYTES / 2, COLOR_MAP_BYTES);
+static void add_color_map(head *file, const ip_palette *palette, size_t count) {
+    uint8_t *at = add_field(file, TAG_COLOR_MAP, IP_TIFF_SHORT, 3 * count, 6 * count);
     for (int c = 0; c < 3; c++)
-        for (int index = 0; index < IP_PALETTE_SIZE; index++)
+        for (size_t index = 0; index < count; index++)
             at = ip_directory_put(file->big_endian, at, 2, palette->colors[index][c] * 257U);
 }
 
-static void add_layout(head *file, ip_shape shape, const ip_palette *palette, int strip_rows) {
-    enum { DEFLATE = 8, BLACK_IS_ZERO = 1, RGB = 2, PALETTE = 3, HORIZONTAL = 2, PLAIN_ALPHA = 2 };
+static void add_layout(head *file, ip_shape shape, const ip_tiff_strips *strips) {
+    enum { WHITE_IS_ZERO = 0, BLACK_IS_ZERO = 1, RGB = 2, PALETTE = 3, HORIZONTAL = 2, PLAIN_ALPHA = 2 };
+    const ip_form *form = &strips->form;
+    int gray = strips->compression == IP_TIFF_GROUP_4 ? WHITE_IS_ZERO : BLACK_IS_ZERO;
     add_long(file, TAG_WIDTH, shape.width);
     add_long(file, TAG_HEIGHT, shape.height);
-    add_long(file, TAG_STRIP_ROWS, strip_rows);
-    add_shorts(file, TAG_BITS, (size_t)shape.channels, 8);
-    add_shorts(file, TAG_SAMPLES, 1, shape.channels);
-    add_shorts(file, TAG_PHOTOMETRIC, 1, palette ? PALETTE : shape.channels < 3 ? BLACK_IS_ZERO : RGB);
-    add_shorts(file, IP_TAG_COMPRESSION, 1, DEFLATE);
-    add_shorts(file, TAG_PREDICTOR, 1, HORIZONTAL);
-    if (ip_has_alpha(shape.channels))
+    add_long(file, TAG_STRIP_ROWS, strips->rows);
+    add_shorts(file, TAG_BITS, (size_t)form->channels, form->bits);
+    add_shorts(file, TAG_SAMPLES, 1, form->channels);
+    add_shorts(file, TAG_PHOTOMETRIC, 1, form->palette ? PALETTE : form->channels < 3 ? gray : RGB);
+    add_shorts(file, IP_TAG_COMPRESSION, 1, strips->compression);
+    if (strips->holds_differences)
+        add_shorts(file, TAG_PREDICTOR, 1, HORIZONTAL);
+    if (ip_has_alpha(form->channels))
         add_shorts(file, TAG_EXTRA_SAMPLES, 1, PLAIN_ALPHA);
-    if (palette)
-        add_color_map(file, palette);
+    if (form->palette)
+        add_color_map(file, form->palette, (size_t)1 << form->bits);
+}
+
+static size_t room_for_layout(const ip_directory *source) {
+    size_t room = COLOR_MAP_BYTES;
+    ip_entry entry;
+    for (int index = 0; index < source->count; index++)
+        room +=
+            ip_directory_entry(source, index, &entry) && ip_tiff_tag_is_layout(entry.tag) ? entry.value_size + 1 : 0;
+    return room;
+}
+
+static void copy_layout(head *file, const ip_directory *source) {
+    ip_entry entry;
+    for (int index = 0; index < source->count; index++)
+        if (ip_directory_entry(source, index, &entry) && ip_tiff_tag_is_layout(entry.tag) &&
+            !has_field(file, entry.tag))
+            memcpy(add_field(file, entry.tag, (ip_tiff_type)entry.type, entry.count, entry.value_size),
+                   source->block.data + entry.value_at, entry.value_size);
 }
 
 static void add_metadata(head *file, const ip_metadata *metadata) {
@@ -205,10 +181,12 @@ static int by_tag(const void *a, const void *b) {
     return (int)((const field *)a)->tag - (int)((const field *)b)->tag;
 }
 
-static void finish_directory(head *file, const strips *pixels) {
+static void finish_directory(head *file, const ip_tiff_strips *pixels) {
     size_t count = (size_t)pixels->count;
-    uint8_t *offsets = add_field(file, IP_TAG_STRIP_OFFSETS, IP_TIFF_LONG, count, 4 * count);
-    uint8_t *sizes = add_field(file, IP_TAG_STRIP_SIZES, IP_TIFF_LONG, count, 4 * count);
+    uint8_t *offsets =
+        add_field(file, pixels->are_tiles ? IP_TAG_TILE_OFFSETS : IP_TAG_STRIP_OFFSETS, IP_TIFF_LONG, count, 4 * count);
+    uint8_t *sizes =
+        add_field(file, pixels->are_tiles ? IP_TAG_TILE_SIZES : IP_TAG_STRIP_SIZES, IP_TIFF_LONG, count, 4 * count);
     uint32_t directory_at = (uint32_t)(file->next - file->start);
     uint32_t offset = directory_at + 2 + (uint32_t)file->field_count * IP_TIFF_ENTRY_SIZE + 4;
     for (size_t strip = 0; strip < count; offset += pixels->sizes[strip++]) {
@@ -223,25 +201,22 @@ static void finish_directory(head *file, const strips *pixels) {
     file->next += 4; // no next page
 }
 
-bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
-                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+static bool write_file(ip_shape shape, const ip_tiff_strips *pixels, const ip_metadata *metadata, ip_arena *arena,
+                       ip_encoded *file, ip_error *error) {
     enum { SMALL_VALUES_ROOM = 128 };
-    (void)options;
-    strips pixels;
-    if (!compress_strips(image, arena, &pixels, error))
-        return false;
     // Both come from one file, unless the EXIF holds only an orientation, which is written anyway.
     ip_directory original, exif;
     if (metadata->remarks_format != IP_FORMAT_TIFF || !ip_directory_first_of_file(metadata->remarks, &original))
         original = (ip_directory){.count = 0};
-    if (!ip_directory_first(metadata->exif, &exif) || (original.count && exif.big_endian != original.big_endian))
-        exif = (ip_directory){.block = original.big_endian ? IP_LITERAL("MM\0*\0\0\0\0") : IP_LITERAL("II*\0\0\0\0\0"),
-                              .big_endian = original.big_endian};
+    const ip_directory *copied = pixels->source.count ? &pixels->source : &original;
+    if (!ip_directory_first(metadata->exif, &exif) || (copied->count && exif.big_endian != copied->big_endian))
+        exif = (ip_directory){.block = copied->big_endian ? IP_LITERAL("MM\0*\0\0\0\0") : IP_LITERAL("II*\0\0\0\0\0"),
+                              .big_endian = copied->big_endian};
     size_t most_fields = OWN_FIELDS + (size_t)original.count;
-    size_t room = exif.block.size + metadata->icc.size + metadata->xmp.size + 8 * (size_t)pixels.count +
+    size_t room = exif.block.size + metadata->icc.size + metadata->xmp.size + 8 * (size_t)pixels->count +
                   room_for_remarks(&original, metadata->has_placement) + most_fields * IP_TIFF_ENTRY_SIZE +
-                  COLOR_MAP_BYTES + SMALL_VALUES_ROOM;
-    if (room + pixels.data.size > UINT32_MAX)
+                  room_for_layout(&pixels->source) + SMALL_VALUES_ROOM;
+    if (room + pixels->data.size > UINT32_MAX)
         return ip_fail_input(error, "the output is over TIFF's limit of 4 GiB; PNG holds it");
     head front = {.start = ip_arena_take_zeroed(arena, room),
                   .big_endian = exif.big_endian,
@@ -249,12 +224,31 @@ bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip
     if (!front.start || !front.fields)
         return ip_fail_memory(error);
     front.next = ip_put_bytes(front.start, exif.block) + exif.block.size % 2;
-    add_layout(&front, image->shape, metadata->palette, pixels.rows);
+    if (pixels->source.count)
+        copy_layout(&front, &pixels->source);
+    else
+        add_layout(&front, shape, pixels);
     add_remarks(&front, &original, metadata->has_placement);
     add_metadata(&front, metadata);
     adopt_exif_fields(&front, &exif);
-    finish_directory(&front, &pixels);
+    finish_directory(&front, pixels);
     file->head = (ip_bytes){front.start, (size_t)(front.next - front.start)};
-    file->body = pixels.data;
+    file->body = pixels->data;
     return true;
+}
+
+bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
+                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+    ip_tiff_strips pixels;
+    return ip_tiff_compress(image, metadata, options->optimize, arena, &pixels, error) &&
+           write_file(image->shape, &pixels, metadata, arena, file, error);
+}
+
+bool ip_tiff_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
+                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+    (void)options;
+    ip_tiff_strips pixels;
+    return ip_original_moves(original) ||
+           (ip_tiff_take_strips(original->file, arena, &pixels, error) &&
+            (!pixels.count || write_file(original->shape, &pixels, metadata, arena, file, error)));
 }

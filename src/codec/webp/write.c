@@ -6,6 +6,8 @@
 #include <webp/encode.h>
 #include <webp/mux.h>
 
+enum { LOSSLESS_EFFORT = 8, BEST_ALPHA_FILTER = 2 };
+
 static void pack_argb(const ip_image *image, uint32_t *argb) {
     int channels = image->shape.channels;
     size_t next_color = channels < 3 ? 0 : 1;
@@ -27,6 +29,10 @@ static bool compress(const ip_image *image, const ip_encode_options *options, ip
     config.lossless = config.exact = options->lossless; // `exact` keeps the colour under transparent pixels
     if (!options->lossless)
         config.quality = (float)options->quality;
+    if (options->optimize && options->lossless)
+        WebPConfigLosslessPreset(&config, LOSSLESS_EFFORT);
+    if (options->optimize)
+        config.alpha_filtering = BEST_ALPHA_FILTER;
     picture.use_argb = 1;
     picture.width = picture.argb_stride = image->shape.width;
     picture.height = image->shape.height;
@@ -99,5 +105,40 @@ bool ip_webp_encode(const ip_image *image, const ip_metadata *metadata, const ip
                    add_metadata((WebPData){output.mem, output.size}, metadata, arena, &file->body, error);
     WebPMemoryWriterClear(&output);
     return encoded;
+}
+
+// The chunks of the picture or animation alone, as a file.
+static bool strip_metadata(ip_bytes file, ip_arena *arena, ip_bytes *bare) {
+    ip_bytes rest = ip_bytes_from(file, IP_RIFF_HEADER_SIZE);
+    rest.size = ip_min_size(rest.size, ip_get_le32(file.data + 4) - 4);
+    uint8_t *start = ip_arena_take_zeroed(arena, file.size + 1);
+    if (!start)
+        return false;
+    uint8_t *at = ip_put_bytes(start, (ip_bytes){file.data, IP_RIFF_HEADER_SIZE});
+    for (ip_webp_chunk found; ip_webp_next_chunk(&rest, &found);) {
+        if (ip_webp_is_remark(&found) || strstr("ICCP EXIF XMP ", found.name))
+            continue;
+        memcpy(at, found.content.data - IP_WEBP_CHUNK_HEAD, IP_WEBP_CHUNK_HEAD + found.content.size);
+        if (strcmp(found.name, "VP8X") == 0 && found.content.size)
+            at[IP_WEBP_CHUNK_HEAD] &= (uint8_t) ~(ICCP_FLAG | EXIF_FLAG | XMP_FLAG);
+        at += IP_WEBP_CHUNK_HEAD + ip_round_up(found.content.size, 2);
+    }
+    *bare = (ip_bytes){start, (size_t)(at - start)};
+    ip_put_le32(start + 4, (uint32_t)bare->size - IP_WEBP_CHUNK_HEAD);
+    return true;
+}
+
+bool ip_webp_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
+                    ip_arena *arena, ip_encoded *file, ip_error *error) {
+    (void)options;
+    ip_bytes bare;
+    if (ip_original_moves(original))
+        return true;
+    if (!strip_metadata(original->file, arena, &bare))
+        return ip_fail_memory(error);
+    // libwebp is stricter here than in decoding, and what it refuses cannot be repacked.
+    if (!add_metadata((WebPData){bare.data, bare.size}, metadata, arena, &file->body, &(ip_error){0}))
+        file->body = (ip_bytes){0};
+    return true;
 }
 #endif

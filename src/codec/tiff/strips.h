@@ -1,0 +1,29 @@
+// The coded pixels of a TIFF that is being written.
+#pragma once
+
+#include "codec/forms.h"
+#include "codec/metadata/directory.h"
+
+enum { IP_TIFF_GROUP_4 = 4, IP_TIFF_DEFLATE = 8, IP_TAG_TILE_OFFSETS = 324, IP_TAG_TILE_SIZES = 325 };
+
+typedef struct ip_tiff_strips {
+    int count;
+    uint32_t *sizes;
+    ip_bytes data;
+    bool are_tiles;
+
+    // How they are coded: as the tags of `source` say, if that has any, or else as the rest does.
+    ip_directory source;
+    ip_form form;
+    int rows, compression;
+    bool holds_differences;
+} ip_tiff_strips;
+
+bool ip_tiff_compress(const ip_image *image, const ip_metadata *metadata, bool optimize, ip_arena *arena,
+                      ip_tiff_strips *strips, ip_error *error);
+
+// Takes those of a file's first page. Their `count` is 0 where they would not be valid in another file.
+bool ip_tiff_take_strips(ip_bytes file, ip_arena *arena, ip_tiff_strips *strips, ip_error *error);
+
+// Whether a tag says how strips are coded, apart from where they are.
+bool ip_tiff_tag_is_layout(uint32_t tag);
