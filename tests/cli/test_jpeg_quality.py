@@ -4,12 +4,13 @@ import subprocess
 
 import numpy as np
 import pytest
-from command import ROOT
+from command import ROOT, imgpipe
 from converting import convert, opened
 from handmade import exif, noise, saved
 from PIL import Image, JpegImagePlugin
 
 SUBSAMPLINGS = ["4:2:0", "4:2:2", "4:4:4"]
+BASELINE_ISA = {"IMGPIPE_ISA": "baseline"}
 
 
 def photo(width=208, height=144):
@@ -27,6 +28,10 @@ def sampling(image):
 
 def from_tables_on(data):
     return data[data.index(b"\xff\xdb") :]
+
+
+def jpegtran(data, *options):
+    return subprocess.run(["jpegtran", *options], input=data, capture_output=True, check=True).stdout
 
 
 def encoded(folder, files, device, *options, by=None):
@@ -89,7 +94,7 @@ def test_keep_gives_each_file_of_a_batch_pillows_bytes(device, tmp_path, options
 @pytest.mark.parametrize("orientation, stages", [(6, ()), (1, ("-p", "rotate:90")), (3, ("-p", "rotate:270"))])
 def test_keep_turns_tables_and_sampling_as_jpegtran_does(device, tmp_path, orientation, stages):
     data = saved(photo(), "JPEG", qtables=tables(2), subsampling="4:2:2", exif=b"Exif\0\0" + exif(orientation))
-    expected = opened(subprocess.run(["jpegtran", "-rotate", "90"], input=data, capture_output=True, check=True).stdout)
+    expected = opened(jpegtran(data, "-rotate", "90"))
     result = encoded(tmp_path, {"a.jpg": data}, device, "-q", "keep", *stages)["a.jpg"].image
     assert result.quantization == expected.quantization
     assert sampling(result) == sampling(expected) == [(1, 2), (1, 1), (1, 1)]
@@ -119,3 +124,44 @@ def test_keep_in_place_is_no_loss_of_quality(tmp_path):
     files = {"a.jpg": saved(photo(), "JPEG", quality=98, subsampling="4:4:4")}
     assert convert(tmp_path, files, "-p", "flip", in_place=True)["a.jpg"].notes
     assert not convert(tmp_path, files, "-p", "flip", "-q", "keep", in_place=True)["a.jpg"].notes
+
+
+def error_of(data, picture):
+    return np.sqrt(np.mean((np.asarray(opened(data), float) - np.asarray(picture)) ** 2))
+
+
+@pytest.mark.parametrize("subsampling", SUBSAMPLINGS)
+def test_perceptual_is_one_file_whatever_makes_it(device, tmp_path, subsampling):
+    """The baseline instruction set and --progressive go through libjpeg-turbo."""
+    files = {"color.ppm": saved(photo(203, 141), "PPM"), "gray.pgm": saved(photo(99, 77).convert("L"), "PPM")}
+    options = ("--tune", "perceptual", "--subsampling", subsampling.replace(":", ""))
+    progressive = encoded(tmp_path, files, device, *options, "--progressive", by="cpu")
+    for name, result in encoded(tmp_path, files, device, *options).items():
+        plain = imgpipe("-", "-o", "-", "-f", "jpeg", "-d", "cpu", *options, input=files[name], env=BASELINE_ISA)
+        assert result.data == plain.stdout
+        assert result.data == jpegtran(result.data, "-optimize")
+        assert progressive[name].data == jpegtran(result.data, "-progressive")
+
+
+@pytest.mark.parametrize("quality", [60, 80, 90])
+@pytest.mark.parametrize("subsampling", SUBSAMPLINGS)
+def test_perceptual_is_nearer_to_a_photograph_than_a_larger_usual_file(tmp_path, subsampling, quality):
+    picture = photo(480, 320)
+    options = ("--tune", "perceptual", "-q", quality, "--subsampling", subsampling.replace(":", ""))
+    data = encoded(tmp_path, {"a.ppm": saved(picture, "PPM")}, "cpu", *options)["a.ppm"].data
+    usual = [saved(picture, "JPEG", quality=q, subsampling=subsampling) for q in range(30, quality + 1)]
+    assert error_of(data, picture) < error_of(next(u for u in usual if len(u) > 1.1 * len(data)), picture)
+    assert len(data) < 0.95 * len(usual[-1])
+    assert error_of(data, picture) < 1.15 * error_of(usual[-1], picture)
+
+
+def test_perceptual_holds_the_sharpest_colours_at_any_quality(device, tmp_path):
+    """Sharpened chroma would exceed what a coefficient can be."""
+    bands = np.arange(2, 66) // 4 % 2
+    yellow = np.where(bands[:, None] == bands, 255, 0).astype(np.uint8)
+    picture = Image.fromarray(np.dstack([yellow, yellow, 255 - yellow]))
+    for quality in (1, 100):
+        options = ("--tune", "perceptual", "-q", quality)
+        data = encoded(tmp_path, {"a.ppm": saved(picture, "PPM")}, device, *options)["a.ppm"].data
+        assert data == jpegtran(data, "-optimize")
+        assert error_of(data, picture) < 1.1 * error_of(saved(picture, "JPEG", quality=quality), picture)

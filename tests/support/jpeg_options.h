@@ -7,7 +7,7 @@
 // The first three are the subsamplings. KEPT is a source of 4:4:0 with three tables.
 enum { JPEG_GRAY = IP_SUBSAMPLING_444 + 1, JPEG_KEPT, JPEG_KINDS };
 
-typedef enum jpeg_effort { JPEG_PLAIN, JPEG_OPTIMIZED, JPEG_EFFORTS } jpeg_effort;
+typedef enum jpeg_effort { JPEG_PLAIN, JPEG_OPTIMIZED, JPEG_PERCEPTUAL, JPEG_EFFORTS } jpeg_effort;
 
 // The tables of JPEG_KEPT last until the next call.
 static inline ip_encode_options jpeg_options_of(int kind, jpeg_effort effort, int quality, test_random *chance) {
@@ -16,7 +16,8 @@ static inline ip_encode_options jpeg_options_of(int kind, jpeg_effort effort, in
                                  .quality = quality,
                                  .subsampling = (ip_subsampling)(kind % JPEG_GRAY),
                                  .threads = 1,
-                                 .optimize = effort != JPEG_PLAIN};
+                                 .optimize = effort != JPEG_PLAIN,
+                                 .perceptual = effort == JPEG_PERCEPTUAL && kind != JPEG_KEPT};
     if (kind != JPEG_KEPT)
         return options;
     for (int component = 0; component < 3; component++)

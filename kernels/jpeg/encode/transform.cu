@@ -1,15 +1,11 @@
 // Pixels to quantised coefficients, a thread a block, all in registers. A luma thread also converts and downsamples
 // the chroma of its 8x8 pixels, and leaves it in shared memory for the second round.
 #include "jpeg/encode/color.cuh"
-#include "jpeg/encode/dct.cuh"
+#include "jpeg/encode/quantise.cuh"
 #include "jpeg/encode/steps.cuh"
 
 namespace jpeg_encode {
 namespace {
-
-struct Reciprocals {
-    int32_t of[IP_JPEG_MAX_COMPONENTS][64]; // in zigzag order
-};
 
 struct BlockOrigin {
     int x, y;
@@ -54,17 +50,22 @@ __device__ __forceinline__ void unpack_row(uint32_t low, uint32_t high, int *sam
 }
 
 // Returns the DC coefficient. A dummy block, which only fills up its MCU, gets no AC coefficients.
-__device__ __forceinline__ int store_block(int *block, const int32_t *reciprocals, bool dummy, TileData &data,
-                                           int place) {
-    forward_dct(block);
+template <typename Quantiser>
+__device__ __forceinline__ int store_block(int *block, const Quantiser &quantiser, int component, bool dummy,
+                                           TileData &data, int place) {
+    ip_jpeg_forward_dct(block);
+    int values[64];
+#pragma unroll
+    for (int k = 0; k < 64; k++)
+        values[k] = block[zigzag(k)];
+    quantiser.quantise(component, values);
     uint32_t nonzero[2] = {0, 0};
 #pragma unroll
     for (int chunk = 0; chunk < BLOCK_CHUNKS; chunk++) {
         uint32_t pairs[4];
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            int k = 8 * chunk + i;
-            int value = quantise(block[zigzag(k)], reciprocals[k]);
+            int k = 8 * chunk + i, value = values[k];
             if (k > 0 && value != 0)
                 nonzero[k / 32] |= 0x80000000U >> k % 32;
             pairs[i / 2] = i % 2 == 0 ? value : __byte_perm(pairs[i / 2], value, 0x5410);
@@ -72,7 +73,7 @@ __device__ __forceinline__ int store_block(int *block, const int32_t *reciprocal
         data.chunks[chunk][place] = make_uint4(pairs[0], pairs[1], pairs[2], pairs[3]);
     }
     data.nonzero[place] = dummy ? make_uint2(0, 0) : make_uint2(nonzero[0], nonzero[1]);
-    return quantise(block[0], reciprocals[0]);
+    return values[0];
 }
 
 template <int Across, int Down, int Mcus>
@@ -99,10 +100,10 @@ __device__ __forceinline__ int inherit_dc(int dc, bool dummy) {
     return dc;
 }
 
-template <int Across, int Down, int Chroma>
+template <int Across, int Down, int Chroma, typename Quantiser>
 __global__ void __launch_bounds__(Sampling{Across, Down, Chroma}.tile_luma())
     transform_kernel(const Picture *pictures, const __grid_constant__ TileMap tiles,
-                     const __grid_constant__ Reciprocals reciprocals) {
+                     const __grid_constant__ Quantiser quantiser) {
     constexpr Sampling SAMPLING = {Across, Down, Chroma};
     constexpr int MCUS = SAMPLING.tile_mcus(), LUMA = SAMPLING.tile_luma(), CHANNELS = 1 + Chroma;
     Tile tile = find_tile(tiles, blockIdx.x);
@@ -130,7 +131,7 @@ __global__ void __launch_bounds__(Sampling{Across, Down, Chroma}.tile_luma())
             unpack_row(rows[y][0], rows[y][1], block + 8 * y);
     }
     bool dummy = origin.x >= picture.width || origin.y >= picture.height;
-    int dc = store_block(block, reciprocals.of[0], dummy, data, thread);
+    int dc = store_block(block, quantiser, 0, dummy, data, thread);
     data.dc[thread] = static_cast<int16_t>(inherit_dc<Across, Down>(dc, dummy));
 
     if constexpr (Chroma) {
@@ -146,23 +147,27 @@ __global__ void __launch_bounds__(Sampling{Across, Down, Chroma}.tile_luma())
                 unpack_row(row.x, row.y, block + 8 * y);
             }
             data.dc[LUMA + index] =
-                static_cast<int16_t>(store_block(block, reciprocals.of[1 + index / MCUS], false, data, LUMA + index));
+                static_cast<int16_t>(store_block(block, quantiser, 1 + index / MCUS, false, data, LUMA + index));
         }
     }
+}
+
+template <typename Quantiser>
+void transform_with(const Batch &batch, const Quantiser &quantiser) {
+    with_sampling(batch.sampling, [&](auto across, auto down, auto chroma) {
+        enqueue(transform_kernel<across.value, down.value, chroma.value, Quantiser>,
+                {batch.tiles.total(), dim3(batch.sampling.tile_luma())}, batch.stream, batch.pictures, batch.tiles,
+                quantiser);
+    });
 }
 
 } // namespace
 
 void transform(const Batch &batch, const ip_jpeg_coding &coding) {
-    Reciprocals reciprocals;
-    for (int component = 0; component < IP_JPEG_MAX_COMPONENTS; component++)
-        for (int k = 0; k < 64; k++)
-            reciprocals.of[component][k] = reciprocal_of(coding.steps[component][k]);
-    with_sampling(batch.sampling, [&](auto across, auto down, auto chroma) {
-        enqueue(transform_kernel<across.value, down.value, chroma.value>,
-                {batch.tiles.total(), dim3(batch.sampling.tile_luma())}, batch.stream, batch.pictures, batch.tiles,
-                reciprocals);
-    });
+    if (coding.perceptual_scale)
+        transform_with(batch, DeadZones::of(coding));
+    else
+        transform_with(batch, Rounding::of(coding));
 }
 
 } // namespace jpeg_encode

@@ -1,16 +1,18 @@
 #include "codec/jpeg/coding.h"
 
 #include "codec/bytes.h"
+#include "codec/jpeg/perceptual/model.h"
 #include "codec/jpeg/standard_tables.h"
 #include "codec/jpeg/zigzag.h"
 
-int ip_jpeg_quality_scale(int quality) {
+// The percentage by which libjpeg scales its tables.
+static int scale_of(int quality) {
     quality = ip_clamp(quality, 1, 100);
     return quality < 50 ? 5000 / quality : 200 - 2 * quality;
 }
 
 static void scale_standard_steps(int quality, ip_jpeg_coding *coding) {
-    int percent = ip_jpeg_quality_scale(quality);
+    int percent = scale_of(quality);
     coding->table_count = 2;
     for (int component = 0; component < IP_JPEG_MAX_COMPONENTS; component++) {
         const uint8_t *standard = ip_jpeg_standard_steps(component > 0);
@@ -51,7 +53,10 @@ static void keep_source(const ip_jpeg_source *source, bool turned, ip_jpeg_codin
 void ip_jpeg_choose_coding(int channels, const ip_encode_options *options, ip_jpeg_coding *coding) {
     coding->across = options->subsampling == IP_SUBSAMPLING_444 ? 1 : 2;
     coding->down = options->subsampling == IP_SUBSAMPLING_420 ? 2 : 1;
-    if (ip_keeps_source_tables(options))
+    coding->perceptual_scale = options->perceptual ? ip_max(scale_of(options->quality), 1) : 0;
+    if (options->perceptual)
+        ip_jpeg_set_perceptual_steps(channels, coding);
+    else if (ip_keeps_source_tables(options))
         keep_source(&options->source, options->swapped_axes, coding);
     else
         scale_standard_steps(options->quality, coding);

@@ -7,8 +7,9 @@
 IP_BEGIN_C
 
 typedef struct ip_jpeg_coding {
-    int across, down; // luma blocks in an MCU
-    int table_count;  // in the file; the last one serves the remaining components too
+    int across, down;     // luma blocks in an MCU
+    int table_count;      // in the file; the last one serves the remaining components too
+    int perceptual_scale; // 0 for plain rounding; else the percentage by which the standard tables would be scaled
     uint16_t steps[IP_JPEG_MAX_COMPONENTS][IP_JPEG_BLOCK_AREA]; // by component, in zigzag order
 } ip_jpeg_coding;
 
@@ -16,8 +17,5 @@ void ip_jpeg_choose_coding(int channels, const ip_encode_options *options, ip_jp
 
 // Whether imgpipe's own encoders can write it. Only -q keep gives others: 4:1:1, or steps of more than 8 bits.
 bool ip_jpeg_coding_is_common(const ip_jpeg_coding *coding);
-
-// The percentage by which libjpeg scales its tables for a quality of 1 to 100.
-int ip_jpeg_quality_scale(int quality);
 
 IP_END_C

@@ -5,6 +5,7 @@
 #include "codec/bytes.h"
 #include "codec/jpeg/encode/encoder.h"
 #include "codec/jpeg/libjpeg.h"
+#include "codec/jpeg/perceptual/block.h"
 #include "codec/jpeg/zigzag.h"
 
 typedef struct writer {
@@ -65,17 +66,49 @@ static void configure(struct jpeg_compress_struct *jpeg, ip_shape shape, const i
         jpeg_simple_progression(jpeg);
 }
 
+static void write_pixels(j_compress_ptr jpeg, const ip_image *image) {
+    JSAMPARRAY rows = ip_libjpeg_take((j_common_ptr)jpeg, jpeg->image_height * sizeof *rows);
+    for (int y = 0; y < image->shape.height; y++)
+        rows[y] = ip_row(image, y);
+    jpeg_start_compress(jpeg, TRUE);
+    jpeg_write_scanlines(jpeg, rows, jpeg->image_height);
+}
+
+static jvirt_barray_ptr quantise_component(j_common_ptr jpeg, const ip_image *image, const ip_jpeg_coding *coding,
+                                           int component) {
+    int columns = (image->shape.width - 1) / (IP_JPEG_BLOCK_SIDE * (component ? coding->across : 1)) + 1;
+    int rows = (image->shape.height - 1) / (IP_JPEG_BLOCK_SIDE * (component ? coding->down : 1)) + 1;
+    // libjpeg asks for whole rows of MCUs.
+    jvirt_barray_ptr blocks = jpeg->mem->request_virt_barray(jpeg, JPOOL_IMAGE, FALSE, (JDIMENSION)columns,
+                                                             (JDIMENSION)(rows + coding->down - 1), 1);
+    ip_jpeg_zones zones;
+    ip_jpeg_set_zones(coding, component, &zones);
+    for (int y = 0; y < rows; y++) {
+        JBLOCKROW row = *jpeg->mem->access_virt_barray(jpeg, blocks, (JDIMENSION)y, 1, TRUE);
+        for (int x = 0; x < columns; x++)
+            ip_jpeg_perceptual_block(image, coding, &zones, component, x, y, row[x]);
+    }
+    return blocks;
+}
+
+static void write_coefficients(j_compress_ptr jpeg, const ip_image *image, const ip_jpeg_coding *coding) {
+    jvirt_barray_ptr *components =
+        ip_libjpeg_take((j_common_ptr)jpeg, sizeof(jvirt_barray_ptr[IP_JPEG_MAX_COMPONENTS]));
+    for (int i = 0; i < image->shape.channels; i++)
+        components[i] = quantise_component((j_common_ptr)jpeg, image, coding, i);
+    jpeg_write_coefficients(jpeg, components);
+}
+
 static void compress(writer *state, const ip_image *image, const ip_encode_options *options) {
     struct jpeg_compress_struct *jpeg = &state->jpeg;
     jpeg_create_compress(jpeg);
     ip_libjpeg_use_arena((j_common_ptr)jpeg);
     jpeg->dest = &state->destination;
     configure(jpeg, image->shape, state->coding, options);
-    JSAMPARRAY rows = ip_libjpeg_take((j_common_ptr)jpeg, jpeg->image_height * sizeof *rows);
-    for (int y = 0; y < image->shape.height; y++)
-        rows[y] = ip_row(image, y);
-    jpeg_start_compress(jpeg, TRUE);
-    jpeg_write_scanlines(jpeg, rows, jpeg->image_height);
+    if (state->coding->perceptual_scale)
+        write_coefficients(jpeg, image, state->coding);
+    else
+        write_pixels(jpeg, image);
     jpeg_finish_compress(jpeg);
 }
 

@@ -22,8 +22,11 @@ static void transform_chunk(const ip_jpeg_encoder *encoder, chunk *part) {
         for (size_t y = 0; y < down; y++)
             for (size_t x = 0; x < across; x++) {
                 size_t corner = y * encoder->stride + (size_t)part->first_mcu * across + x * LANES;
-                transform_group(encoder->planes[i] + corner * IP_JPEG_BLOCK_SIDE, encoder->stride,
-                                &encoder->divisors[i], next++);
+                const uint8_t *samples = encoder->planes[i] + corner * IP_JPEG_BLOCK_SIDE;
+                if (encoder->zones)
+                    transform_group_in_zones(samples, encoder->stride, &encoder->zones[i], next++);
+                else
+                    transform_group(samples, encoder->stride, &encoder->divisors[i], next++);
             }
     }
 }

@@ -112,17 +112,40 @@ IP_SPECIALISED void find_nonzero(const vector *rows, group *blocks) {
     }
 }
 
-static inline void transform_group(const uint8_t *samples, size_t stride, const ip_jpeg_divisors *divisors,
-                                   group *blocks) {
-    vector rows[IP_JPEG_BLOCK_SIDE];
+IP_SPECIALISED void transform_rows(const uint8_t *samples, size_t stride, vector *rows) {
 #pragma GCC unroll 8
     for (size_t y = 0; y < IP_JPEG_BLOCK_SIDE; y++)
         rows[y] = transform_row(samples + y * stride);
     transform_columns(rows);
+}
+
+static inline void transform_group(const uint8_t *samples, size_t stride, const ip_jpeg_divisors *divisors,
+                                   group *blocks) {
+    vector rows[IP_JPEG_BLOCK_SIDE];
+    transform_rows(samples, stride, rows);
 #pragma GCC unroll 8
     for (size_t y = 0; y < IP_JPEG_BLOCK_SIDE; y++) {
         rows[y] = quantise(rows[y], divisors, y * IP_JPEG_BLOCK_SIDE);
         store(blocks->coefficients[y], rows[y]);
     }
+    find_nonzero(rows, blocks);
+}
+
+// A zone depends on the zeros before it, so that part goes block by block.
+static void transform_group_in_zones(const uint8_t *samples, size_t stride, const ip_jpeg_zones *zones, group *blocks) {
+    vector rows[IP_JPEG_BLOCK_SIDE];
+    transform_rows(samples, stride, rows);
+    memcpy(blocks->coefficients, rows, sizeof rows);
+    for (size_t lane = 0; lane < LANES; lane++) {
+        int ordered[IP_JPEG_BLOCK_AREA];
+        IP_JPEG_UNROLL
+        for (size_t k = 0; k < IP_JPEG_BLOCK_AREA; k++)
+            ordered[k] = blocks->coefficients[IP_JPEG_ZIGZAG[k] / 8][lane * 8 + IP_JPEG_ZIGZAG[k] % 8];
+        ip_jpeg_quantise_in_zones(zones, ordered);
+        IP_JPEG_UNROLL
+        for (size_t k = 0; k < IP_JPEG_BLOCK_AREA; k++)
+            blocks->coefficients[IP_JPEG_ZIGZAG[k] / 8][lane * 8 + IP_JPEG_ZIGZAG[k] % 8] = (int16_t)ordered[k];
+    }
+    memcpy(rows, blocks->coefficients, sizeof rows);
     find_nonzero(rows, blocks);
 }

@@ -1,6 +1,7 @@
 #include "codec/jpeg/encode/encoder.h"
 
 #include "codec/jpeg/encode/codes.h"
+#include "codec/jpeg/perceptual/model.h"
 #include "codec/jpeg/segments.h"
 #include "codec/jpeg/zigzag.h"
 
@@ -119,8 +120,13 @@ bool ip_jpeg_encode_scan(const ip_image *image, ip_isa isa, const ip_jpeg_coding
     stuffed.data = ip_arena_take(arena, stuffed.capacity);
     if (!row_bytes || !stuffed.data || !take_planes(&encoder, arena))
         return false;
+    ip_jpeg_zones zones[IP_JPEG_MAX_COMPONENTS];
+    encoder.zones = coding->perceptual_scale ? zones : NULL;
     for (int i = 0; i < shape.channels; i++)
-        set_divisors(coding->steps[i], &encoder.divisors[i]);
+        if (encoder.zones)
+            ip_jpeg_set_zones(coding, i, &zones[i]);
+        else
+            set_divisors(coding->steps[i], &encoder.divisors[i]);
     set_classes(&encoder);
 
     const token_row *collected = NULL;

@@ -1,7 +1,7 @@
 // What the parts of the encoder share.
 #pragma once
 
-#include "codec/jpeg/frame.h"
+#include "codec/jpeg/perceptual/zones.h"
 #include "core/image.h"
 #include "core/isa.h"
 
@@ -40,6 +40,7 @@ typedef struct ip_jpeg_encoder {
     int across, down; // luma blocks in an MCU
     int mcus_across;
     ip_jpeg_divisors divisors[IP_JPEG_MAX_COMPONENTS];
+    const ip_jpeg_zones *zones;                  // by component, in the place of the divisors; or NULL
     ip_jpeg_code codes[2 * IP_JPEG_TABLE_CODES]; // luma, then chroma
     uint8_t classes[2 << IP_JPEG_LARGEST_SIZE];  // by value, with zero in the middle
     uint8_t *planes[IP_JPEG_MAX_COMPONENTS];     // the samples of one row of MCUs
