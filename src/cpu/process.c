@@ -64,7 +64,7 @@ static void go_on(process *self, const ip_plan *plan, const ip_image *result) {
         return;
     if (!plan->branches)
         encode(self, first, result);
-    const ip_plan *branch = plan->pause ? ip_outputs_resume(self->shop, self->work, plan) : plan->branches;
+    const ip_plan *branch = plan->pause ? ip_outputs_resume(self->shop->recipe, self->work, plan, &self->shop->plans.arena) : plan->branches;
     for (; branch; branch = branch->sibling) {
         if (branch->failure)
             continue;

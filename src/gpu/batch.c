@@ -46,8 +46,6 @@ static void place_sources(const ip_batch *batch, uint8_t *const *device_inputs) 
     ip_lane *lane = batch->lane;
     for (int i = 0; i < batch->count; i++) {
         const ip_lane_image *image = &batch->images[i];
-        for (ip_lane_part *part = image->parts; part; part = part->next)
-            part->wave = 0;
         ip_gpu_run *run = &image->parts->run;
         if (image->decoder) {
             ip_shape shape = run->plan->source;
@@ -149,6 +147,12 @@ static void resume(const ip_batch *batch) {
     }
 }
 
+static void forget_waves(const ip_batch *batch) {
+    for (int i = 0; i < batch->count; i++)
+        for (ip_lane_part *part = batch->images[i].parts; part; part = part->next)
+            part->wave = 0;
+}
+
 ip_batch_start ip_batch_enqueue(ip_batch *batch, ip_error *error) {
     ip_lane *lane = batch->lane;
     ip_gpu_queue *queue = &lane->queue;
@@ -174,8 +178,10 @@ ip_batch_start ip_batch_enqueue(ip_batch *batch, ip_error *error) {
         if (!ip_batch_wait(batch, error))
             return IP_BATCH_FAILED;
         resume(batch);
-        if (!ip_gpu_reserve_more(queue, ip_batch_need(batch)))
+        if (!ip_gpu_reserve_more(queue, ip_batch_need(batch))) {
+            forget_waves(batch);
             return IP_BATCH_OUTGREW_ROOM;
+        }
     }
     encode(batch, outcomes);
     ip_gpu_fetch(queue, host_outcomes, outcomes, outcome_bytes(batch));

@@ -73,8 +73,9 @@ static bool judge_up_to(ip_lane_image *image, const ip_lane_part *part) {
 
 void ip_lane_resume_part(ip_lane *lane, ip_lane_image *image, ip_lane_part *paused) {
     const ip_plan *plan = paused->run.plan;
+    ip_workshop *shop = lane->options.shop;
     paused->waits = false;
-    const ip_plan *rest = judge_up_to(image, paused) ? ip_outputs_resume(lane->options.shop, &image->work, plan) : NULL;
+    const ip_plan *rest = judge_up_to(image, paused) ? ip_outputs_resume(shop->recipe, &image->work, plan, &shop->plans.arena) : NULL;
     if (rest && !add_parts(lane, image, paused, rest, false)) {
         ip_error error;
         (void)ip_fail_memory(&error);

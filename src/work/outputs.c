@@ -89,13 +89,12 @@ bool ip_outputs_judge(ip_work *work, const ip_plan *plan, const ip_measurement *
     return false;
 }
 
-const ip_plan *ip_outputs_resume(ip_workshop *shop, ip_work *work, const ip_plan *paused) {
-    ip_arena *arena = &shop->plans.arena;
+const ip_plan *ip_outputs_resume(const ip_recipe *recipe, ip_work *work, const ip_plan *paused, ip_arena *arena) {
     ip_plan *rest = ip_arena_take(arena, sizeof *rest);
     ip_error error;
     if (rest ? ip_recipe_resume(paused, ip_outputs_first(work, paused)->measurements, arena, rest, &error)
              : ip_fail_memory(&error)) {
-        ip_outputs_expect(shop->recipe, work, rest);
+        ip_outputs_expect(recipe, work, rest);
         return rest;
     }
     ip_outputs_fail(work, paused, &error);

@@ -1,7 +1,7 @@
 // An image's outputs on their way through the tree of its plans, on either device. `work` is the first of their list.
 #pragma once
 
-#include "work/work.h"
+#include "work/state.h"
 
 IP_BEGIN_C
 
@@ -23,8 +23,7 @@ void ip_outputs_expect(const ip_recipe *recipe, ip_work *work, const ip_plan *pl
 // After a plan's steps: hands its measurements to its outputs. False when those drop them.
 bool ip_outputs_judge(ip_work *work, const ip_plan *plan, const ip_measurement *measurements);
 
-// After that, for a plan with a pause: plans and expects the rest, which lasts as the cached plans do. NULL when that
-// fails its outputs.
-const ip_plan *ip_outputs_resume(ip_workshop *shop, ip_work *work, const ip_plan *paused);
+// After that, for a plan with a pause: plans and expects the rest. NULL when that fails its outputs.
+const ip_plan *ip_outputs_resume(const ip_recipe *recipe, ip_work *work, const ip_plan *paused, ip_arena *arena);
 
 IP_END_C
