@@ -107,6 +107,10 @@ static inline ip_rect ip_step_reads(const ip_step *step, ip_rect target) {
     return step->operation->reads ? step->operation->reads(step, target) : target;
 }
 
+static inline bool ip_step_is_view(const ip_step *step, ip_view *view) {
+    return step->operation->get_view && step->operation->get_view(step, view);
+}
+
 static inline bool ip_step_changes_nothing(const ip_step *step) {
     return step->operation->changes_nothing && ip_same_shape(step->source, step->target) &&
            step->operation->changes_nothing(step);

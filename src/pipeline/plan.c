@@ -6,6 +6,7 @@
 #include "pipeline/shortcuts.h"
 
 #include <math.h>
+#include <string.h>
 
 ip_shape ip_planner_shape(const ip_planner *planner) {
     if (planner->step_count)
@@ -207,10 +208,8 @@ static bool changes_values(const ip_step *step) {
 }
 
 static bool only_moves(const ip_step *step) {
-    const ip_operation *operation = step->operation;
     ip_view view;
-    return operation->kind == IP_KIND_MEASURE || (operation->get_view && operation->get_view(step, &view)) ||
-           ip_step_changes_nothing(step);
+    return step->operation->kind == IP_KIND_MEASURE || ip_step_is_view(step, &view) || ip_step_changes_nothing(step);
 }
 
 ip_plan ip_plan_finish(ip_planner *planner) {
@@ -242,6 +241,24 @@ ip_plan ip_plan_finish(ip_planner *planner) {
     planner->steps = NULL;
     planner->step_count = planner->capacity = 0;
     return plan;
+}
+
+const ip_step *ip_plan_put_off_view(ip_planner *planner, ip_plan *plan) {
+    if (planner->literal || !ip_end_with_view(plan->steps, plan->step_count))
+        return NULL;
+    const ip_step *view = plan->steps[--plan->step_count];
+    planner->reached = plan->target = view->source;
+    return view;
+}
+
+bool ip_plan_copy_step(ip_planner *planner, const ip_step *step, ip_error *error) {
+    ip_step *copy = ip_add_step(planner, step->operation, step->target, step->constants_size, error);
+    if (!copy)
+        return false;
+    void *constants = memcpy(copy->constants, step->constants, step->constants_size);
+    *copy = *step;
+    copy->constants = constants;
+    return true;
 }
 
 bool ip_plan_append(ip_plan *plan, const ip_plan *rest, ip_arena *arena) {

@@ -48,6 +48,11 @@ bool ip_plan_measured(ip_planner *planner, const ip_measurement *measurements, i
 // Applies the shortcuts. The plan lives in the planner's arena, and the planner stands at its result.
 ip_plan ip_plan_finish(ip_planner *planner);
 
+// Takes a turn or crop off the end of a plan that was just finished, if it has one, so that each branch can begin with
+// a copy of it and fold that into its resize.
+const ip_step *ip_plan_put_off_view(ip_planner *planner, ip_plan *plan);
+bool ip_plan_copy_step(ip_planner *planner, const ip_step *step, ip_error *error);
+
 // Makes `plan` go on with `rest`, which starts from its result, and end as that does. False without memory.
 bool ip_plan_append(ip_plan *plan, const ip_plan *rest, ip_arena *arena);
 

@@ -72,20 +72,26 @@ static bool is_plain_point(const ip_step *step) {
            step->target.layout == IP_INTERLEAVED;
 }
 
+static bool turns(ip_view view) {
+    return view.mirror_x || view.mirror_y || view.transposed;
+}
+
+// Point steps that go first must also do what the view leaves out.
+static bool may_pass_points(const ip_step *viewer, ip_view view) {
+    return turns(view) && 2 * pixel_count(viewer->target) >= pixel_count(viewer->source);
+}
+
 // The step after which a view has the fewest bytes to move; `index` if that is where it stands.
 static int cheapest_place(ip_step *const *steps, int count, int index, ip_view view) {
-    size_t shown = pixel_count(steps[index]->target), all = pixel_count(steps[index]->source);
-    size_t least = shown * (size_t)steps[index]->target.channels;
-    bool turns = view.mirror_x || view.mirror_y || view.transposed;
-    // Point steps that go first must also do what the view leaves out.
-    bool passes_points = turns && 2 * shown >= all;
+    size_t least = pixel_count(steps[index]->target) * (size_t)steps[index]->target.channels;
+    bool passes_points = may_pass_points(steps[index], view);
     int place = index;
     for (int i = index + 1; i < count; i++) {
         if (steps[i]->operation->look_behind)
             passes_points = true;
         else if (!passes_points || !is_plain_point(steps[i]))
             break;
-        size_t bytes = turns ? pixel_count(steps[i]->target) * (size_t)steps[i]->target.channels : 0;
+        size_t bytes = turns(view) ? pixel_count(steps[i]->target) * (size_t)steps[i]->target.channels : 0;
         if (bytes < least) {
             least = bytes;
             place = i;
@@ -108,12 +114,8 @@ static ip_view go_before(ip_step *step, ip_view view, ip_shape behind) {
     return view;
 }
 
-static void delay_view(ip_step **steps, int count, int index) {
+static void move_view(ip_step **steps, int index, ip_view view, int place) {
     ip_step *viewer = steps[index];
-    ip_view view;
-    if (!viewer->operation->get_view || !viewer->operation->get_view(viewer, &view))
-        return;
-    int place = cheapest_place(steps, count, index, view);
     viewer->target = steps[place]->target;
     for (int i = index; i < place; i++) {
         steps[i] = steps[i + 1];
@@ -122,6 +124,24 @@ static void delay_view(ip_step **steps, int count, int index) {
     }
     steps[place] = viewer;
     viewer->operation->set_view(viewer, view);
+}
+
+static void delay_view(ip_step **steps, int count, int index) {
+    ip_view view;
+    if (ip_step_is_view(steps[index], &view))
+        move_view(steps, index, view, cheapest_place(steps, count, index, view));
+}
+
+bool ip_end_with_view(ip_step **steps, int count) {
+    int index = count - 1;
+    while (index >= 0 && is_plain_point(steps[index]))
+        index--;
+    ip_view view;
+    if (index < 0 || !ip_step_is_view(steps[index], &view) ||
+        (index < count - 1 && !may_pass_points(steps[index], view)))
+        return false;
+    move_view(steps, index, view, count - 1);
+    return true;
 }
 
 int ip_take_shortcuts(ip_step **steps, int count, ip_arena *arena) {

@@ -87,7 +87,8 @@ static bool plan_phase(progress *at, ip_bytes *profile, ip_error *error) {
     if (at->phase == FORMAT)
         return plan_for_format(at, output, profile, error);
     if (at->phase == OWN_STAGES)
-        return !at->recipe->variant_count || ip_plan_stages(&at->planner, ip_recipe_pipeline(at->recipe, output), error);
+        return !at->recipe->variant_count ||
+               ip_plan_stages(&at->planner, ip_recipe_pipeline(at->recipe, output), error);
     if (at->planner.next_use == 0)
         at->planner.profile = source_profile(at, output);
     return ip_plan_stages(&at->planner, at->recipe->pipeline, error);
@@ -140,10 +141,14 @@ static ip_plan *branch_from(const progress *at, const char *name, ip_error *erro
 }
 
 static bool add_branches(progress at, ip_plan *plan, ip_error *error) {
+    const ip_step *view = at.phase == OWN_STAGES ? ip_plan_put_off_view(&at.planner, plan) : NULL;
     const ip_plan **link = &plan->branches;
     for (ip_output_set left = at.outputs; left; left &= ~at.outputs) {
         at.outputs = first_group(&at, left);
-        ip_plan *branch = branch_from(&at, group_name(&at), error);
+        progress own = at;
+        if (view && !ip_plan_copy_step(&own.planner, view, error))
+            return false;
+        ip_plan *branch = branch_from(&own, group_name(&at), error);
         if (!branch)
             return false;
         *link = branch;

@@ -163,6 +163,7 @@ static void try_recipe(test_random *random, const char *const *stages, int varia
 
 static void try_recipes(ip_engine_options options, int random_count) {
     static const char *const chosen[][MOST_VARIANTS + 1] = {
+        {"rotate:270 crop:20x30 gray invert", "resize:width=7", "flip trim", "rgb resize:5x9,filter=box", "stats"},
         {"", "resize:width=20", "resize:width=7 stats", "", "gray"},
         {"gray stats trim pad:aspect=1,color=teal", "resize:9", "require:short=33", "trim:40 require:std=3 dhash",
          "pad:9999"},
