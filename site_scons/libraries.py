@@ -7,7 +7,7 @@ from typing import Any
 
 from SCons.Script import Exit
 
-REQUIRED = ("libjpeg", "libpng", "libdeflate", "zlib", "stb", "libarchive")
+REQUIRED = ("libjpeg", "libturbojpeg", "libpng", "libdeflate", "zlib", "stb", "libarchive", "expat")
 # Each that is found defines IP_WITH_<NAME>.
 OPTIONAL = {
     "webp": ("libwebp", "libwebpdemux", "libwebpmux"),

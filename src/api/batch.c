@@ -25,8 +25,7 @@ static bool choose_format(const ip_recipe *recipe, const imgpipe_request *reques
         return ip_fail(error, IP_ERROR_USAGE, "files need a format in the engine's options");
     if (request->delivery == IMGPIPE_AS_FILES && recipe->pipeline->makes_floats && *format != IP_FORMAT_NPY)
         return ip_fail(error, IP_ERROR_USAGE, "only the format npy holds floats");
-    return *format != IP_FORMAT_JPEG || !recipe->encode.lossless ||
-           ip_fail(error, IP_ERROR_USAGE, "JPEG cannot be lossless");
+    return true;
 }
 
 static bool prepare(imgpipe_batch *batch, imgpipe_engine *engine, const imgpipe_request *given, ip_error *error) {

@@ -49,7 +49,8 @@ const cli_option cli_options[] = {
      .help = "JPEG and AVIF chroma: 420 (default), 422 or 444."},
     {"progressive", 0, NULL, OPTION_FLAG, AT(options.progressive), RUN, .help = "Write progressive JPEG."},
     {"lossless", 0, NULL, OPTION_FLAG, AT(options.lossless), RUN,
-     .help = "Write lossless WebP. A lossless WebP stays so anyway, unless -q is given. JPEG is never lossless."},
+     .help = "Write lossless WebP or AVIF; turn, flip and crop JPEGs without encoding them anew. A lossless WebP stays "
+             "so anyway, unless -q is given."},
     {"png-level", 0, "LEVEL", OPTION_NUMBER, AT(options.png_level), RUN, WORDS("fast"), .most = 9,
      .help = "fast (default), or 1 to 9 through libpng; 6 to 9 are usually smaller."},
     {"metadata", 0, "KEPT", OPTION_CHOICE, AT(options.metadata), RUN, WORDS("none", "color", "all", "public"),

@@ -50,6 +50,7 @@ typedef struct ip_metadata {
     // starts at its TIFF header.
     ip_bytes icc, exif, xmp;
     double dpi_x, dpi_y;              // 0 when unknown
+    bool dpi_was_given;               // so it overrules any resolution among the remarks
     int orientation;                  // as in EXIF, 1 to 8
     uint32_t aspect_x, aspect_y;      // densities without a unit, for pixels that are not square; else 0
     bool icc_is_derived;              // from such another statement
@@ -139,6 +140,7 @@ typedef struct ip_destination {
     ip_metadata_policy policy; // the default is IP_METADATA_COLOR, but for a note on what is no ordinary metadata
     ip_shape shape;
     ip_changes changes;
+    int dpi; // to state in place of the input's, under every policy; else 0
 } ip_destination;
 
 // What the output carries of its input's metadata, rewritten so that it is true there. What it should carry and cannot

@@ -37,7 +37,7 @@ static const ip_codec CODECS[] = {
     [IP_FORMAT_PNG] = {"png", "PNG", "png", " png apng ", true, ip_png_read_header, ip_png_decode, ip_png_encode,
                        ip_png_repack, IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME},
     [IP_FORMAT_JPEG] = {"jpeg", "JPEG", "jpg", " jpg jpeg jpe jfif jif mpo ", false, ip_jpeg_read_header,
-                        ip_jpeg_decode, ip_jpeg_encode},
+                        ip_jpeg_decode, ip_jpeg_encode, ip_jpeg_repack},
     [IP_FORMAT_WEBP] = {"webp", "WebP", "webp", " webp ", true, WITH_WEBP(ip_webp_read_header),
                         WITH_WEBP(ip_webp_decode), WITH_WEBP(ip_webp_encode), WITH_WEBP(ip_webp_repack),
                         IP_NOTE_FIRST_FRAME, .reading_library = "libwebp", .writing_library = "libwebp"},

@@ -20,6 +20,7 @@ ip_header_reader ip_jpeg_read_header, ip_pnm_read_header, ip_bmp_read_header, ip
     ip_psd_read_header, ip_webp_read_header, ip_tiff_read_header, ip_heif_read_header;
 ip_decoder ip_jpeg_decode, ip_pnm_decode, ip_bmp_decode, ip_gif_decode, ip_tga_decode, ip_psd_decode, ip_webp_decode,
     ip_tiff_decode, ip_heif_decode;
+ip_repacker ip_jpeg_repack;
 ip_encoder ip_jpeg_encode, ip_pnm_encode, ip_npy_encode, ip_samples_encode, ip_webp_encode, ip_tiff_encode,
     ip_avif_encode;
 ip_repacker ip_webp_repack, ip_tiff_repack, ip_avif_repack;

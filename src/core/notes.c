@@ -36,6 +36,10 @@ const char *ip_note_text(ip_note note) {
                "palette with one channel";
     case IP_NOTE_INDICES_CHANGED:
         return "a stage blended or changed a palette's indices; resize and rotate keep them with filter=nearest";
+    case IP_NOTE_UNCHECKED_LEFT_OUT:
+        return "metadata that could not be checked for location and serial numbers was left out";
+    case IP_NOTE_NOT_LOSSLESS:
+        return "the JPEG was encoded with loss; --lossless only turns, flips and crops a JPEG's whole blocks";
     }
     return NULL;
 }
@@ -43,5 +47,6 @@ const char *ip_note_text(ip_note note) {
 bool ip_note_is_loss(ip_note note) {
     return note & (IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_GAIN_MAP |
                    IP_NOTE_DATA_LEFT_OUT | IP_NOTE_PLACEMENT_LEFT_OUT | IP_NOTE_PALETTE_EXPANDED | IP_NOTE_BECAME_RGB |
-                   IP_NOTE_LOWER_QUALITY | IP_NOTE_PALETTE_LEFT_OUT | IP_NOTE_INDICES_CHANGED);
+                   IP_NOTE_LOWER_QUALITY | IP_NOTE_PALETTE_LEFT_OUT | IP_NOTE_INDICES_CHANGED |
+                   IP_NOTE_UNCHECKED_LEFT_OUT | IP_NOTE_NOT_LOSSLESS);
 }

@@ -23,6 +23,8 @@ typedef enum ip_note {
     IP_NOTE_OTHER_KIND_OF_PNM = 1 << 13,
     IP_NOTE_PALETTE_LEFT_OUT = 1 << 14,
     IP_NOTE_INDICES_CHANGED = 1 << 15,
+    IP_NOTE_UNCHECKED_LEFT_OUT = 1 << 20,
+    IP_NOTE_NOT_LOSSLESS = 1 << 21,
 } ip_note;
 
 // NULL for a bit that is no note.

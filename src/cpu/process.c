@@ -6,7 +6,8 @@
 
 // An encoded file is seldom larger than its pixels, but some encoders also keep a working copy of them.
 static size_t encoder_memory(const ip_recipe *recipe, ip_format format, ip_shape shape) {
-    bool copies = format == IP_FORMAT_WEBP || format == IP_FORMAT_AVIF || recipe->encode.progressive;
+    bool copies = format == IP_FORMAT_WEBP || format == IP_FORMAT_AVIF || recipe->encode.progressive ||
+                  recipe->encode.lossless || recipe->encode.optimize;
     return format == IP_FORMAT_NONE ? 0 : ip_image_bytes(shape) * (copies ? 4 : 1);
 }
 
@@ -64,7 +65,9 @@ static void go_on(process *self, const ip_plan *plan, const ip_image *result) {
         return;
     if (!plan->branches)
         encode(self, first, result);
-    const ip_plan *branch = plan->pause ? ip_outputs_resume(self->shop->recipe, self->work, plan, &self->shop->plans.arena) : plan->branches;
+    const ip_plan *branch = plan->pause
+                                ? ip_outputs_resume(self->shop->recipe, self->work, plan, &self->shop->plans.arena)
+                                : plan->branches;
     for (; branch; branch = branch->sibling) {
         if (branch->failure)
             continue;
@@ -79,7 +82,8 @@ static void go_on(process *self, const ip_plan *plan, const ip_image *result) {
 }
 
 ip_cpu_seconds ip_cpu_process(ip_workshop *shop, ip_work *work, const atomic_bool *cancelled) {
-    process self = {shop, work, {shop->recipe->isa, shop->threads, shop->recipe->timed ? &shop->timings : NULL, cancelled}};
+    process self = {
+        shop, work, {shop->recipe->isa, shop->threads, shop->recipe->timed ? &shop->timings : NULL, cancelled}};
     ip_image result;
     double start = ip_now();
     if (!ip_cpu_run_while_decoding(shop, work, &self.options, &result) && !decode_then_run(&self, &result))

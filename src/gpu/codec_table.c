@@ -1,5 +1,7 @@
 #include "gpu/codec_table.h"
 
+#include "work/lossless.h"
+
 const ip_gpu_codec ip_gpu_codecs[] = {
 #ifdef IP_WITH_CUDA
     {IP_FORMAT_JPEG, &ip_gpu_jpeg_decoder, &ip_gpu_jpeg_encoder},
@@ -26,7 +28,8 @@ const ip_gpu_encoder *ip_gpu_encoder_for(const ip_workshop *shop, const ip_work 
                                          ip_gpu_need *need) {
     const ip_gpu_codec *codec = ip_gpu_codec_of(work->output_format);
     ip_encode_options options = ip_work_encode_options(shop, work);
-    return codec && codec->encoder->accepts(ip_work_picture_shape(work, work->shape), &options, room, need)
+    return codec && !ip_wants_coefficients(shop->recipe, work) &&
+                   codec->encoder->accepts(ip_work_picture_shape(work, work->shape), &options, room, need)
                ? codec->encoder
                : NULL;
 }

@@ -107,7 +107,7 @@ typedef struct imgpipe_options {
     imgpipe_subsampling subsampling; /* JPEG */
     imgpipe_metadata metadata;
     bool progressive; /* JPEG */
-    bool lossless;    /* WebP and AVIF */
+    bool lossless;    /* WebP and AVIF; in a job or a batch also turns and crops of JPEGs */
 
     bool keep_orientation;  /* leave the pixels as stored, and keep the orientation tag */
     bool to_srgb;           /* imgpipe_decode converts from the embedded profile, as the stage `srgb` does in a job */

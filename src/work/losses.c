@@ -16,9 +16,10 @@ bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char
         return ip_fail(&work->error, IP_ERROR_INPUT,
                        "it has alpha, which the format of its suffix would lose, so it stays as it is; rename it, or "
                        "ask for that format with -f");
-    if (recipe->encode.lossless && work->output_format == IP_FORMAT_JPEG)
+    if (work->header.notes & IP_NOTE_NOT_LOSSLESS)
         return ip_fail(&work->error, IP_ERROR_INPUT,
-                       "a JPEG cannot be replaced --lossless, so it stays as it is; write it with -f png or -f webp");
+                       "this JPEG cannot be replaced --lossless, which only turns, flips and crops whole blocks, so it "
+                       "stays as it is; write it with -f png or -f webp");
     const char *lost = lost_pixels(work->header.notes);
     if (lost)
         return ip_fail(&work->error, IP_ERROR_INPUT,
@@ -30,6 +31,16 @@ bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char
                             "replacing this file would lose %s, so it stays as it is; write to another folder, or give "
                             "up its metadata with --metadata color",
                             lost);
+}
+
+bool ip_carry_metadata(const ip_recipe *recipe, ip_work *work, ip_shape picture, ip_arena *arena,
+                       ip_metadata *metadata) {
+    bool keeps_all = recipe->metadata == IP_METADATA_DEFAULT && work->replaces_input;
+    ip_destination destination = {work->output_format, keeps_all ? IP_METADATA_ALL : recipe->metadata, picture,
+                                  work->changes, recipe->encode.dpi};
+    return ip_metadata_for_output(&work->header.metadata, &destination, arena, metadata, &work->header.notes,
+                                  &work->error) &&
+           ip_check_nothing_is_lost(recipe, work, metadata->uncarried);
 }
 
 uint32_t ip_notes_on_replacing(const ip_recipe *recipe, const ip_work *work, const ip_encode_options *options,

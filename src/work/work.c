@@ -3,18 +3,16 @@
 #include "core/clock.h"
 #include "shared/index_map.h"
 #include "work/losses.h"
+#include "work/lossless.h"
 #include "work/outputs.h"
 
 #include <strings.h>
 
-static ip_metadata_policy policy_of(const ip_recipe *recipe, const ip_work *work) {
-    return recipe->metadata == IP_METADATA_DEFAULT && work->replaces_input ? IP_METADATA_ALL : recipe->metadata;
-}
-
 static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *work) {
     return (ip_decode_options){.max_pixels = recipe->max_pixels,
                                .named_format = work->named_format,
-                               .thorough = work->replaces_input || recipe->metadata == IP_METADATA_ALL,
+                               .thorough = work->replaces_input || recipe->metadata == IP_METADATA_ALL ||
+                                           recipe->metadata == IP_METADATA_PUBLIC,
                                .palette_indices = recipe->palette_indices,
                                .isa = recipe->isa};
 }
@@ -76,14 +74,10 @@ ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work 
 bool ip_work_output_metadata(ip_workshop *shop, ip_work *work, ip_shape picture, ip_metadata *metadata) {
     if (!work->is_planned && !ip_work_plan(shop, work))
         return false;
-    ip_header *header = &work->header;
-    ip_destination destination = {work->output_format, policy_of(shop->recipe, work), picture, work->changes};
-    if (!ip_metadata_for_output(&header->metadata, &destination, &shop->scratch, metadata, &header->notes,
-                                &work->error) ||
-        !ip_check_nothing_is_lost(shop->recipe, work, metadata->uncarried))
+    if (!ip_carry_metadata(shop->recipe, work, picture, &shop->scratch, metadata))
         return false;
     ip_encode_options options = ip_work_encode_options(shop, work);
-    header->notes |= work->replaces_input ? ip_notes_on_replacing(shop->recipe, work, &options, picture) : 0;
+    work->header.notes |= work->replaces_input ? ip_notes_on_replacing(shop->recipe, work, &options, picture) : 0;
     return true;
 }
 
@@ -97,6 +91,18 @@ static void fit_to_suffix(ip_work *work, const ip_image *picture, ip_encode_opti
         work->header.notes |= IP_NOTE_OTHER_KIND_OF_PNM;
 }
 
+static bool make_file(ip_workshop *shop, ip_work *work, const ip_image *picture, const ip_encode_options *options) {
+    if (ip_wants_coefficients(shop->recipe, work)) {
+        if (!ip_keep_coefficients(shop->recipe, work, options, &shop->scratch))
+            return false;
+        if (ip_encoded_size(&work->output))
+            return true;
+    }
+    ip_metadata metadata;
+    return ip_work_output_metadata(shop, work, picture->shape, &metadata) &&
+           ip_encode(picture, &metadata, options, &shop->scratch, &work->output, &work->error);
+}
+
 bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
     if (work->output_format == IP_FORMAT_NONE)
         return true;
@@ -104,10 +110,8 @@ bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
     picture.shape = ip_work_picture_shape(work, result->shape);
     ip_encode_options options = ip_work_encode_options(shop, work);
     fit_to_suffix(work, &picture, &options);
-    ip_metadata metadata;
     double start = ip_now();
-    bool encoded = ip_work_output_metadata(shop, work, picture.shape, &metadata) &&
-                   ip_encode(&picture, &metadata, &options, &shop->scratch, &work->output, &work->error);
+    bool encoded = make_file(shop, work, &picture, &options);
     ip_timings_add(&shop->timings, "encode", false, ip_now() - start);
     work->ran.encode = IP_RAN_ON_CPU;
     return encoded;

@@ -20,10 +20,16 @@ static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *opti
     ip_metadata carried;
     ip_image dot = ip_image_at(ip_arena_take_zeroed(arena, IP_ROW_ALIGNMENT), (ip_shape){1, 1, 3});
     ip_changes changes = {.turned_upright = true, .swapped_axes = filler, .profile = header.metadata.icc};
-    ip_destination destination = {header.format, IP_METADATA_ALL, dot.shape, changes};
+    ip_destination destination = {header.format, filler ? IP_METADATA_PUBLIC : IP_METADATA_ALL, dot.shape, changes,
+                                  filler};
     require(ip_metadata_for_output(&header.metadata, &destination, arena, &carried, &header.notes, &error));
     ip_encoded written;
     ip_encode(&dot, &carried, &(ip_encode_options){.format = header.format, .quality = 1}, arena, &written, &error);
+    ip_shape turned = {header.shape.height, header.shape.width, header.shape.channels};
+    ip_original original = {file, &header, filler ? (ip_geometry){0, 1, 0, 1, 0, 0} : ip_geometry_unmoved(),
+                            filler ? turned : header.shape};
+    ip_repack(&original, &carried, &(ip_encode_options){.format = header.format, .optimize = true}, arena, &written,
+              &error);
     ip_arena_copy(arena, header.metadata.icc.data, header.metadata.icc.size); // shows a range that leaves the file
     return true;
 }

@@ -50,14 +50,14 @@ static uint8_t *put_icc(uint8_t *at, ip_bytes profile) {
     return at;
 }
 
-static uint8_t *put_remarks(uint8_t *at, ip_bytes remarks) {
+static uint8_t *put_remarks(uint8_t *at, ip_bytes remarks, const ip_metadata *metadata) {
     for (ip_segment segment; remarks.size && ip_jpeg_next_segment(&remarks, &segment);) {
         if (ip_jpeg_kind_of(segment) != IP_SEGMENT_REMARK)
             continue;
         uint8_t *payload = start_segment(at, segment.marker, segment.payload.size);
         at = ip_put_bytes(payload, segment.payload);
         if (segment.marker == IP_MARKER_APP13)
-            ip_blank_photoshop_thumbnails(payload, segment.payload.size);
+            ip_restate_photoshop(payload, segment.payload.size, metadata);
     }
     return at;
 }
@@ -91,7 +91,7 @@ static uint8_t *start_head(ip_shape shape, const ip_metadata *metadata, ip_arena
     uint8_t *at = put_jfif(ip_put_be16(start, 0xff00 | IP_MARKER_SOI), metadata);
     at = put_app1(at, IP_EXIF_PREFIX, metadata->exif);
     at = put_app1(at, IP_XMP_PREFIX, metadata->xmp);
-    at = put_icc(put_remarks(at, remarks), metadata->icc);
+    at = put_icc(put_remarks(at, remarks, metadata), metadata->icc);
     *head = (ip_bytes){start, (size_t)(at - start)};
     return at;
 }

@@ -12,6 +12,7 @@ enum {
     IP_TAG_COLOR_SPACE = 40961,
     IP_TAG_GAMMA = 42240,
     IP_EXIF_SRGB = 1,
+    IP_EXIF_INCH = 2,
 };
 
 // Takes off JPEG's name for the segment, which some writers carry into other formats.
@@ -32,6 +33,9 @@ ip_exif_summary ip_exif_summarise(ip_bytes exif);
 // is not readable gives one that holds only the orientation, or nothing when that is 1.
 bool ip_exif_for_output(ip_bytes exif, int orientation, const ip_destination *destination, ip_arena *arena,
                         ip_bytes *output, ip_error *error);
+
+// Replaces a block, which may be empty, with one that states this resolution. All else stays at its offset.
+bool ip_exif_state_dpi(ip_bytes *exif, int dpi, ip_arena *arena, ip_error *error);
 
 // Where the last of the directories and values ends that belong to a first directory.
 size_t ip_exif_extent(const ip_directory *first);

@@ -1,11 +1,22 @@
 // What an output carries of its input's metadata, and what it loses.
 #include "codec/formats.h"
 #include "codec/metadata/exif.h"
+#include "codec/metadata/public/public.h"
 #include "codec/metadata/xmp.h"
 #include "codec/palette.h"
 
 static bool holds_exif_and_xmp(ip_format format) {
     return format != IP_FORMAT_PNM && !ip_format_is_array(format);
+}
+
+static bool states_dpi_only_in_exif(ip_format format) {
+    return format == IP_FORMAT_WEBP || format == IP_FORMAT_AVIF;
+}
+
+static void state_dpi(int dpi, ip_metadata *output) {
+    output->dpi_x = output->dpi_y = dpi;
+    output->aspect_x = output->aspect_y = 0;
+    output->dpi_was_given = true;
 }
 
 static void carry_looks(const ip_metadata *input, const ip_destination *destination, ip_metadata *output) {
@@ -53,6 +64,8 @@ static bool carry_under_policy(const ip_metadata *input, const ip_destination *d
     ip_metadata_policy policy = destination->policy;
     if (policy != IP_METADATA_NONE)
         carry_looks(input, destination, output);
+    if (destination->dpi)
+        state_dpi(destination->dpi, output);
     if (policy == IP_METADATA_ALL)
         carry_what_only_the_same_format_can(input, destination, output);
     if (policy == IP_METADATA_ALL || policy == IP_METADATA_DEFAULT) {
@@ -66,9 +79,13 @@ static bool carry_under_policy(const ip_metadata *input, const ip_destination *d
         !ip_xmp_for_output(input->xmp, output, destination, arena, &output->xmp, error))
         return false;
     ip_bytes exif = policy == IP_METADATA_ALL ? input->exif : (ip_bytes){0};
-    return ip_exif_for_output(exif, output->orientation, destination, arena, &output->exif, error) &&
-           (destination->format != IP_FORMAT_PNG || policy == IP_METADATA_NONE ||
-            ip_png_remarks_for_output(input, destination, arena, output, error));
+    if (!ip_exif_for_output(exif, output->orientation, destination, arena, &output->exif, error))
+        return false;
+    if (destination->dpi && (output->exif.size || states_dpi_only_in_exif(destination->format)) &&
+        !ip_exif_state_dpi(&output->exif, destination->dpi, arena, error))
+        return false;
+    return destination->format != IP_FORMAT_PNG || policy == IP_METADATA_NONE ||
+           ip_png_remarks_for_output(input, destination, arena, output, error);
 }
 
 static bool holds_palette(const ip_destination *destination) {
@@ -88,7 +105,14 @@ bool ip_metadata_for_output(const ip_metadata *input, const ip_destination *dest
                             ip_metadata *output, uint32_t *notes, ip_error *error) {
     *output = (ip_metadata){.orientation = destination->changes.turned_upright ? 1 : ip_max(input->orientation, 1)};
     ip_destination described = *destination;
-    described.policy = destination->policy == IP_METADATA_PUBLIC ? IP_METADATA_ALL : destination->policy;
+    ip_metadata published;
+    if (destination->policy == IP_METADATA_PUBLIC) {
+        published = *input;
+        if (!ip_make_metadata_public(&published, arena, notes, error))
+            return false;
+        input = &published;
+        described.policy = IP_METADATA_ALL;
+    }
     if (input->palette && holds_palette(destination)) {
         output->palette =
             palette_for(input->palette, destination->changes.moved || (*notes & IP_NOTE_INDICES_CHANGED), arena);

@@ -189,6 +189,16 @@ static void swap_resolutions(editor *self) {
     }
 }
 
+static void state_dpi(editor *self, int dpi) {
+    enum { INCH = 2 };
+    char digits[16];
+    snprintf(digits, sizeof digits, "%d/1", dpi);
+    ip_bytes fraction = ip_bytes_of(digits);
+    set(self, TIFF, "XResolution", &fraction);
+    set(self, TIFF, "YResolution", &fraction);
+    set_number(self, TIFF, "ResolutionUnit", INCH);
+}
+
 static void state_srgb(editor *self) {
     set_number(self, EXIF, "ColorSpace", 1);
     set(self, EXIF, "Gamma", NULL);
@@ -214,7 +224,9 @@ bool ip_xmp_for_output(ip_bytes xmp, const ip_metadata *output, const ip_destina
     set_number(&self, EXIF, "PixelXDimension", shape.width);
     set_number(&self, EXIF, "PixelYDimension", shape.height);
     set_number(&self, PHOTOSHOP, "ColorMode", shape.channels < 3 ? GRAY_MODE : RGB_MODE);
-    if (destination->changes.swapped_axes)
+    if (destination->dpi)
+        state_dpi(&self, destination->dpi);
+    else if (destination->changes.swapped_axes)
         swap_resolutions(&self);
     if (destination->changes.in_srgb)
         state_srgb(&self);

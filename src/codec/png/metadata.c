@@ -12,12 +12,6 @@ enum { INFLATED_LIMIT = 64 << 20 };
 
 static const char DAMAGED_CHUNK[] = "a damaged chunk";
 
-#define RAW_PROFILE "Raw profile type "
-
-static bool is_text(ip_png_chunk chunk) {
-    return ip_png_chunk_is(chunk, "tEXt") || ip_png_chunk_is(chunk, "zTXt") || ip_png_chunk_is(chunk, "iTXt");
-}
-
 typedef enum text_kind { PLAIN_TEXT, XMP_PACKET, EXIF_IN_HEX, XMP_IN_HEX, ICC_IN_HEX } text_kind;
 
 static text_kind kind_of_text(ip_png_chunk chunk) {
@@ -25,8 +19,9 @@ static text_kind kind_of_text(ip_png_chunk chunk) {
         const char *keyword;
         text_kind kind;
     } KNOWN[] = {
-        {IP_PNG_XMP_KEYWORD, XMP_PACKET}, {RAW_PROFILE "exif", EXIF_IN_HEX}, {RAW_PROFILE "APP1", EXIF_IN_HEX},
-        {RAW_PROFILE "xmp", XMP_IN_HEX},  {RAW_PROFILE "icc", ICC_IN_HEX},   {RAW_PROFILE "icm", ICC_IN_HEX},
+        {IP_PNG_XMP_KEYWORD, XMP_PACKET},         {IP_PNG_RAW_PROFILE "exif", EXIF_IN_HEX},
+        {IP_PNG_RAW_PROFILE "APP1", EXIF_IN_HEX}, {IP_PNG_RAW_PROFILE "xmp", XMP_IN_HEX},
+        {IP_PNG_RAW_PROFILE "icc", ICC_IN_HEX},   {IP_PNG_RAW_PROFILE "icm", ICC_IN_HEX},
     };
     for (size_t i = 0; i < IP_COUNT_OF(KNOWN); i++)
         if (ip_png_has_keyword(chunk, KNOWN[i].keyword))
@@ -57,7 +52,7 @@ ip_png_role ip_png_role_of(ip_png_chunk chunk) {
     enum { SAFE_TO_COPY = 0x20 };
     if (!ip_png_is_remark(chunk))
         return IP_PNG_STORES;
-    if (is_text(chunk))
+    if (ip_png_is_text(chunk))
         return kind_of_text(chunk) == PLAIN_TEXT ? IP_PNG_REMARKS : IP_PNG_IS_READ;
     if (ip_png_chunk_is(chunk, "pHYs") && is_calibration(chunk.content))
         return IP_PNG_PLACES;
@@ -148,6 +143,12 @@ static bool decode_hex(ip_bytes text, ip_png_findings *found, ip_bytes *block, i
     return true;
 }
 
+bool ip_png_unpack_text(ip_png_chunk chunk, ip_png_findings *found, ip_bytes *text, ip_error *error) {
+    bool is_in_hex = ip_bytes_match(chunk.content, 0, IP_LITERAL(IP_PNG_RAW_PROFILE));
+    return unpack_text(chunk, found, text, error) &&
+           (!is_in_hex || !text->size || decode_hex(*text, found, text, error));
+}
+
 static bool read_text(ip_png_chunk chunk, ip_png_findings *found, ip_error *error) {
     ip_metadata *metadata = &found->header->metadata;
     ip_bytes *const places[] = {[XMP_PACKET] = &metadata->xmp,
@@ -158,8 +159,7 @@ static bool read_text(ip_png_chunk chunk, ip_png_findings *found, ip_error *erro
     if (kind == PLAIN_TEXT)
         return unpack_text(chunk, found, NULL, error);
     ip_bytes block = {0};
-    if (!unpack_text(chunk, found, &block, error) ||
-        (kind != XMP_PACKET && block.size && !decode_hex(block, found, &block, error)))
+    if (!ip_png_unpack_text(chunk, found, &block, error))
         return false;
     ip_take_block(metadata, places[kind], block);
     return true;
@@ -217,7 +217,7 @@ bool ip_png_read_metadata(ip_png_chunk chunk, ip_png_findings *found, ip_error *
     found->has_any_to_carry |= role != IP_PNG_IS_READ;
     metadata->has_remarks |= role == IP_PNG_REMARKS && !ip_png_chunk_is(chunk, "tIME");
     metadata->has_placement |= role == IP_PNG_PLACES;
-    if (is_text(chunk))
+    if (ip_png_is_text(chunk))
         return read_text(chunk, found, error);
     if (ip_png_chunk_is(chunk, "iCCP"))
         return read_profile(chunk, found, error);

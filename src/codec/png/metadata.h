@@ -18,6 +18,13 @@ typedef enum ip_png_role {
 
 ip_png_role ip_png_role_of(ip_png_chunk chunk);
 
+// How the keyword starts of a text that holds a block in hexadecimal digits.
+#define IP_PNG_RAW_PROFILE "Raw profile type "
+
+static inline bool ip_png_is_text(ip_png_chunk chunk) {
+    return ip_png_chunk_is(chunk, "tEXt") || ip_png_chunk_is(chunk, "zTXt") || ip_png_chunk_is(chunk, "iTXt");
+}
+
 static inline bool ip_png_has_keyword(ip_png_chunk text, const char *keyword) {
     return ip_bytes_match(text.content, 0, (ip_bytes){(const uint8_t *)keyword, strlen(keyword) + 1});
 }
@@ -34,6 +41,9 @@ typedef struct ip_png_findings {
 } ip_png_findings;
 
 bool ip_png_read_metadata(ip_png_chunk chunk, ip_png_findings *found, ip_error *error);
+
+// What a text chunk says, or the block that it holds. Damage is named in the header's `uncarried`.
+bool ip_png_unpack_text(ip_png_chunk chunk, ip_png_findings *found, ip_bytes *text, ip_error *error);
 
 // After the last chunk, once the header has its shape. `chunks` are all from IHDR on.
 bool ip_png_finish_metadata(const ip_png_findings *found, ip_bytes chunks, ip_error *error);

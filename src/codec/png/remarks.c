@@ -1,5 +1,6 @@
 // Picks the chunks that an output takes over from a PNG, and restates those that would be untrue there.
 #include "codec/formats.h"
+#include "codec/metadata/exif.h"
 #include "codec/png/metadata.h"
 
 #include <stdio.h>
@@ -24,6 +25,10 @@ static void put_chunk(picker *self, const void *type, ip_bytes content) {
     self->size += content.size + IP_PNG_CHUNK_OVERHEAD;
 }
 
+static bool is_resolution(ip_png_chunk text) {
+    return ip_png_has_keyword(text, "exif:XResolution") || ip_png_has_keyword(text, "exif:YResolution");
+}
+
 // ImageMagick repeats EXIF's values as texts. Returns 0 for one that stays true.
 static int restated_number(const picker *self, ip_png_chunk text) {
     static const char *const SIDES[][2] = {{"exif:PixelXDimension", "exif:PixelYDimension"},
@@ -34,6 +39,10 @@ static int restated_number(const picker *self, ip_png_chunk text) {
         for (int side = 0; side < 2; side++)
             if (ip_png_has_keyword(text, SIDES[i][side]))
                 return side ? shape.height : shape.width;
+    if (is_resolution(text))
+        return self->destination->dpi;
+    if (ip_png_has_keyword(text, "exif:ResolutionUnit"))
+        return self->destination->dpi ? IP_EXIF_INCH : 0;
     if (ip_png_has_keyword(text, "exif:Orientation") || ip_png_has_keyword(text, "tiff:Orientation"))
         return self->input->orientation > 1 ? self->output->orientation : 0;
     return self->destination->changes.in_srgb && ip_png_has_keyword(text, "exif:ColorSpace");
@@ -42,11 +51,10 @@ static int restated_number(const picker *self, ip_png_chunk text) {
 static void put_text(picker *self, ip_png_chunk text) {
     char restated[64];
     int number = restated_number(self, text);
-    bool is_resolution = ip_png_has_keyword(text, "exif:XResolution") || ip_png_has_keyword(text, "exif:YResolution");
     if (number) {
         int size = snprintf(restated, sizeof restated, "%s%c%d", (const char *)text.content.data, 0, number);
         put_chunk(self, "tEXt", (ip_bytes){(const uint8_t *)restated, (size_t)size});
-    } else if (is_resolution && self->destination->changes.swapped_axes && text.content.size <= sizeof restated) {
+    } else if (is_resolution(text) && self->destination->changes.swapped_axes && text.content.size <= sizeof restated) {
         memcpy(restated, text.content.data, text.content.size);
         restated[strlen("exif:")] ^= 'X' ^ 'Y';
         put_chunk(self, text.type, (ip_bytes){(const uint8_t *)restated, text.content.size});
@@ -93,7 +101,8 @@ static bool pick(picker *self, ip_png_chunk chunk) {
     bool is_gray = !(self->color_type & IP_PNG_RGB),
          stays_gray_or_rgb = is_gray == (self->destination->shape.channels < 3 && !self->output->palette);
     ip_png_role role = ip_png_role_of(chunk);
-    if (role == IP_PNG_STORES || !ip_png_checksum_holds(chunk))
+    if (role == IP_PNG_STORES || !ip_png_checksum_holds(chunk) ||
+        (self->destination->dpi && ip_png_chunk_is(chunk, "pHYs")))
         return false;
     bool states_colors = ip_png_chunk_is(chunk, "iCCP")
                              ? chunks_replace_profile(self) && stays_gray_or_rgb && self->has_coded

@@ -152,15 +152,18 @@ static size_t room_for_remarks(const ip_directory *original, bool with_placement
     return room;
 }
 
-static void add_remarks(head *file, const ip_directory *original, bool with_placement) {
+static void add_remarks(head *file, const ip_directory *original, const ip_metadata *metadata) {
+    if (metadata->dpi_was_given)
+        add_resolution(file, metadata);
     for (int index = 0; index < original->count; index++) {
         ip_entry entry;
-        if (!is_taken_over(original, index, with_placement, &entry) || has_field(file, entry.tag))
+        if (!is_taken_over(original, index, metadata->has_placement, &entry) || has_field(file, entry.tag) ||
+            (metadata->dpi_was_given && entry.tag == IP_TAG_DESCRIPTION)) // which gives the old resolution its unit
             continue;
         uint8_t *value = add_field(file, entry.tag, (ip_tiff_type)entry.type, entry.count, entry.value_size);
         memcpy(value, original->block.data + entry.value_at, entry.value_size);
         if (entry.tag == IP_TAG_PHOTOSHOP)
-            ip_blank_photoshop_thumbnails(value, entry.value_size);
+            ip_restate_photoshop(value, entry.value_size, metadata);
     }
 }
 
@@ -228,7 +231,7 @@ static bool write_file(ip_shape shape, const ip_tiff_strips *pixels, const ip_me
         copy_layout(&front, &pixels->source);
     else
         add_layout(&front, shape, pixels);
-    add_remarks(&front, &original, metadata->has_placement);
+    add_remarks(&front, &original, metadata);
     add_metadata(&front, metadata);
     adopt_exif_fields(&front, &exif);
     finish_directory(&front, pixels);

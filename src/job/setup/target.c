@@ -216,9 +216,19 @@ static bool check_options(const ip_setup *setup, ip_error *error) {
         return ip_fail(error, IP_ERROR_USAGE, "no output; name a file or a folder with -o, or add a measuring stage");
     if (options->output && has_floats_in_picture(setup))
         return ip_fail(error, IP_ERROR_USAGE, "only .npy holds floating-point samples; use -o NAME.npy or -f npy");
-    if (setup->format == IP_FORMAT_JPEG && options->recipe.encode.lossless)
-        return ip_fail(error, IP_ERROR_USAGE, "JPEG cannot be --lossless; write WebP, PNG or TIFF");
     return setup->format == IP_FORMAT_NONE || ip_format_check_writable(setup->format, error);
+}
+
+static bool check_lossless(const ip_setup *setup, ip_error *error) {
+    const ip_recipe *recipe = &setup->options->recipe;
+    if (!recipe->encode.lossless || setup->format != IP_FORMAT_JPEG || recipe->format_count > 1)
+        return true;
+    for (size_t i = 0; i < setup->inputs.count; i++)
+        if (setup->inputs.items[i].format == IP_FORMAT_JPEG || setup->inputs.items[i].format == IP_FORMAT_NONE)
+            return true;
+    return setup->inputs.count == 0 ||
+           ip_fail(error, IP_ERROR_USAGE,
+                   "JPEG cannot be --lossless, unless it comes from a JPEG; write WebP, PNG or TIFF");
 }
 
 static bool check_set_options(const ip_setup *setup, ip_error *error) {
@@ -255,8 +265,8 @@ bool ip_setup_start(ip_setup *setup, ip_error *error) {
     return (!options->output || choose_target(setup, options->output, error)) && check_options(setup, error) &&
            check_set_options(setup, error) && choose_report(setup, error) && choose_closing_files(setup, error) &&
            choose_plots(setup, error) && ip_inputs_gather(&setup->inputs, options, setup->folder, error) &&
-           recognise_stream(setup, error) && check_archives(setup, error) && fit_target_to_inputs(setup, error) &&
-           check_keep_time(setup, error);
+           recognise_stream(setup, error) && check_archives(setup, error) && check_lossless(setup, error) &&
+           fit_target_to_inputs(setup, error) && check_keep_time(setup, error);
 }
 
 void ip_setup_free(ip_setup *setup) {
