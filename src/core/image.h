@@ -15,7 +15,8 @@ enum { IP_ROW_ALIGNMENT = 16, IP_MAX_CHANNELS = 4 };
 // The longest side. It keeps a row's bytes, and a planar image's rows, within an int.
 enum { IP_MAX_SIDE = 1 << 26 };
 
-typedef enum ip_sample { IP_U8, IP_F16, IP_F32 } ip_sample;
+// The numbers are those of the C API and of journals. Samples are in the machine's byte order.
+typedef enum ip_sample { IP_U8, IP_F16, IP_F32, IP_U16 } ip_sample;
 
 // A planar image stores its channels one below the other: channel c's row y is row c * height + y.
 typedef enum ip_layout { IP_INTERLEAVED, IP_PLANAR } ip_layout;
@@ -51,7 +52,12 @@ IP_SHARED int ip_color_channels(int channels) {
 }
 
 IP_SHARED int ip_sample_bytes(ip_sample sample) {
-    return 1 << (int)sample;
+    return sample == IP_U16 ? 2 : 1 << (int)sample;
+}
+
+// White, and opaque, in IP_U8 or IP_U16.
+IP_SHARED int ip_top_level(ip_sample sample) {
+    return sample == IP_U16 ? UINT16_MAX : UINT8_MAX;
 }
 
 IP_SHARED int ip_row_bytes(ip_shape shape) {
@@ -77,6 +83,10 @@ IP_SHARED size_t ip_dense_bytes(ip_shape shape) {
 
 IP_SHARED uint8_t *ip_row(const ip_image *image, int y) {
     return image->pixels + (size_t)(y - image->top) * image->stride;
+}
+
+IP_SHARED uint16_t *ip_row_16(const ip_image *image, int y) {
+    return (uint16_t *)(void *)ip_row(image, y);
 }
 
 IP_SHARED bool ip_same_shape(ip_shape a, ip_shape b) {

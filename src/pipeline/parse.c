@@ -146,7 +146,9 @@ static bool read_pipeline(ip_pipeline *pipeline, const char *text, ip_error *err
     if (!pipeline->text || !pipeline->uses || !pipeline->derived)
         return ip_fail_memory(error);
 
-    parser state = {pipeline, {pipeline->text, .arena = &pipeline->arena, .error = error}, .error = error};
+    parser state = {pipeline,
+                    {pipeline->text, .arena = &pipeline->arena, .error = error, .keeps_depth = pipeline->keeps_depth},
+                    .error = error};
     while (ip_reach_next_stage(&state.reader)) {
         if (read_stage(&state))
             continue;
@@ -158,7 +160,13 @@ static bool read_pipeline(ip_pipeline *pipeline, const char *text, ip_error *err
 }
 
 ip_pipeline *ip_pipeline_parse(const char *text, ip_error *error) {
+    return ip_pipeline_parse_for_depth(text, false, error);
+}
+
+ip_pipeline *ip_pipeline_parse_for_depth(const char *text, bool keeps_depth, ip_error *error) {
     ip_pipeline *pipeline = calloc(1, sizeof *pipeline);
+    if (pipeline)
+        pipeline->keeps_depth = keeps_depth;
     if (pipeline ? read_pipeline(pipeline, text, error) : ip_fail_memory(error))
         return pipeline;
     ip_pipeline_free(pipeline);
@@ -168,8 +176,9 @@ ip_pipeline *ip_pipeline_parse(const char *text, ip_error *error) {
 ip_pipeline *ip_pipeline_join(const ip_pipeline *first, const char *text, ip_error *error) {
     ip_text both = {0};
     ip_text_format(&both, "%s%s%s", first->text, first->use_count ? " " : "", text);
-    ip_pipeline *joined =
-        !both.failed || ip_fail_memory(error) ? ip_pipeline_parse(ip_text_string(&both), error) : NULL;
+    ip_pipeline *joined = !both.failed || ip_fail_memory(error)
+                              ? ip_pipeline_parse_for_depth(ip_text_string(&both), first->keeps_depth, error)
+                              : NULL;
     ip_text_free(&both);
     return joined;
 }

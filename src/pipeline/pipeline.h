@@ -15,7 +15,8 @@ typedef struct ip_pipeline {
     int report_count;
     bool sets_colors;
     bool makes_floats;
-    bool draws; // it has a random stage
+    bool draws;       // it has a random stage
+    bool keeps_depth; // it was parsed for --depth keep
     ip_arena arena;
     ip_derived_store *derived; // optional
     double serial;             // tells it from an earlier pipeline at the same address
@@ -24,6 +25,8 @@ typedef struct ip_pipeline {
 // Empty text is the pipeline that only converts. A usage error's message has several lines, which point at the
 // mistake, and is already safe to print.
 ip_pipeline *ip_pipeline_parse(const char *text, ip_error *error);
+// With `keeps_depth`, levels in parameters run to 65535.
+ip_pipeline *ip_pipeline_parse_for_depth(const char *text, bool keeps_depth, ip_error *error);
 void ip_pipeline_free(ip_pipeline *pipeline);
 
 // A new pipeline with the stages of `first` and then those of `text`.

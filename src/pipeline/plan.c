@@ -62,6 +62,29 @@ bool ip_planner_check_size(const ip_planner *planner, int64_t width, int64_t hei
     return ip_check_size(width, height, planner->max_pixels, error);
 }
 
+bool ip_planner_check_8_bits(const ip_planner *planner, ip_error *error) {
+    return ip_planner_shape(planner).sample != IP_U16 ||
+           ip_fail(error, IP_ERROR_INPUT, "it takes no 16-bit image; put depth:8 before it");
+}
+
+static double highest_number(const ip_value *value) {
+    double highest = value->number;
+    for (int i = 0; value->numbers && i < value->count; i++)
+        highest = fmax(highest, value->numbers[i]);
+    return highest;
+}
+
+static bool check_depth(const ip_planner *planner, const ip_stage_use *use, ip_error *error) {
+    if (!use->stage->takes_16_bits)
+        return ip_planner_check_8_bits(planner, error);
+    int top = ip_top_level(ip_planner_shape(planner).sample);
+    for (int i = 0; i < IP_MAX_PARAMETERS; i++)
+        if (use->stage->parameters[i].is_level && highest_number(&use->values[i]) > top)
+            return ip_fail(error, IP_ERROR_INPUT, "the image has 8 bits here, so its levels end at 255, not %.0f",
+                           highest_number(&use->values[i]));
+    return true;
+}
+
 static bool make_room_for_step(ip_planner *planner, ip_error *error) {
     if (planner->step_count < planner->capacity)
         return true;
@@ -109,7 +132,8 @@ static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const ch
             return false;
     }
     if (measured ? !use->stage->plan_measured(use, *measured, planner, error)
-                 : use->stage->plan && !use->stage->plan(use, ip_planner_shape(planner), planner, error)) {
+                 : !check_depth(planner, use, error) ||
+                       (use->stage->plan && !use->stage->plan(use, ip_planner_shape(planner), planner, error))) {
         if (error->kind != IP_ERROR_DROPPED)
             ip_prefix_error(error, "%s: ", label);
         return false;
@@ -139,7 +163,7 @@ bool ip_plan_measured(ip_planner *planner, const ip_measurement *measurements, i
 // What is planned is read from the text, so running that text gives the same pixels.
 static bool plan_random(ip_planner *planner, const ip_stage_use *use, ip_drawing *drawing, ip_error *error) {
     size_t start = drawing->text->length;
-    if (!use->stage->draw(use, ip_planner_shape(planner), drawing, error)) {
+    if (!check_depth(planner, use, error) || !use->stage->draw(use, ip_planner_shape(planner), drawing, error)) {
         ip_prefix_error(error, "%s: ", use->stage->name);
         return false;
     }

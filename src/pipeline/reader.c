@@ -92,6 +92,12 @@ static bool read_key(ip_stage_reader *state, const ip_stage *stage, size_t lengt
     return fail_unknown(state, "parameter", &suggestion, stage->name);
 }
 
+static bool read_value(ip_stage_reader *state, ip_parameter parameter, const char *text, ip_value *value) {
+    if (parameter.is_level && state->keeps_depth)
+        parameter.maximum = UINT16_MAX;
+    return ip_parse_value(&parameter, text, state->arena, value, state->error);
+}
+
 static bool read_argument(ip_stage_reader *state, ip_stage_use *use, bool first) {
     const ip_stage *stage = use->stage;
     state->mark = state->cursor;
@@ -121,7 +127,7 @@ static bool read_argument(ip_stage_reader *state, ip_stage_use *use, bool first)
                        stage->name);
     if (use->values[index].given)
         return ip_fail(state->error, IP_ERROR_USAGE, "%s is given twice", parameter->name);
-    if (!ip_parse_value(parameter, text, state->arena, &use->values[index], state->error))
+    if (!read_value(state, *parameter, text, &use->values[index]))
         return false;
     use->values[index].given = true;
     return true;

@@ -8,6 +8,7 @@ typedef struct ip_stage_reader {
     const char *mark; // what an error points at: from here to the cursor
     ip_arena *arena;  // for the values
     ip_error *error;
+    bool keeps_depth;
 } ip_stage_reader;
 
 // False at the end of the text.

@@ -31,6 +31,7 @@ typedef struct ip_parameter {
     const char *const *words; // NULL-terminated; beside any other type, these are accepted too
     const char *fallback;     // the default, as a user would type it
     bool required;
+    bool is_level;   // in the image's own values, so with --depth keep its maximum is 65535
     bool named_only; // the first parameter takes a value without `name=`, unless this is set
 } ip_parameter;
 
@@ -93,7 +94,8 @@ typedef struct ip_stage {
     ip_parameter parameters[IP_MAX_PARAMETERS];
     const char *examples[IP_MAX_EXAMPLES]; // the first is pictured in the reference; tests and benchmarks run them all
     ip_placement placement;
-    bool keeps_colors; // it only moves, mixes or adds pixels, which are still in the file's colours afterwards
+    bool keeps_colors;  // it only moves, mixes or adds pixels, which are still in the file's colours afterwards
+    bool takes_16_bits; // any other stage fails an image of IP_U16 before it is planned
     const ip_reporter *reporter;
 
     // Optional, once for a pipeline: checks values against each other and loads `asset`. Fails with IP_ERROR_USAGE.
@@ -103,8 +105,8 @@ typedef struct ip_stage {
     // with IP_ERROR_DROPPED to leave the image out.
     bool (*plan)(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error);
 
-    // For a stage whose steps depend on the pixels. Its `plan` ends with a measuring step, and planning pauses until that
-    // has run. This then adds the rest. Until then, estimates assume that it adds nothing.
+    // For a stage whose steps depend on the pixels. Its `plan` ends with a measuring step, and planning pauses until
+    // that has run. This then adds the rest. Until then, estimates assume that it adds nothing.
     bool (*plan_measured)(const ip_stage_use *use, ip_measurement measurement, ip_planner *planner, ip_error *error);
 
     // A random stage has this in place of `plan`. It writes up to IP_MOST_DRAWN_STAGES plain stages, with the means of
@@ -127,6 +129,10 @@ void ip_planner_move(ip_planner *planner, ip_geometry move);
 // The image is dropped unless `holds`, which fails with IP_ERROR_DROPPED, accepts the last step's measurement.
 typedef bool ip_judge(ip_measurement measurement, double limit, ip_error *error);
 bool ip_planner_require(ip_planner *planner, ip_judge *holds, double limit, ip_error *error);
+
+// Fails, and names `depth:8`, if the picture so far has 16 bits. The planner asks it for a stage without
+// `takes_16_bits`.
+bool ip_planner_check_8_bits(const ip_planner *planner, ip_error *error);
 
 // For the image's row.
 void ip_planner_note(ip_planner *planner, ip_note note);

@@ -104,6 +104,8 @@ bool ip_parse_value(const ip_parameter *parameter, const char *text, ip_arena *a
         ip_suggest_color(&suggestion);
     ip_text accepted = {0};
     ip_describe_parameter(parameter, &accepted);
+    if (parameter->is_level && parameter->maximum < UINT16_MAX)
+        ip_text_add(&accepted, "; levels run to 65535 with --depth keep");
     if (suggestion.nearest)
         ip_text_format(&accepted, "; did you mean '%s'?", suggestion.nearest);
     ip_set_error(error, IP_ERROR_USAGE, "%s must be %s", parameter->name, ip_text_string(&accepted));
