@@ -101,6 +101,7 @@ static image *fill_request(const ip_batch_source *source, ip_work *work) {
     work->named_format = wanted->named_format;
     work->output_format = source->output_format;
     work->draw_key = wanted->draw_key;
+    work->keeps_depth = wanted->pixels.shape.sample == IP_U16;
     return wanted;
 }
 

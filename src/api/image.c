@@ -3,14 +3,16 @@
 #include <string.h>
 
 _Static_assert(IMGPIPE_PADDING >= IP_ROW_ALIGNMENT + IP_READ_SLACK, "the header promises enough padding");
-_Static_assert((int)IMGPIPE_U8 == IP_U8 && (int)IMGPIPE_F16 == IP_F16 && (int)IMGPIPE_F32 == IP_F32, "same numbers");
+_Static_assert((int)IMGPIPE_U8 == IP_U8 && (int)IMGPIPE_F16 == IP_F16 && (int)IMGPIPE_F32 == IP_F32 &&
+                   (int)IMGPIPE_U16 == IP_U16,
+               "same numbers");
 
 bool ip_api_read_shape(const imgpipe_image *given, ip_shape *shape, ip_error *error) {
     if (!given)
         return ip_fail(error, IP_ERROR_USAGE, "the image must not be NULL");
     if (given->channels < 1 || given->channels > IP_MAX_CHANNELS)
         return ip_fail(error, IP_ERROR_USAGE, "an image has 1 to 4 channels, not %d", given->channels);
-    if ((unsigned)given->sample > IMGPIPE_F32)
+    if ((unsigned)given->sample > IMGPIPE_U16)
         return ip_fail(error, IP_ERROR_USAGE, "%d is no imgpipe_sample", (int)given->sample);
     *shape = (ip_shape){given->width, given->height, given->channels, (ip_sample)given->sample,
                         given->planar ? IP_PLANAR : IP_INTERLEAVED};
@@ -76,8 +78,8 @@ imgpipe_image ip_api_describe_shape(ip_shape shape) {
 }
 
 bool ip_api_check_source(ip_shape shape, ip_error *error) {
-    return (shape.sample == IP_U8 && shape.layout == IP_INTERLEAVED) ||
-           ip_fail(error, IP_ERROR_USAGE, "a source must have 8-bit samples, and not be planar");
+    return ((shape.sample == IP_U8 || shape.sample == IP_U16) && shape.layout == IP_INTERLEAVED) ||
+           ip_fail(error, IP_ERROR_USAGE, "a source must have 8-bit or 16-bit samples, and not be planar");
 }
 
 void ip_api_join(const ip_encoded *parts, uint8_t *target) {

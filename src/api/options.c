@@ -35,6 +35,7 @@ bool ip_api_read_job_options(const imgpipe_options *given, const imgpipe_pipelin
     recipe->keep_orientation = options.keep_orientation;
     recipe->seed = options.seed;
     recipe->palette_indices = options.palette_indices;
+    recipe->keep_depth = options.keep_depth;
     recipe->background_was_given = options.background != NULL;
     if (options.max_pixels)
         recipe->max_pixels = options.max_pixels;

@@ -142,7 +142,7 @@ static bool encode(imgpipe_context *context, const imgpipe_image *given, const i
         return ip_fail(&context->error, IP_ERROR_USAGE, "encoding needs a format in the options");
     if (!ip_api_borrow(context, given, &image))
         return false;
-    if (format != IP_FORMAT_NPY && image.shape.sample != IP_U8)
+    if (format != IP_FORMAT_NPY && (image.shape.sample == IP_F16 || image.shape.sample == IP_F32))
         return ip_fail(&context->error, IP_ERROR_USAGE, "only the format npy holds floats");
 
     original = original ? original : &bare;

@@ -1,5 +1,5 @@
 // Pipelines, and the stages that they are made of. An imgpipe_pipeline is an ip_pipeline under another name.
-#include "api/context.h"
+#include "api/options.h"
 
 #include "pipeline/value.h"
 
@@ -8,17 +8,25 @@ const ip_pipeline *ip_api_pipeline(const imgpipe_pipeline *pipeline) {
     return pipeline ? (const ip_pipeline *)pipeline : &empty;
 }
 
-static bool parse(imgpipe_context *context, const char *text, imgpipe_pipeline **pipeline) {
-    if (!ip_api_require(context, text) || !ip_api_require(context, pipeline))
+static bool parse(imgpipe_context *context, const char *text, const imgpipe_options *given,
+                  imgpipe_pipeline **pipeline) {
+    imgpipe_options options;
+    if (!ip_api_require(context, text) || !ip_api_require(context, pipeline) ||
+        !ip_api_copy_sized(&options, sizeof options, given, "imgpipe_options", &context->error))
         return false;
-    *pipeline = (imgpipe_pipeline *)ip_pipeline_parse(text, &context->error);
+    *pipeline = (imgpipe_pipeline *)ip_pipeline_parse_for_depth(text, options.keep_depth, &context->error);
     return *pipeline != NULL;
 }
 
-imgpipe_status imgpipe_pipeline_parse(imgpipe_context *context, const char *text, imgpipe_pipeline **pipeline) {
+imgpipe_status imgpipe_pipeline_parse_for(imgpipe_context *context, const char *text, const imgpipe_options *options,
+                                          imgpipe_pipeline **pipeline) {
     if (pipeline)
         *pipeline = NULL;
-    return IP_API_CALL(context, parse(context, text, pipeline));
+    return IP_API_CALL(context, parse(context, text, options, pipeline));
+}
+
+imgpipe_status imgpipe_pipeline_parse(imgpipe_context *context, const char *text, imgpipe_pipeline **pipeline) {
+    return imgpipe_pipeline_parse_for(context, text, NULL, pipeline);
 }
 
 void imgpipe_pipeline_free(imgpipe_pipeline *pipeline) {

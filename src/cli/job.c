@@ -141,7 +141,8 @@ int run_job(imgpipe_context *context, const cli_request *request) {
     if (!check_usage(request) || !check_quoting(context, request))
         return EXIT_USAGE;
     imgpipe_pipeline *pipeline = NULL;
-    imgpipe_status status = imgpipe_pipeline_parse(context, request->pipeline ? request->pipeline : "", &pipeline);
+    imgpipe_status status =
+        imgpipe_pipeline_parse_for(context, request->pipeline ? request->pipeline : "", &request->options, &pipeline);
     if (status != IMGPIPE_OK)
         return report_failure(context, status);
     if (!check_last_operand(request, pipeline)) {

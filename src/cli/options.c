@@ -63,6 +63,8 @@ const cli_option cli_options[] = {
      .help = "Leave the pixels as stored, and keep the orientation tag."},
     {"palette", 0, "AS", OPTION_SWITCH, AT(options.palette_indices), JOBS, WORDS("colors", "indices"),
      .help = "Read a palette image as colors (default), or its indices as one channel, as masks need."},
+    {"depth", 0, "BITS", OPTION_SWITCH, AT(options.keep_depth), JOBS, WORDS("8", "keep"),
+     .help = "Reduce deeper samples to 8 (default), or keep those of 9 to 16 bits, with their stored values."},
     {"background", 0, "COLOR", OPTION_TEXT, AT(options.background), RUN, WORDS("white", "black", "transparent"),
      .help =
          "What alpha is flattened on: white (default), another CSS colour name, transparent, #rrggbb or #rrggbbaa."},

@@ -103,6 +103,7 @@ typedef struct ip_decode_options {
     bool thorough;          // pass over a JPEG's scans even where nothing hints at more behind them
     ip_isa isa;
     bool palette_indices; // a palette image becomes one channel of its indices
+    bool keep_depth;      // samples of 9 to 16 bits become IP_U16, with their stored values
 } ip_decode_options;
 
 // Refuses a file by its first IP_TELLING_BYTES, or all of a shorter one, with the message that ip_read_header would

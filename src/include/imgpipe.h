@@ -125,6 +125,9 @@ typedef struct imgpipe_options {
     /* Overrules `quality`, as text like the command's -q: "80,avif=55". "keep" gives a JPEG its source's tables and
      * subsampling. */
     const char *qualities;
+
+    /* Samples of 9 to 16 bits are read as IMGPIPE_U16, with their stored values, and not reduced to 8. */
+    bool keep_depth;
 } imgpipe_options;
 
 /* ---- Pipelines -------------------------------------------------------------------------------------------------- */
@@ -135,6 +138,10 @@ typedef struct imgpipe_pipeline imgpipe_pipeline;
 /* Reads text such as "gray blur:3 resize:fit=512,filter=bicubic", and any file that a stage names. After a mistake the
  * message points at it. */
 imgpipe_status imgpipe_pipeline_parse(imgpipe_context *context, const char *text, imgpipe_pipeline **pipeline);
+
+/* The same for use with these options: with `keep_depth`, levels in parameters run to 65535. */
+imgpipe_status imgpipe_pipeline_parse_for(imgpipe_context *context, const char *text, const imgpipe_options *options,
+                                          imgpipe_pipeline **pipeline);
 void imgpipe_pipeline_free(imgpipe_pipeline *pipeline);
 
 /* Whether it has a stage that measures, such as `histogram`. */
@@ -142,7 +149,7 @@ bool imgpipe_pipeline_measures(const imgpipe_pipeline *pipeline);
 
 /* ---- Pixels ----------------------------------------------------------------------------------------------------- */
 
-typedef enum imgpipe_sample { IMGPIPE_U8 = 0, IMGPIPE_F16 = 1, IMGPIPE_F32 = 2 } imgpipe_sample;
+typedef enum imgpipe_sample { IMGPIPE_U8 = 0, IMGPIPE_F16 = 1, IMGPIPE_F32 = 2, IMGPIPE_U16 = 3 } imgpipe_sample;
 
 #define IMGPIPE_PADDING 80
 
@@ -152,7 +159,7 @@ typedef struct imgpipe_image {
     size_t stride; /* bytes from one row to the next; 0 when the rows touch */
     int width, height;
     int channels;          /* 1 gray, 2 gray and alpha, 3 RGB, 4 RGBA; alpha is not premultiplied */
-    imgpipe_sample sample; /* floats come from the stage `normalize` */
+    imgpipe_sample sample; /* in the machine's byte order; floats come from the stage `normalize` */
     bool planar;           /* from the stage `planar`: row y of channel c is row c * height + y */
 
     /* Promises that IMGPIPE_PADDING bytes after the last sample may be read. Where `pixels` and `stride` are multiples
@@ -168,10 +175,10 @@ size_t imgpipe_image_bytes(const imgpipe_image *image);
 imgpipe_status imgpipe_result_shape(imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                     const imgpipe_image *source, const imgpipe_options *options, imgpipe_image *target);
 
-/* Runs a pipeline on the CPU. `source` is 8-bit and not planar. `target` has the shape that imgpipe_result_shape gives,
- * or is NULL to only measure. It may overlap `source`, and the bytes between its rows are left alone. Bare pixels have
- * no profile, so the stage `srgb` does nothing here. They have no name either, so random stages draw by the seed
- * alone. `require` may answer IMGPIPE_DROPPED. */
+/* Runs a pipeline on the CPU. `source` is 8-bit or 16-bit, and not planar. `target` has the shape that
+ * imgpipe_result_shape gives, or is NULL to only measure. It may overlap `source`, and the bytes between its rows are
+ * left alone. Bare pixels have no profile, so the stage `srgb` does nothing here. They have no name either, so random
+ * stages draw by the seed alone. `require` may answer IMGPIPE_DROPPED. */
 imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *pipeline, const imgpipe_image *source,
                              const imgpipe_image *target, const imgpipe_options *options);
 
@@ -198,8 +205,8 @@ imgpipe_status imgpipe_measurements(imgpipe_context *context, const char **json)
 /* A decoded file: its pixels and its metadata. */
 typedef struct imgpipe_picture imgpipe_picture;
 
-/* Recognises the format by content, and gives upright 8-bit pixels in host memory. `name` may be NULL; its suffix
- * serves for formats without a signature, such as TGA. */
+/* Recognises the format by content, and gives upright pixels in host memory, 8-bit without `keep_depth`. `name` may be
+ * NULL; its suffix serves for formats without a signature, such as TGA. */
 imgpipe_status imgpipe_decode(imgpipe_context *context, const void *file, size_t size, const char *name,
                               const imgpipe_options *options, imgpipe_picture **picture);
 void imgpipe_picture_free(imgpipe_picture *picture);
@@ -217,7 +224,8 @@ const char *imgpipe_note_text(uint32_t note);
 bool imgpipe_note_is_loss(uint32_t note);
 
 /* Makes a file of `options->format` from pixels in host memory; free it with imgpipe_free. Alpha is flattened where the
- * format has none, and only "npy" holds floats. The metadata comes from `original`, which may be NULL. */
+ * format has none. "png", "tiff", "pnm" and "npy" hold 16 bits, and only "npy" floats. The metadata comes from
+ * `original`, which may be NULL. */
 imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_image *image, const imgpipe_picture *original,
                               const imgpipe_options *options, void **file, size_t *size);
 void imgpipe_free(void *memory);
@@ -257,6 +265,10 @@ typedef struct imgpipe_file {
      * the first that was made. When one cannot be made there is an `error`, and the others may still be there. */
     const imgpipe_output *const *outputs;
     size_t output_count;
+
+    /* With `pages`, from 1: each page is told by itself. A file that fails is told once, with the page at fault or 0.
+     */
+    int page;
 } imgpipe_file;
 
 typedef struct imgpipe_progress {
@@ -316,6 +328,8 @@ typedef struct imgpipe_job {
     const char *const *variants; /* each as "NAME=STAGES", which follow the pipeline's and give STEM-NAME.SUFFIX */
     size_t variant_count;
     bool keep_time;
+
+    const char *pages; /* "all", "3", "2-5" or "2-"; NULL reads the first, as of a file that has no others */
 } imgpipe_job;
 
 typedef struct imgpipe_timing {
@@ -340,6 +354,8 @@ typedef struct imgpipe_summary {
     size_t repeats;          /* inputs that were named again, and taken once */
     size_t outputs;          /* the pictures that this run wrote */
     size_t grown;            /* those that are larger than their input, where `optimize` is off and could help */
+    size_t pages;            /* with `pages`: those that this run did, of the inputs that are `done` */
+    size_t dropped_pages;    /* and those that it left out of them */
 } imgpipe_summary;
 
 /* Takes every input through the pipeline. A bad input fails alone: the status is still IMGPIPE_OK, and `on_file` and
@@ -410,7 +426,8 @@ typedef struct imgpipe_request {
     /* With these, an image that has only a path is the `sizes[i]` bytes from `offsets[i]` in that file, as in a tar. */
     const uint64_t *offsets;
 
-    /* Where `images[i]` is given, image i is those 8-bit pixels in host memory. They must last as a buffer does. */
+    /* Where `images[i]` is given, image i is those 8-bit or 16-bit pixels in host memory. They must last as a buffer
+     * does. */
     const imgpipe_image *const *images;
 
     /* Beside the seed, key i alone decides what random stages draw for image i. Without these it is i. */

@@ -221,7 +221,8 @@ static bool imply_hash(ip_job_options *options, ip_pipeline **hashing, ip_error 
         return true;
     ip_text text = {0};
     ip_text_format(&text, "phash %s", options->recipe.pipeline->text);
-    bool good = (!text.failed || ip_fail_memory(error)) && (*hashing = ip_pipeline_parse(text.data, error));
+    bool good = (!text.failed || ip_fail_memory(error)) &&
+                (*hashing = ip_pipeline_parse_for_depth(text.data, options->recipe.pipeline->keeps_depth, error));
     ip_text_free(&text);
     options->recipe.pipeline = *hashing;
     options->hash_is_implied = true;

@@ -22,6 +22,11 @@ typedef struct ip_variant {
     const ip_pipeline *pipeline; // from ip_pipeline_join: the recipe's stages, and then its own
 } ip_variant;
 
+// From 1, and up to the file's last page at most. Zeroed, no pages are asked for, and a file is its first picture.
+typedef struct ip_page_range {
+    int first, last;
+} ip_page_range;
+
 // An image has an output for each variant in each format, numbered with the formats running fastest.
 typedef struct ip_recipe {
     const ip_pipeline *pipeline;
@@ -34,7 +39,9 @@ typedef struct ip_recipe {
     ip_metadata_policy metadata;
     bool keep_orientation;
     bool palette_indices; // a palette image is read as one channel of its indices
-    uint64_t seed;        // for random stages
+    bool keep_depth;      // samples of 9 to 16 bits are read as IP_U16
+    ip_page_range pages;
+    uint64_t seed; // for random stages
     ip_color background;
     bool background_was_given;
     uint64_t max_pixels;

@@ -20,6 +20,7 @@ typedef struct ip_work {
     ip_format output_format;   // unless the recipe lists formats; IP_FORMAT_NONE: decode and measure only
     const char *output_suffix; // of the output's name, without the dot, in any letter case; may be NULL
     bool replaces_input;       // keeps all metadata by default, and fails rather than lose what it cannot carry
+    bool keeps_depth;          // whatever the recipe says
     uint64_t draw_key;         // the client's number for this image; with the recipe's seed it decides every draw
     ip_output_set skipped;     // outputs that are not to be made; at least one must be left
 
@@ -32,9 +33,9 @@ typedef struct ip_work {
     ip_changes changes; // by the plan, as is all down to `shape`
     const char *drawn;  // the whole pipeline as plain stages; NULL if it has no random ones
     int upright_width, upright_height;
-    ip_geometry geometry; // from the upright source to the result
+    ip_geometry geometry;        // from the upright source to the result
     ip_geometry stored_geometry; // from the source as it is stored
-    bool only_moved; // turned or cropped at most, with nothing filled in
+    bool only_moved;             // turned or cropped at most, with nothing filled in
     ip_shape shape;
     ip_ran ran;
     ip_measurement measurements[IP_MAX_REPORTS]; // by report slot

@@ -14,6 +14,7 @@ static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *
                                .thorough = work->replaces_input || recipe->metadata == IP_METADATA_ALL ||
                                            recipe->metadata == IP_METADATA_PUBLIC,
                                .palette_indices = recipe->palette_indices,
+                               .keep_depth = recipe->keep_depth || work->keeps_depth,
                                .isa = recipe->isa};
 }
 

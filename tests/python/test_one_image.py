@@ -58,7 +58,7 @@ def test_load_turns_upright_unless_told_not_to():
         (np.zeros((4, 4, 3), np.float32), {}, TypeError, "must be uint8, not float32"),
         (np.zeros((3, 8, 8), np.uint8), {}, ValueError, r"\(3, 8, 8\)"),
         (np.zeros((0, 8), np.uint8), {}, ValueError, r"\(0, 8, 1\)"),
-        (Image.new("I;16", (2, 2)), {}, TypeError, "I;16"),
+        (Image.new("I", (2, 2)), {}, TypeError, "mode I "),
         (noise(8, 8), {"max_pixels": 63}, imgpipe.ImageError, "limit"),
         (noise(8, 8), {"stages": "blurr:3"}, ValueError, "did you mean 'blur'"),
         (noise(8, 8), {"thread": 2}, TypeError, "did you mean 'threads'"),

@@ -203,7 +203,7 @@ static void read_outcome(reader *line, ip_outcome *outcome) {
     outcome->shape.width = (int)next_in_range(line, 1, IP_MAX_SIDE);
     outcome->shape.height = (int)next_in_range(line, 1, IP_MAX_SIDE);
     outcome->shape.channels = (int)next_in_range(line, 1, IP_MAX_CHANNELS);
-    outcome->shape.sample = (ip_sample)next_in_range(line, IP_U8, IP_F32);
+    outcome->shape.sample = (ip_sample)next_in_range(line, IP_U8, IP_U16);
     outcome->shape.layout = (ip_layout)next_in_range(line, IP_INTERLEAVED, IP_PLANAR);
     outcome->notes = (uint32_t)next_in_range(line, 0, UINT32_MAX);
     outcome->ran.decode = (ip_place)next_in_range(line, IP_RAN_NOWHERE, IP_RAN_ON_GPU);

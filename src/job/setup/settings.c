@@ -28,6 +28,8 @@ static void describe_later_settings(const ip_job_options *options, ip_text *text
         ip_text_format(text, "seed=%" PRIu64 " ", options->recipe.seed);
     if (options->recipe.palette_indices)
         ip_text_add(text, "palette=indices ");
+    if (options->recipe.keep_depth)
+        ip_text_add(text, "depth=keep ");
     if (options->recipe.encode.perceptual)
         ip_text_add(text, "tune=perceptual ");
     if (options->recipe.encode.optimize)
@@ -116,8 +118,9 @@ static bool sections_agree(const char *earlier, const char *current) {
         return false;
     size_t options_length = (size_t)(strstr(current, PIPELINE_KEY) - current) + strlen(PIPELINE_KEY);
     ip_error ignored;
-    ip_pipeline *pipeline =
-        strncmp(earlier, current, options_length) == 0 ? ip_pipeline_parse(earlier + options_length, &ignored) : NULL;
+    ip_pipeline *pipeline = strncmp(earlier, current, options_length) == 0
+                                ? ip_pipeline_parse_for_depth(earlier + options_length, true, &ignored)
+                                : NULL;
     if (!pipeline)
         return false;
     ip_text spelled = {0};

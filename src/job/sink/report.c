@@ -142,6 +142,8 @@ void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *d
     add_number(json, ",\"status\":\"ok\",\"width\":", (uint64_t)file->shape.width);
     add_number(json, ",\"height\":", (uint64_t)file->shape.height);
     add_number(json, ",\"channels\":", (uint64_t)file->shape.channels);
+    if (file->shape.sample == IP_U16)
+        ip_text_add(json, ",\"depth\":16");
     add_place(json, ",\"ran\":{\"decode\":", file->ran.decode);
     add_place(json, ",\"stages\":", file->ran.stages);
     add_place(json, ",\"encode\":", file->ran.encode);

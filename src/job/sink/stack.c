@@ -153,6 +153,11 @@ static void describe_shape(ip_shape shape, char text[48]) {
 
 static bool refuse_shape(const ip_stack *stack, ip_shape shape, ip_error *error) {
     char own[48], wanted[48];
+    if (shape.sample != stack->shape.sample)
+        return ip_fail(
+            error, IP_ERROR_INPUT,
+            "its samples have %d bits, and the stack's %d; the stage depth:8 or normalize gives every image one type",
+            8 * ip_sample_bytes(shape.sample), 8 * ip_sample_bytes(stack->shape.sample));
     describe_shape(shape, own);
     describe_shape(stack->shape, wanted);
     return ip_fail(error, IP_ERROR_INPUT, "its shape %s differs from the stack's %s; %s", own, wanted,

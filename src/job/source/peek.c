@@ -29,6 +29,7 @@ bool ip_peek_header(const ip_input *input, const ip_recipe *recipe, size_t most_
     ip_decode_options options = {.max_pixels = recipe->max_pixels,
                                  .named_format = input->format,
                                  .palette_indices = recipe->palette_indices,
+                                 .keep_depth = recipe->keep_depth,
                                  .isa = recipe->isa};
     ip_bytes bytes;
     ip_error ignored;

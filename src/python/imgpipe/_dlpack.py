@@ -84,22 +84,23 @@ def _owner_of_copy_stream(gpu: int) -> Buffer:
     return Buffer(gpu, 0)
 
 
-def download(array: Any, gpu: int) -> NDArray[np.uint8]:
-    """A host copy of another library's 8-bit array, after the work that makes it."""
+def download(array: Any, gpu: int) -> NDArray[Any]:
+    """A host copy of another library's 8-bit or 16-bit array, after the work that makes it."""
     stream = _owner_of_copy_stream(gpu).stream
     with current_gpu(gpu):
         capsule = array.__dlpack__(stream=stream)
         tensor = _tensor_in(capsule)
-        if (tensor.code, tensor.bits, tensor.lanes) != (_UNSIGNED, 8, 1):
-            raise TypeError(f"an image's samples must be uint8, not {getattr(array, 'dtype', 'this type')}")
+        if (tensor.code, tensor.lanes) != (_UNSIGNED, 1) or tensor.bits not in (8, 16):
+            raise TypeError(f"an image's samples must be uint8 or uint16, not {getattr(array, 'dtype', 'this type')}")
         shape = tensor.shape[: tensor.ndim]
-        dense = np.empty(shape, np.uint8)
+        dense = np.empty(shape, f"uint{tensor.bits}")
         if dense.size == 0:
             return dense
-        strides = tensor.strides[: tensor.ndim] if tensor.strides else dense.strides
+        size = dense.itemsize
+        strides = [size * step for step in tensor.strides[: tensor.ndim]] if tensor.strides else dense.strides
         reaches = [(side - 1) * stride for side, stride in zip(shape, strides, strict=True)]
-        span = np.empty(sum(map(abs, reaches)) + 1, np.uint8)
+        span = np.empty(sum(map(abs, reaches)) + size, np.uint8)
         lowest = sum(reach for reach in reaches if reach < 0)
         start = tensor.data + tensor.byte_offset + lowest
         call(library.imgpipe_copy_from_gpu, span.ctypes.data, start, span.size, True, stream)
-    return np.ndarray(shape, np.uint8, span, -lowest, strides)
+    return np.ndarray(shape, dense.dtype, span, -lowest, strides)

@@ -105,7 +105,7 @@ class Engine:
 
     def _start_afresh(self) -> None:
         self._process, self._lock = os.getpid(), threading.RLock()
-        self._pipeline = parse_pipeline(self._stages)
+        self._pipeline = parse_pipeline(self._stages, self._members[0].get("keep_depth", False))
         self._handle: Handle | None = None
         self._pool: Pool | None = None  # with a GPU
         self._host_pool = HostPool()

@@ -63,7 +63,8 @@ def run(inputs: Path | Iterable[Path], output: Path | None = None, stages: str =
         if cause := file[0].error:
             failures.append(ImageError(os.fsdecode(file[0].input), text_of(cause)))
 
-    names, pipeline, found = _options.string_array(inputs), parse_pipeline(stages), POINTER(_library.Summary)()
+    pipeline = parse_pipeline(stages, image_members.get("keep_depth", False))
+    names, found = _options.string_array(inputs), POINTER(_library.Summary)()
     job = Job(inputs=names, input_count=len(names), on_file=OnFile(on_file), **job_members)
     job.output = None if output is None else c_string(output)
     arguments = pipeline, byref(job), byref(Options(**image_members)), byref(found)

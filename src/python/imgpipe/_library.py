@@ -12,7 +12,8 @@ from ._errors import DeviceError, ImageError
 
 OK, USAGE, INPUT, MEMORY, OUTPUT, DEVICE, CANCELLED, DROPPED = range(8)
 INTO_HOST_TENSOR, INTO_GPU_TENSOR = 2, 3
-SAMPLES = ("uint8", "float16", "float32")
+SAMPLES = ("uint8", "float16", "float32", "uint16")
+SOURCE_SAMPLES = ("uint8", "uint16")
 
 
 def _members(kind: Any, names: str) -> list[tuple[str, Any]]:
@@ -36,6 +37,7 @@ class Options(Sized):
         *_members(c_bool, "palette_indices optimize"),
         *_members(c_int, "tune dpi"),
         ("qualities", c_char_p),
+        ("keep_depth", c_bool),
     )
 
 
@@ -84,6 +86,7 @@ class Job(Sized):
         ("variants", POINTER(c_char_p)),
         ("variant_count", c_size_t),
         ("keep_time", c_bool),
+        ("pages", c_char_p),
     )
 
 
@@ -103,7 +106,7 @@ class Summary(ctypes.Structure):
         ("timings", POINTER(POINTER(Timing))),
         ("timing_count", c_size_t),
         ("gpu_failure", c_char_p),
-        *_members(c_size_t, "archives repeats outputs grown"),
+        *_members(c_size_t, "archives repeats outputs grown pages dropped_pages"),
     )
 
 
@@ -160,7 +163,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "free": (None, _P),
     "note_text": (c_char_p, c_uint32),
     "format_of_name": (c_char_p, c_char_p),
-    "pipeline_parse": (c_int, _P, c_char_p, _P),
+    "pipeline_parse_for": (c_int, _P, c_char_p, _P, _P),
     "pipeline_free": (None, _P),
     "encode": (c_int, _P, _P, _P, _P, _P, _P),
     "run": (c_int, _P, _P, _P, _P, _P),
@@ -241,10 +244,11 @@ class Handle:
         call(make, *arguments, ctypes.byref(pointer))
 
 
-def parse_pipeline(stages: str) -> Handle:
+def parse_pipeline(stages: str, keep_depth: bool = False) -> Handle:
     if not isinstance(stages, str):
         raise TypeError(f"the stages are text such as 'rgb resize:fit=512', not {type(stages).__name__}")
-    return Handle(library.imgpipe_pipeline_parse, library.imgpipe_pipeline_free, c_string(stages))
+    options = ctypes.byref(Options(keep_depth=keep_depth))
+    return Handle(library.imgpipe_pipeline_parse_for, library.imgpipe_pipeline_free, c_string(stages), options)
 
 
 def note_texts(notes: int) -> list[str]:

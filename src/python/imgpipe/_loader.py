@@ -69,7 +69,8 @@ class Loader:
 
         self.stages = stages
         if channels_last:
-            parse_pipeline(stages)  # so that a message points into the caller's own text
+            # So that a message points into the caller's own text.
+            parse_pipeline(stages, options.get("depth") == "keep")
             stages = re.sub(r"(^|\s)planar\s*$", "", stages)
         self._engine = Engine(stages, device, to, options)
         self._engine.check()

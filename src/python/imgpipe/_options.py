@@ -91,6 +91,7 @@ _BYTES = _amount(1024, "I?B")
 READING: dict[str, Reader] = {
     "no_orient": _flag("keep_orientation"),
     "palette": lambda name, value: {"palette_indices": bool(one_of(name, value, "indices"))},
+    "depth": lambda name, value: {"keep_depth": one_of(name, value, "8", "keep") == "keep"},
 }
 PROCESSING: dict[str, Reader] = {"background": _text, "threads": _number(1, 1024), "max_pixels": _amount(1000, "P")}
 WRITING: dict[str, Reader] = {

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _dlpack
-from ._library import SAMPLES, Image, Request
+from ._library import SAMPLES, SOURCE_SAMPLES, Image, Request
 
 Path = str | os.PathLike[str]
 _PILLOW_MODES = ("L", "LA", "RGB", "RGBA")
@@ -29,8 +29,10 @@ class Items(NamedTuple):
 
 
 def _from_pillow(image: Any) -> Any:
-    if image.mode == "F" or image.mode.startswith("I"):
-        raise TypeError(f"a Pillow image must have 8-bit samples, and the mode {image.mode} has not")
+    if image.mode.startswith("I;16"):
+        return np.asarray(image).astype(np.uint16, copy=False)
+    if image.mode in ("F", "I"):
+        raise TypeError(f"a Pillow image must have 8-bit or 16-bit samples, and the mode {image.mode} has not")
     if image.mode in _PILLOW_MODES and "transparency" not in image.info:
         return image
     gray = image.mode in ("1", "L", "La")
@@ -101,7 +103,7 @@ def _any_source(source: Any) -> Items:
         array = np.ascontiguousarray(array)
         table[0, SIZE], table[0, BUFFER] = array.size, array.ctypes.data
         return Items(table, array)
-    image, array = describe(array, SAMPLES[:1])
+    image, array = describe(array, SOURCE_SAMPLES)
     table[0, IMAGE] = addressof(image)
     return Items(table, (image, array))
 
