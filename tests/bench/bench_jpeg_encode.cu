@@ -2,8 +2,10 @@
 //
 //     bench_jpeg_encode [--seconds S] FOLDER...
 //
-// Each encoder runs with several thread counts, and its best one counts.
+// Each encoder runs with several thread counts, and its best one counts. imgpipe also runs with --optimize and with
+// --tune perceptual.
 #include "bench/codec_bench.cuh"
+#include "codec/jpeg/fitted_codes.h"
 #include "gpu/batch.h"
 #include "support/fill_gpu.h"
 
@@ -16,7 +18,21 @@ namespace {
 constexpr size_t DISTINCT_FILES = 32;
 constexpr double BATCH_PIXELS = 48e6;
 constexpr ip_metadata NO_METADATA = {};
-constexpr ip_encode_options OPTIONS = {IP_FORMAT_JPEG, 90, IP_SUBSAMPLING_420, false, false, 0, {}, 1};
+constexpr int QUALITY = 90;
+
+enum Mode { DEFAULT, OPTIMIZED, PERCEPTUAL, MODES };
+const char *const MODE_NAMES[MODES] = {"imgpipe", "imgpipe --optimize", "imgpipe --tune perceptual"};
+
+// On the CPU the default comes from libjpeg-turbo, and the others from imgpipe's faster encoder.
+ip_encode_options options_of(int mode) {
+    ip_encode_options options = {};
+    options.format = IP_FORMAT_JPEG;
+    options.quality = QUALITY;
+    options.isa = mode == DEFAULT ? IP_ISA_BASELINE : ip_isa_detect();
+    options.optimize = mode != DEFAULT;
+    options.perceptual = mode == PERCEPTUAL;
+    return options;
+}
 
 std::vector<uint8_t> joined(const ip_encoded &file) {
     std::vector<uint8_t> bytes;
@@ -27,25 +43,29 @@ std::vector<uint8_t> joined(const ip_encoded &file) {
 
 struct Source {
     ip_image on_device;
-    std::vector<uint8_t> expected; // libjpeg-turbo's file
+    std::vector<uint8_t> expected[MODES]; // the CPU's files
 };
 
 Source upload(const std::vector<uint8_t> &bytes) {
     ip_bytes file = {bytes.data(), bytes.size()};
-    ip_decode_options options = {UINT32_MAX, IP_FORMAT_JPEG, false, ip_isa_detect()};
+    ip_decode_options options = {UINT32_MAX, IP_FORMAT_JPEG, false, ip_isa_detect(), false};
     ip_arena arena = {};
     ip_header header;
     ip_image image;
-    ip_encoded encoded = {};
     ip_error error;
     require(ip_read_header(file, &options, &arena, &header, &error) &&
                 ip_image_allocate(&image, header.shape, &arena, &error) &&
-                ip_decode(file, &options, &arena, &header, &image, &error) &&
-                ip_encode(&image, &NO_METADATA, &OPTIONS, &arena, &encoded, &error),
+                ip_decode(file, &options, &arena, &header, &image, &error),
             error);
     if (image.shape.channels != 3)
         give_up("the pictures must be in colour");
-    Source source = {image, joined(encoded)};
+    Source source = {image, {}};
+    for (int mode = 0; mode < MODES; mode++) {
+        ip_encode_options encoding = options_of(mode);
+        ip_encoded encoded = {};
+        require(ip_encode(&image, &NO_METADATA, &encoding, &arena, &encoded, &error), error);
+        source.expected[mode] = joined(encoded);
+    }
     size_t size = ip_image_bytes(image.shape);
     require(cudaMalloc(&source.on_device.pixels, size + IP_READ_SLACK));
     require(cudaMemcpy(source.on_device.pixels, image.pixels, size, cudaMemcpyHostToDevice));
@@ -57,9 +77,10 @@ using Batch = std::vector<const Source *>;
 
 class ImgpipeEncoder : public Worker {
   public:
-    explicit ImgpipeEncoder(const Batch &batch) : sources(batch), jobs(batch.size()), files(batch.size()) {
+    ImgpipeEncoder(const Batch &batch, int chosen)
+        : mode(chosen), options(options_of(chosen)), sources(batch), jobs(batch.size()), files(batch.size()) {
         for (const Source *source : sources)
-            expected_bytes += ip_gpu_rounded(source->expected.size());
+            expected_bytes += ip_gpu_rounded(largest_body(*source));
         require(ip_gpu_queue_open(&queue, 0, &error), error);
     }
 
@@ -78,7 +99,7 @@ class ImgpipeEncoder : public Worker {
             jobs[i].outcome = device_outcomes + i;
         }
         fill_on_gpu(&queue, device_outcomes, 0, outcome_bytes);
-        ip_gpu_jpeg_encoder.enqueue(&queue, &OPTIONS, jobs.data(), static_cast<int>(jobs.size()));
+        ip_gpu_jpeg_encoder.enqueue(&queue, &options, jobs.data(), static_cast<int>(jobs.size()));
         ip_gpu_copy_down(&queue, outcomes, device_outcomes, outcome_bytes);
         require(ip_gpu_wait(&queue, &error), error);
         fetch_files(outcomes);
@@ -87,17 +108,21 @@ class ImgpipeEncoder : public Worker {
 
     void check() override {
         for (size_t i = 0; i < files.size(); i++)
-            if (joined(files[i]) != sources[i]->expected)
-                give_up("imgpipe's file differs from libjpeg-turbo's");
+            if (joined(files[i]) != sources[i]->expected[mode])
+                give_up("the GPU's file differs from the CPU's");
     }
 
   private:
+    size_t largest_body(const Source &source) const {
+        return source.expected[mode].size() + sizeof(ip_jpeg_fitted_codes);
+    }
+
     void reserve(size_t outcome_bytes) {
         ip_gpu_need total = {outcome_bytes + expected_bytes, outcome_bytes + expected_bytes};
         for (size_t i = 0; i < jobs.size(); i++) {
             ip_gpu_need need;
             jobs[i].source = sources[i]->on_device;
-            if (!ip_gpu_jpeg_encoder.accepts(jobs[i].source.shape, &OPTIONS, &jobs[i].room, &need))
+            if (!ip_gpu_jpeg_encoder.accepts(jobs[i].source.shape, &options, &jobs[i].room, &need))
                 give_up("a picture is too large for JPEG");
             total.device_bytes += need.device_bytes + jobs[i].room;
             total.pinned_bytes += need.pinned_bytes;
@@ -113,7 +138,7 @@ class ImgpipeEncoder : public Worker {
         size_t total = 0;
         for (size_t i = 0; i < jobs.size(); i++) {
             size_t size = outcomes[i].body_size;
-            if (outcomes[i].encoder_rejected || size > sources[i]->expected.size())
+            if (outcomes[i].encoder_rejected || size > largest_body(*sources[i]))
                 give_up("imgpipe rejected a picture, or wrote too much");
             bodies[i] = {jobs[i].body, size};
             files[i].body = {host + total, size};
@@ -124,10 +149,12 @@ class ImgpipeEncoder : public Worker {
         require(ip_gpu_wait(&queue, &error), error);
         ip_arena_reset(&arena);
         for (size_t i = 0; i < jobs.size(); i++)
-            require(ip_gpu_jpeg_encoder.frame(jobs[i].source.shape, &NO_METADATA, &OPTIONS, &arena, &files[i], &error),
+            require(ip_gpu_jpeg_encoder.frame(jobs[i].source.shape, &NO_METADATA, &options, &arena, &files[i], &error),
                     error);
     }
 
+    int mode;
+    ip_encode_options options;
     size_t expected_bytes = 0;
     Batch sources;
     std::vector<ip_gpu_encoding> jobs;
@@ -142,13 +169,13 @@ class NvjpegEncoder : public Worker {
   public:
     NvjpegEncoder(nvjpegHandle_t handle, const Batch &batch) : library(handle), sources(batch) {
         for (const Source *source : sources)
-            room = std::max(room, 2 * source->expected.size());
+            room = std::max(room, 2 * source->expected[DEFAULT].size());
         for (Lane &lane : lanes) {
             require(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking));
             require(cudaMallocHost(&lane.file, room));
             require(nvjpegEncoderStateCreate(library, &lane.state, lane.stream));
             require(nvjpegEncoderParamsCreate(library, &lane.settings, lane.stream));
-            require(nvjpegEncoderParamsSetQuality(lane.settings, OPTIONS.quality, lane.stream));
+            require(nvjpegEncoderParamsSetQuality(lane.settings, QUALITY, lane.stream));
             require(nvjpegEncoderParamsSetOptimizedHuffman(lane.settings, 0, lane.stream));
             require(nvjpegEncoderParamsSetSamplingFactors(lane.settings, NVJPEG_CSS_420, lane.stream));
         }
@@ -178,7 +205,7 @@ class NvjpegEncoder : public Worker {
     // Its bytes are its own, so only their number and their end can be held against libjpeg-turbo's.
     void check() override {
         const Lane &lane = lanes[0];
-        double ratio = static_cast<double>(lane.size) / static_cast<double>(lane.source->expected.size());
+        double ratio = static_cast<double>(lane.size) / static_cast<double>(lane.source->expected[DEFAULT].size());
         if (ratio < 0.9 || ratio > 1.1 || memcmp(lane.file + lane.size - 2, "\xFF\xD9", 2) != 0)
             give_up("nvJPEG's file is not like libjpeg-turbo's");
     }
@@ -217,10 +244,10 @@ class NvjpegEncoder : public Worker {
 
 struct Folder {
     std::vector<Source> sources;
-    double mean_pixels = 0, mean_bytes = 0;
+    double mean_pixels = 0, mean_bytes[MODES] = {};
 };
 
-double best_rate(const char *name, const Folder &folder, size_t batch_size, double seconds,
+double best_rate(const char *name, int mode, const Folder &folder, size_t batch_size, double seconds,
                  const std::function<std::unique_ptr<Worker>(const Batch &)> &make_worker) {
     double best = 0;
     for (int threads : {1, 4, 16}) {
@@ -231,7 +258,7 @@ double best_rate(const char *name, const Folder &folder, size_t batch_size, doub
             return make_worker(batch);
         });
         printf("| %s | %d | %.0f | %.1f | %.1f |\n", name, threads, rate, rate * folder.mean_pixels / 1e9,
-               rate * folder.mean_bytes / 1e9);
+               rate * folder.mean_bytes[mode] / 1e9);
         fflush(stdout);
         best = std::max(best, rate);
     }
@@ -246,19 +273,25 @@ void time_folder(const char *path, nvjpegHandle_t library, double seconds) {
         const Source &source = folder.sources.emplace_back(upload(files[folder.sources.size() % files.size()]));
         ip_shape shape = source.on_device.shape;
         folder.mean_pixels += 1.0 * shape.width * shape.height;
-        folder.mean_bytes += static_cast<double>(source.expected.size());
+        for (int mode = 0; mode < MODES; mode++)
+            folder.mean_bytes[mode] += static_cast<double>(source.expected[mode].size());
     }
     folder.mean_pixels /= static_cast<double>(folder.sources.size());
-    folder.mean_bytes /= static_cast<double>(folder.sources.size());
+    for (double &bytes : folder.mean_bytes)
+        bytes /= static_cast<double>(folder.sources.size());
     size_t batch = std::clamp<size_t>(static_cast<size_t>(BATCH_PIXELS / folder.mean_pixels), 1, IP_MAX_BATCH);
 
     printf("\n%s: %.2f megapixels a file, %zu a batch\n\n", path, folder.mean_pixels / 1e6, batch);
     printf("| Encoder | Threads | Files/s | Gpixels/s | GB/s of JPEG |\n| --- | --- | --- | --- | --- |\n");
-    double ours = best_rate("imgpipe", folder, batch, seconds,
-                            [](const Batch &sources) { return std::make_unique<ImgpipeEncoder>(sources); });
-    double theirs = best_rate("nvJPEG", folder, batch, seconds,
+    double ours[MODES];
+    for (int mode = 0; mode < MODES; mode++)
+        ours[mode] = best_rate(MODE_NAMES[mode], mode, folder, batch, seconds,
+                               [&](const Batch &sources) { return std::make_unique<ImgpipeEncoder>(sources, mode); });
+    double theirs = best_rate("nvJPEG", DEFAULT, folder, batch, seconds,
                               [&](const Batch &sources) { return std::make_unique<NvjpegEncoder>(library, sources); });
-    printf("\nimgpipe is %.2f times as fast as nvJPEG.\n", ours / theirs);
+    printf("\nimgpipe is %.2f times as fast as nvJPEG.\n", ours[DEFAULT] / theirs);
+    printf("--optimize has %.0f%% of its rate, and --tune perceptual %.0f%%.\n", 100 * ours[OPTIMIZED] / ours[DEFAULT],
+           100 * ours[PERCEPTUAL] / ours[DEFAULT]);
     for (Source &source : folder.sources)
         cudaFree(source.on_device.pixels);
 }

@@ -53,7 +53,7 @@ static void keep_source(const ip_jpeg_source *source, bool turned, ip_jpeg_codin
 void ip_jpeg_choose_coding(int channels, const ip_encode_options *options, ip_jpeg_coding *coding) {
     coding->across = options->subsampling == IP_SUBSAMPLING_444 ? 1 : 2;
     coding->down = options->subsampling == IP_SUBSAMPLING_420 ? 2 : 1;
-    coding->perceptual_scale = options->perceptual ? ip_max(scale_of(options->quality), 1) : 0;
+    coding->perceptual_scale = options->perceptual ? scale_of(options->quality) + 1 : 0;
     if (options->perceptual)
         ip_jpeg_set_perceptual_steps(channels, coding);
     else if (ip_keeps_source_tables(options))

@@ -9,7 +9,7 @@ IP_BEGIN_C
 typedef struct ip_jpeg_coding {
     int across, down;     // luma blocks in an MCU
     int table_count;      // in the file; the last one serves the remaining components too
-    int perceptual_scale; // 0 for plain rounding; else the percentage by which the standard tables would be scaled
+    int perceptual_scale; // 0 for plain rounding; else one more than libjpeg's percentage for the quality
     uint16_t steps[IP_JPEG_MAX_COMPONENTS][IP_JPEG_BLOCK_AREA]; // by component, in zigzag order
 } ip_jpeg_coding;
 

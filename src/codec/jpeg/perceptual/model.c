@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { STEP_KNOTS = 7, ZONE_KNOTS = 3, USUAL_SCALE = 30 }; // libjpeg's scale at quality 85
+enum { STEP_KNOTS = 7, ZONE_KNOTS = 3, USUAL_SCALE = 31 }; // that of quality 85
 
 // Straight lines between knots, and level beyond them.
 static double curve_at(const double *places, const double *values, int count, double place) {
@@ -38,7 +38,7 @@ static const step_curve STEP_CURVES[IP_JPEG_MAX_COMPONENTS] = {
 // Without subsampling the standard tables look better, so these are finer to match.
 static double coarseness_of(int channels, const ip_jpeg_coding *coding) {
     int pixels = coding->across * coding->down;
-    double matching = channels == 1 ? 0.8 : pixels == 1 ? 0.77 : pixels == 2 ? 0.88 : 1;
+    double matching = channels == 1 ? 0.82 : pixels == 1 ? 0.77 : pixels == 2 ? 0.88 : 1;
     return matching * coding->perceptual_scale / USUAL_SCALE;
 }
 
@@ -106,7 +106,7 @@ static int32_t fixed(double value, int bits) {
 }
 
 void ip_jpeg_set_zones(const ip_jpeg_coding *coding, int component, ip_jpeg_zones *zones) {
-    enum { FULL_STRENGTH_SCALE = 6 }; // above quality 97 the steps run out, so the zones close instead
+    enum { FULL_STRENGTH_SCALE = 5 }; // above quality 98 the steps run out, so the zones close instead
     const zone_model *model = &ZONE_MODELS[component > 0];
     double strength = fmin((coding->perceptual_scale - 1.) / (FULL_STRENGTH_SCALE - 1), 1);
     double widening = model->coarseness_width * log((double)coding->perceptual_scale / USUAL_SCALE);

@@ -56,15 +56,15 @@ IP_SHARED void ip_jpeg_quantise_in_zones(const ip_jpeg_zones *zones, int *block)
     int flatness = ip_jpeg_flatness_of(zones, block), narrowest = 2 * IP_JPEG_HALF_STEP - zones->rounding;
     int dc = (ip_jpeg_size_of(block[0]) * zones->scales[0] + IP_JPEG_HALF_STEP) >> IP_JPEG_ZONE_BITS;
     block[0] = block[0] < 0 ? -dc : dc;
-    int run = 0;
+    int run_width = 0, run_growth = zones->run_growth;
     IP_JPEG_UNROLL
     for (int k = 1; k < IP_JPEG_BLOCK_AREA; k++) {
         // Scaled first: otherwise a GPU keeps every size since the flatness in a register of its own.
         int scaled = block[k] * zones->scales[k], size = ip_jpeg_size_of(scaled);
-        int width = zones->widths[k] + zones->growth[k] * flatness + zones->run_growth * run;
+        int width = zones->widths[k] + zones->growth[k] * flatness + run_width;
         bool stays = size >= ip_max(width, narrowest);
         int value = stays ? ip_min((size + zones->rounding) >> IP_JPEG_ZONE_BITS, IP_JPEG_LARGEST_AC) : 0;
         block[k] = scaled < 0 ? -value : value;
-        run = stays ? 0 : ip_min(run + 1, IP_JPEG_DEAREST_RUN);
+        run_width = stays ? 0 : ip_min(run_width + run_growth, IP_JPEG_DEAREST_RUN * run_growth);
     }
 }
