@@ -30,7 +30,7 @@ typedef struct step_curve {
 } step_curve;
 
 static const step_curve STEP_CURVES[IP_JPEG_MAX_COMPONENTS] = {
-    {{0, 1, 2, 3, 4.5, 7, 10}, {3.2, 4.7, 11.1, 10.9, 12.9, 14.4, 18.3}, {0.92, 0.89, 0.85, 0.87, 0.89, 0.94, 0.94}},
+    {{0, 1, 2, 3, 4.5, 7, 10}, {3.2, 4.7, 7.8, 9.8, 12.9, 14.4, 18.3}, {0.92, 0.89, 0.85, 0.87, 0.89, 0.94, 0.94}},
     {{0, 0.5, 1, 2, 3, 5, 10}, {2.2, 3.8, 6.7, 15.8, 20.5, 21.6, 28.3}, {1.13, 1.05, 0.98, 0.84, 0.85, 0.86, 0.88}},
     {{0, 0.5, 1, 2, 3, 5, 10}, {3.4, 4.7, 6.8, 10.8, 14.5, 16.6, 23.6}, {1.13, 1.05, 0.98, 0.84, 0.85, 0.86, 0.88}},
 };
@@ -71,8 +71,8 @@ typedef struct zone_model {
 static const double ZONE_FREQUENCIES[ZONE_KNOTS] = {1, 3, 7};
 
 static const zone_model ZONE_MODELS[2] = {
-    {.widths = {0.03, 0.1, 0.14},
-     .growth = {0.79, 1.24, 0.59},
+    {.widths = {0, 0.1, 0.14},
+     .growth = {0, 0.7, 0.59},
      .coarseness_width = 0.023,
      .run_width = 0.16,
      .rounding_width = 0.039,
