@@ -1,5 +1,5 @@
 // How an encoder's settings compare with those that made a file, and with each other.
-#include "codec/jpeg/coding.h"
+#include "codec/jpeg/choose_coding.h"
 
 #include <math.h>
 #include <string.h>

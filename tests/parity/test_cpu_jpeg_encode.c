@@ -1,4 +1,5 @@
 // imgpipe's own CPU encoder against libjpeg-turbo, which the baseline instruction set uses, byte for byte.
+#include "codec/jpeg/choose_coding.h"
 #include "codec/jpeg/encode/encoder.h"
 #include "support/file_bytes.h"
 #include "support/jpeg_options.h"

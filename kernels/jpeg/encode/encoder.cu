@@ -1,4 +1,5 @@
 // The host side of the JPEG encoder: which images it takes, their memory, and the order of the steps.
+#include "codec/jpeg/choose_coding.h"
 #include "codec/jpeg/head.h"
 #include "codec/jpeg/segments.h"
 #include "jpeg/encode/steps.cuh"

@@ -1,10 +1,7 @@
-// How a picture is sampled and quantised: what the encode options come to, for every JPEG encoder alike.
+// How a picture is sampled and quantised, for every JPEG encoder alike.
 #pragma once
 
-#include "codec/codec.h"
 #include "codec/jpeg/frame.h"
-
-IP_BEGIN_C
 
 typedef struct ip_jpeg_coding {
     int across, down;     // luma blocks in an MCU
@@ -13,9 +10,11 @@ typedef struct ip_jpeg_coding {
     uint16_t steps[IP_JPEG_MAX_COMPONENTS][IP_JPEG_BLOCK_AREA]; // by component, in zigzag order
 } ip_jpeg_coding;
 
-void ip_jpeg_choose_coding(int channels, const ip_encode_options *options, ip_jpeg_coding *coding);
-
 // Whether imgpipe's own encoders can write it. Only -q keep gives others: 4:1:1, or steps of more than 8 bits.
-bool ip_jpeg_coding_is_common(const ip_jpeg_coding *coding);
-
-IP_END_C
+static inline bool ip_jpeg_coding_is_common(const ip_jpeg_coding *coding) {
+    unsigned bits = 0;
+    for (int table = 0; table < coding->table_count; table++)
+        for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++)
+            bits |= coding->steps[table][k];
+    return bits <= UINT8_MAX && coding->across <= 2 && coding->down <= 2;
+}

@@ -1,6 +1,7 @@
 // The headers of the JPEG files that imgpipe writes.
 #pragma once
 
+#include "codec/codec.h"
 #include "codec/jpeg/coding.h"
 #include "codec/jpeg/fitted_codes.h"
 

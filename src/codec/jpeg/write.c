@@ -3,6 +3,7 @@
 #include "codec/jpeg/head.h"
 
 #include "codec/bytes.h"
+#include "codec/jpeg/choose_coding.h"
 #include "codec/jpeg/encode/encoder.h"
 #include "codec/jpeg/libjpeg.h"
 #include "codec/jpeg/perceptual/block.h"

@@ -1,6 +1,7 @@
 // imgpipe's own encoder for baseline JPEG, on processors with AVX2. It gives libjpeg-turbo's bytes.
 #pragma once
 
+#include "codec/codec.h"
 #include "codec/jpeg/coding.h"
 #include "codec/jpeg/fitted_codes.h"
 

@@ -1,4 +1,4 @@
-#include "codec/jpeg/coding.h"
+#include "codec/jpeg/choose_coding.h"
 
 #include "codec/bytes.h"
 #include "codec/jpeg/perceptual/model.h"
@@ -62,12 +62,4 @@ void ip_jpeg_choose_coding(int channels, const ip_encode_options *options, ip_jp
         scale_standard_steps(options->quality, coding);
     if (channels == 1)
         coding->across = coding->down = coding->table_count = 1;
-}
-
-bool ip_jpeg_coding_is_common(const ip_jpeg_coding *coding) {
-    unsigned bits = 0;
-    for (int table = 0; table < coding->table_count; table++)
-        for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++)
-            bits |= coding->steps[table][k];
-    return bits <= UINT8_MAX && coding->across <= 2 && coding->down <= 2;
 }
