@@ -165,6 +165,14 @@ def test_optimize_alone_keeps_the_pixels_in_no_more_bytes(policy, tmp_path, devi
     assert coded(results["4:2:0.jpg"].data) == coded(jpegtran(files["4:2:0.jpg"], "-optimize"))
 
 
+def test_optimize_adds_no_profile_for_what_exif_says(tmp_path):
+    adobe_rgb = Image.Exif()
+    adobe_rgb[0x8769] = {40961: 0xFFFF, 0xA005: {1: "R03"}}
+    files = {"a.jpg": photo(optimize=True, exif=adobe_rgb)}
+    assert "icc_profile" in convert(tmp_path, files, "--optimize", to=None)["a.jpg"].image.info
+    assert convert(tmp_path, files, "--optimize", "--metadata", "all", to=None)["a.jpg"].data == files["a.jpg"]
+
+
 def test_optimize_leaves_an_imperfect_turn_to_the_viewer(tmp_path, device):
     files = {f"{side}.jpg": photo(96, side, exif=b"Exif\0\0" + exif(6)) for side in (64, 75)}
     results = convert(tmp_path, files, "--optimize", to=None, device=device)

@@ -26,8 +26,9 @@ static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *opti
     ip_encoded written;
     ip_encode(&dot, &carried, &(ip_encode_options){.format = header.format, .quality = 1}, arena, &written, &error);
     ip_shape turned = {header.shape.height, header.shape.width, header.shape.channels};
-    ip_original original = {file, &header, filler ? (ip_geometry){0, 1, 0, 1, 0, 0} : ip_geometry_unmoved(),
-                            filler ? turned : header.shape};
+    ip_original original = {file, &header, ip_geometry_unmoved(), header.shape};
+    if (filler && header.format == IP_FORMAT_JPEG)
+        original = (ip_original){file, &header, {0, 1, 0, 1, 0, 0}, turned};
     ip_repack(&original, &carried, &(ip_encode_options){.format = header.format, .optimize = true}, arena, &written,
               &error);
     ip_arena_copy(arena, header.metadata.icc.data, header.metadata.icc.size); // shows a range that leaves the file

@@ -73,6 +73,12 @@ UNCHECKED int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
     return result;
 }
 
+// tjInitTransform loses its first allocations when a later one fails. Without frame pointers only its library shows.
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void) {
+    return "leak:libturbojpeg";
+}
+
 ssize_t write(int file, const void *bytes, size_t size) {
     return fails(WRITING) ? -1 : syscall(SYS_write, file, bytes, size);
 }
@@ -132,6 +138,7 @@ typedef struct scenario {
     const char *output, *pipeline;
     bool resumes; // the fault strikes a run that resumes a finished job with one more input
     bool has_variants;
+    bool is_lossless;
 } scenario;
 
 // True when every input was done.
@@ -150,7 +157,8 @@ static bool run(const scenario *job, bool resume) {
                            .variants = (const char *[]){"s=resize:3x2", "l="},
                            .variant_count = job->has_variants ? 2 : 0};
     // One thread for each input at most: libgomp, which would split an image, ends the process when memory runs out.
-    imgpipe_options options = {sizeof options, .threads = 2};
+    imgpipe_options options = {sizeof options, .threads = 2, .lossless = job->is_lossless,
+                               .progressive = job->is_lossless};
     imgpipe_pipeline *pipeline = NULL;
     const imgpipe_summary *summary;
     imgpipe_status status = imgpipe_pipeline_parse(context, job->pipeline, &pipeline);
@@ -260,6 +268,12 @@ static void test_variants_that_are_resumed(void **state) {
     try_scenario((scenario){"job/out", "blur", .resumes = true, .has_variants = true});
 }
 
+static void test_jpeg_without_loss(void **state) {
+    (void)state;
+    try_scenario((scenario){"job/in", "crop:8x7,x=0,y=0 transpose", .is_lossless = true});
+    try_scenario((scenario){"job/out", "", .is_lossless = true});
+}
+
 static void test_a_plot(void **state) {
     (void)state;
     try_scenario((scenario){"job/all.npy", "histogram:plot=job/plot.png"});
@@ -291,6 +305,7 @@ static void test_each_codec(void **state) {
     (void)state;
     static const imgpipe_options choices[] = {
         {.format = "jpeg", .progressive = true},
+        {.format = "jpeg", .optimize = true},
         {.format = "png", .png_level = 6},
 #ifdef IP_WITH_WEBP
         {.format = "webp"},
@@ -327,6 +342,7 @@ int main(void) {
         scratch_test(test_a_stack_that_is_resumed),
         scratch_test(test_in_place_and_resumed),
         scratch_test(test_variants_that_are_resumed),
+        scratch_test(test_jpeg_without_loss),
         scratch_test(test_a_plot),
         cmocka_unit_test(test_each_codec),
     };

@@ -3,6 +3,7 @@
 #include "codec/jpeg/head.h"
 #include "codec/jpeg/repack/coefficients.h"
 #include "codec/jpeg/segments.h"
+#include "codec/metadata/color_space.h"
 #include "codec/metadata/exif.h"
 
 #include <math.h>
@@ -129,6 +130,12 @@ static bool leave_out_jfif(ip_bytes *head, ip_arena *arena, ip_error *error) {
     return true;
 }
 
+static bool states_colors(ip_bytes exif) {
+    ip_directory first;
+    ip_color_space space;
+    return ip_directory_first(exif, &first) && ip_exif_color_space(&first, &space);
+}
+
 bool ip_jpeg_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
                     ip_arena *arena, ip_encoded *file, ip_error *error) {
     layout found = read_layout(original->file);
@@ -147,7 +154,13 @@ bool ip_jpeg_repack(const ip_original *original, const ip_metadata *metadata, co
     file->body = ip_bytes_from(scans, MARKER_SIZE);
     if (!ip_jpeg_write_metadata(original->shape, &stated, arena, &file->head, error))
         return false;
+    // A file that has grown does without the profile and the JFIF segment that its original did without.
     bool has_grown = options->optimize && ip_encoded_size(file) + stated.trailer.size > original->file.size;
+    if (has_grown && original->header->metadata.icc_is_derived && states_colors(stated.exif)) {
+        stated.icc = (ip_bytes){0};
+        if (!ip_jpeg_write_metadata(original->shape, &stated, arena, &file->head, error))
+            return false;
+    }
     return (found.takes_jfif && (found.has_jfif || stated.dpi_was_given || !has_grown)) ||
            leave_out_jfif(&file->head, arena, error);
 }
