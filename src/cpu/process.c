@@ -6,9 +6,13 @@
 
 // An encoded file is seldom larger than its pixels, but some encoders also keep a working copy of them.
 static size_t encoder_memory(const ip_recipe *recipe, ip_format format, ip_shape shape) {
-    bool copies = format == IP_FORMAT_WEBP || format == IP_FORMAT_AVIF || recipe->encode.progressive ||
-                  recipe->encode.lossless || recipe->encode.optimize;
-    return format == IP_FORMAT_NONE ? 0 : ip_image_bytes(shape) * (copies ? 4 : 1);
+    enum { AV1_COPIES = 8, OTHER_COPIES = 4, TRIAL_COPIES = 6 };
+    bool copies = format == IP_FORMAT_WEBP || recipe->encode.progressive || recipe->encode.lossless;
+    size_t count = format == IP_FORMAT_AVIF  ? AV1_COPIES
+                   : recipe->encode.optimize ? TRIAL_COPIES
+                   : copies                  ? OTHER_COPIES
+                                             : 1;
+    return format == IP_FORMAT_NONE ? 0 : ip_image_bytes(shape) * count;
 }
 
 // Nothing is freed until all outputs are delivered.

@@ -2,6 +2,7 @@
 #include "core/clock.h"
 #include "gpu/batch.h"
 #include "work/outputs.h"
+#include "work/smallest.h"
 
 enum { PIECE_ALIGNMENT = 16 };
 
@@ -59,8 +60,9 @@ static void frame_body(ip_workshop *shop, const ip_lane_output *output, ip_bytes
     work->output.body = body;
     work->ran.encode = IP_RAN_ON_GPU;
     if (ip_work_output_metadata(shop, work, picture, &metadata) &&
-        output->encoder->frame(picture, &metadata, &options, &shop->scratch, &work->output, &work->error))
-        ip_append_trailer(&work->output, metadata.trailer, &shop->scratch, &work->error);
+        output->encoder->frame(picture, &metadata, &options, &shop->scratch, &work->output, &work->error) &&
+        ip_append_trailer(&work->output, metadata.trailer, &shop->scratch, &work->error))
+        ip_keep_smallest(shop->recipe, work, &options, &shop->scratch);
 }
 
 static void finish_output(const ip_lane *lane, const ip_lane_output *output, uint8_t *result, size_t size) {

@@ -33,11 +33,14 @@ bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char
                             lost);
 }
 
+ip_metadata_policy ip_policy_of(const ip_recipe *recipe, const ip_work *work) {
+    return recipe->metadata == IP_METADATA_DEFAULT && work->replaces_input ? IP_METADATA_ALL : recipe->metadata;
+}
+
 bool ip_carry_metadata(const ip_recipe *recipe, ip_work *work, ip_shape picture, ip_arena *arena,
                        ip_metadata *metadata) {
-    bool keeps_all = recipe->metadata == IP_METADATA_DEFAULT && work->replaces_input;
-    ip_destination destination = {work->output_format, keeps_all ? IP_METADATA_ALL : recipe->metadata, picture,
-                                  work->changes, recipe->encode.dpi};
+    ip_destination destination = {work->output_format, ip_policy_of(recipe, work), picture, work->changes,
+                                  recipe->encode.dpi};
     return ip_metadata_for_output(&work->header.metadata, &destination, arena, metadata, &work->header.notes,
                                   &work->error) &&
            ip_check_nothing_is_lost(recipe, work, metadata->uncarried);

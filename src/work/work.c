@@ -5,6 +5,7 @@
 #include "work/losses.h"
 #include "work/lossless.h"
 #include "work/outputs.h"
+#include "work/smallest.h"
 
 #include <strings.h>
 
@@ -86,18 +87,19 @@ static bool has_suffix(const ip_work *work, const char *suffix) {
 }
 
 static void fit_to_suffix(ip_work *work, const ip_image *picture, ip_encode_options *options) {
-    options->bitmap = has_suffix(work, "pbm") && ip_is_black_and_white(picture);
+    bool may_be_bitmap = has_suffix(work, "pbm") || (options->optimize && has_suffix(work, "pnm"));
+    options->bitmap = may_be_bitmap && ip_is_black_and_white(picture);
     if ((has_suffix(work, "pbm") && !options->bitmap) || (has_suffix(work, "pgm") && picture->shape.channels > 1))
         work->header.notes |= IP_NOTE_OTHER_KIND_OF_PNM;
 }
 
 static bool make_file(ip_workshop *shop, ip_work *work, const ip_image *picture, const ip_encode_options *options) {
-    if (ip_wants_coefficients(shop->recipe, work)) {
-        if (!ip_keep_coefficients(shop->recipe, work, options, &shop->scratch))
-            return false;
-        if (ip_encoded_size(&work->output))
-            return true;
-    }
+    const ip_recipe *recipe = shop->recipe;
+    if (ip_wants_coefficients(recipe, work) ? !ip_keep_coefficients(recipe, work, options, &shop->scratch)
+                                            : !ip_keep_coded_pixels(recipe, work, options, &shop->scratch))
+        return false;
+    if (ip_encoded_size(&work->output))
+        return true;
     ip_metadata metadata;
     return ip_work_output_metadata(shop, work, picture->shape, &metadata) &&
            ip_encode(picture, &metadata, options, &shop->scratch, &work->output, &work->error);
@@ -111,7 +113,8 @@ bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
     ip_encode_options options = ip_work_encode_options(shop, work);
     fit_to_suffix(work, &picture, &options);
     double start = ip_now();
-    bool encoded = make_file(shop, work, &picture, &options);
+    bool encoded =
+        make_file(shop, work, &picture, &options) && ip_keep_smallest(shop->recipe, work, &options, &shop->scratch);
     ip_timings_add(&shop->timings, "encode", false, ip_now() - start);
     work->ran.encode = IP_RAN_ON_CPU;
     return encoded;

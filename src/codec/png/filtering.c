@@ -1,6 +1,5 @@
 #include "codec/png/filtering.h"
 
-#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,14 +42,18 @@ static uint64_t rough_log2(uint64_t number) {
 
 static void judge_row(const uint8_t *row, size_t size, uint64_t costs[IP_PNG_STRATEGIES]) {
     enum { PAIRS = 1 << 16 };
+    static const uint8_t zeros[8]; // of which a screenshot's rows mostly consist
     uint64_t pairs[PAIRS / 64] = {0};
     uint32_t counts[256] = {0};
     memset(costs, 0, IP_PNG_STRATEGIES * sizeof *costs);
-    for (size_t i = 0, pair = 0; i < size; i++) {
-        counts[row[i]]++;
-        pair = (pair << 8 | row[i]) % PAIRS;
+    for (size_t i = 0, pair = 0; i < size;) {
+        size_t start = i++;
+        pair = (pair << 8 | row[start]) % PAIRS;
         costs[IP_PNG_FEWEST_PAIRS] += ~pairs[pair / 64] >> pair % 64 & 1;
         pairs[pair / 64] |= 1ULL << pair % 64;
+        while (pair == 0 && i + sizeof zeros <= size && memcmp(row + i, zeros, sizeof zeros) == 0)
+            i += sizeof zeros;
+        counts[row[start]] += (uint32_t)(i - start);
     }
     for (int value = 0; value < 256; value++) {
         costs[IP_PNG_LEAST_SUM] += (uint64_t)counts[value] * (uint64_t)abs((int8_t)value);
@@ -59,42 +62,25 @@ static void judge_row(const uint8_t *row, size_t size, uint64_t costs[IP_PNG_STR
     }
 }
 
-enum { CONTEXT_ROWS = 3, CONTEXT_LEVEL = 1 };
-
-// `window` has room for the context and one row more, and `packed` for all that compressed.
-static void choose_for_row(const ip_png_rows *rows, size_t y, struct libdeflate_compressor *deflater, uint8_t *window,
-                           uint8_t *packed, size_t room) {
-    size_t line = 1 + rows->row_bytes, context = ip_min_size(y, CONTEXT_ROWS) * line;
-    uint8_t *chosen = rows->filters[y], *row = window + CONTEXT_ROWS * line;
-    uint64_t least[IP_PNG_STRATEGIES] = {0}, costs[IP_PNG_STRATEGIES];
-    for (int filter = 0; filter < IP_PNG_FILTERS; filter++) {
-        chosen[filter] = (uint8_t)filter;
-        filter_row(rows, y, filter, row);
-        judge_row(row + 1, rows->row_bytes, costs);
-        costs[IP_PNG_FEWEST_BYTES] = libdeflate_deflate_compress(deflater, row - context, context + line, packed, room);
-        for (int strategy = IP_PNG_FILTERS; strategy < IP_PNG_STRATEGIES; strategy++) {
-            if (filter == 0 || costs[strategy] < least[strategy]) {
-                least[strategy] = costs[strategy];
-                chosen[strategy] = (uint8_t)filter;
+bool ip_png_choose_filters(ip_png_rows *rows, ip_arena *arena) {
+    uint8_t *filtered = ip_arena_take(arena, 1 + rows->row_bytes);
+    rows->filters = ip_arena_take(arena, rows->count * sizeof *rows->filters);
+    if (!filtered || !rows->filters)
+        return false;
+    for (size_t y = 0; y < rows->count; y++) {
+        uint64_t least[IP_PNG_STRATEGIES] = {0}, costs[IP_PNG_STRATEGIES];
+        for (int filter = 0; filter < IP_PNG_FILTERS; filter++) {
+            rows->filters[y][filter] = (uint8_t)filter;
+            filter_row(rows, y, filter, filtered);
+            judge_row(filtered + 1, rows->row_bytes, costs);
+            for (int strategy = IP_PNG_FILTERS; strategy < IP_PNG_STRATEGIES; strategy++) {
+                if (filter == 0 || costs[strategy] < least[strategy]) {
+                    least[strategy] = costs[strategy];
+                    rows->filters[y][strategy] = (uint8_t)filter;
+                }
             }
         }
     }
-    filter_row(rows, y, chosen[IP_PNG_FEWEST_BYTES], row);
-    memmove(window, window + line, CONTEXT_ROWS * line);
-}
-
-bool ip_png_choose_filters(ip_png_rows *rows, ip_arena *arena) {
-    size_t window_bytes = (CONTEXT_ROWS + 1) * (1 + rows->row_bytes);
-    size_t room = libdeflate_deflate_compress_bound(NULL, window_bytes);
-    uint8_t *window = ip_arena_take_zeroed(arena, window_bytes), *packed = ip_arena_take(arena, room);
-    rows->filters = ip_arena_take(arena, rows->count * sizeof *rows->filters);
-    struct libdeflate_compressor *deflater =
-        window && packed && rows->filters ? libdeflate_alloc_compressor(CONTEXT_LEVEL) : NULL;
-    if (!deflater)
-        return false;
-    for (size_t y = 0; y < rows->count; y++)
-        choose_for_row(rows, y, deflater, window, packed, room);
-    libdeflate_free_compressor(deflater);
     return true;
 }
 

@@ -9,7 +9,6 @@ enum {
     IP_PNG_LEAST_SUM = IP_PNG_FILTERS,
     IP_PNG_LEAST_ENTROPY,
     IP_PNG_FEWEST_PAIRS, // different pairs of bytes
-    IP_PNG_FEWEST_BYTES, // once it is compressed behind the rows above
     IP_PNG_STRATEGIES
 };
 

@@ -20,8 +20,8 @@ static void pack_argb(const ip_image *image, uint32_t *argb) {
     }
 }
 
-static bool compress(const ip_image *image, const ip_encode_options *options, ip_arena *arena, WebPMemoryWriter *output,
-                     ip_error *error) {
+static bool compress(const ip_image *image, const ip_encode_options *options, bool hard, ip_arena *arena,
+                     WebPMemoryWriter *output, ip_error *error) {
     WebPConfig config;
     WebPPicture picture;
     if (!WebPConfigInit(&config) || !WebPPictureInit(&picture))
@@ -29,9 +29,9 @@ static bool compress(const ip_image *image, const ip_encode_options *options, ip
     config.lossless = config.exact = options->lossless; // `exact` keeps the colour under transparent pixels
     if (!options->lossless)
         config.quality = (float)options->quality;
-    if (options->optimize && options->lossless)
+    if (hard && options->lossless)
         WebPConfigLosslessPreset(&config, LOSSLESS_EFFORT);
-    if (options->optimize)
+    if (hard)
         config.alpha_filtering = BEST_ALPHA_FILTER;
     picture.use_argb = 1;
     picture.width = picture.argb_stride = image->shape.width;
@@ -99,11 +99,17 @@ bool ip_webp_encode(const ip_image *image, const ip_metadata *metadata, const ip
     if (shape.width > WEBP_MAX_DIMENSION || shape.height > WEBP_MAX_DIMENSION)
         return ip_fail_input(error, "%dx%d is over WebP's limit of %d pixels a side; PNG and TIFF hold it", shape.width,
                              shape.height, WEBP_MAX_DIMENSION);
-    WebPMemoryWriter output;
-    WebPMemoryWriterInit(&output);
-    bool encoded = compress(image, options, arena, &output, error) &&
-                   add_metadata((WebPData){output.mem, output.size}, metadata, arena, &file->body, error);
-    WebPMemoryWriterClear(&output);
+    // More effort does not always pay, and lossy colours can be coded in no other way that keeps the pixels.
+    bool tries_hard = options->optimize && (options->lossless || ip_has_alpha(shape.channels));
+    WebPMemoryWriter usual, hard;
+    WebPMemoryWriterInit(&usual);
+    WebPMemoryWriterInit(&hard);
+    bool encoded = compress(image, options, false, arena, &usual, error) &&
+                   (!tries_hard || compress(image, options, true, arena, &hard, error));
+    const WebPMemoryWriter *smaller = tries_hard && hard.size < usual.size ? &hard : &usual;
+    encoded = encoded && add_metadata((WebPData){smaller->mem, smaller->size}, metadata, arena, &file->body, error);
+    WebPMemoryWriterClear(&usual);
+    WebPMemoryWriterClear(&hard);
     return encoded;
 }
 
