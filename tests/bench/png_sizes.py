@@ -42,7 +42,10 @@ def tools(imgpipe: str) -> dict[str, Tool]:
         "`--optimize`": command([*own, "--optimize"]),
         "ImageMagick": command(*(["magick", "{0}", "-strip", "-quality", q, "{1}"] for q in ("90", "91", "95"))),
         "libvips": command(
-            *(["vips", "pngsave", "{0}", "{1}", "--compression=9", "--keep=none", f"--filter={f}"] for f in ("none", "all"))
+            *(
+                ["vips", "pngsave", "{0}", "{1}", "--compression=9", "--keep=none", f"--filter={f}"]
+                for f in ("none", "all")
+            )
         ),
         "oxipng": lambda source: [oxipng.optimize_from_memory(source.read_bytes(), level=2)],
         "oxipng `-o6`": lambda source: [oxipng.optimize_from_memory(source.read_bytes(), level=6)],

@@ -23,7 +23,9 @@ def tool(name, *arguments):
 
 
 def described(result):
-    lines = (line.removeprefix(" * ").partition(":") for line in tool("avifdec", "--info", result.row["output"]).splitlines())
+    lines = (
+        line.removeprefix(" * ").partition(":") for line in tool("avifdec", "--info", result.row["output"]).splitlines()
+    )
     return {name.strip(): value.strip() for name, _, value in lines}
 
 
@@ -78,10 +80,14 @@ def test_metadata_follows_the_policy(tmp_path):
         image = results["color.jpg"].image
         assert image.size == PHOTO.size[::-1]
         assert image.info.get("icc_profile") == (None if policy == "none" else p3_profile())
-        assert results["gray.png"].image.info.get("icc_profile") == (None if policy == "none" else linear_gray_profile())
+        assert results["gray.png"].image.info.get("icc_profile") == (
+            None if policy == "none" else linear_gray_profile()
+        )
         (tags,) = json.loads(tool("exiftool", "-json", "-G", "-n", results["color.jpg"].row["output"]))
         assert tags["File:FileType"] == "AVIF" and "ExifTool:Warning" not in tags
-        assert (tags.get("XMP:Artist"), tags.get("EXIF:Orientation")) == (("Someone", 1) if policy == "all" else (None, None))
+        assert (tags.get("XMP:Artist"), tags.get("EXIF:Orientation")) == (
+            ("Someone", 1) if policy == "all" else (None, None)
+        )
 
 
 def test_an_orientation_that_is_not_applied_becomes_a_turn_in_the_boxes(tmp_path):

@@ -13,7 +13,6 @@ from command import ROOT
 from converting import assert_close, convert, opened, pixels_of
 from handmade import (
     cmyk_profile,
-    exif,
     linear_gray_profile,
     noise,
     p3_profile,
@@ -28,6 +27,7 @@ from PIL import Image, ImageDraw, ImageOps
 GRAY, RGB, PALETTE, GRAY_ALPHA, RGBA = 0, 2, 3, 4, 6
 BITS, COMPRESSION, PHOTOMETRIC, GROUP_4 = 258, 259, 262, 4
 PHOTO = Image.open(ROOT / "assets/lake.jpg").resize((161, 107))
+DEEP = Image.fromarray(np.random.default_rng(2).integers(65536, size=(17, 23), dtype=np.uint16))
 SECRET = b"Someone's secret"
 XMP = xmp(f'tiff:Artist="{SECRET.decode()}"')
 
@@ -94,7 +94,12 @@ def test_a_png_takes_the_smallest_form_that_is_exact(tmp_path, device):
 
 
 def test_a_png_is_smaller_than_pillows_best(tmp_path):
-    pictures = {"photo": PHOTO, "page": page(), "logo": Image.open(ROOT / "assets/logo.png"), "palette": PHOTO.quantize(64)}
+    pictures = {
+        "photo": PHOTO,
+        "page": page(),
+        "logo": Image.open(ROOT / "assets/logo.png"),
+        "palette": PHOTO.quantize(64),
+    }
     pictures["flat"] = Image.new("RGB", (1500, 1000), "teal")
     files = {f"{name}.tiff": saved(picture, "TIFF") for name, picture in pictures.items()}
     results = convert(tmp_path, files, "--optimize", "--metadata", "none", to="png")
@@ -106,7 +111,10 @@ def test_a_png_is_smaller_than_pillows_best(tmp_path):
 @pytest.mark.parametrize("to", ["png", "tiff"])
 def test_a_profile_decides_between_gray_and_palette(tmp_path, to):
     few = grays([3, 90, 200])
-    cases = {"rgb.png": (few.convert("RGB"), p3_profile(), "P"), "gray.png": (few.convert("L"), linear_gray_profile(), "L")}
+    cases = {
+        "rgb.png": (few.convert("RGB"), p3_profile(), "P"),
+        "gray.png": (few.convert("L"), linear_gray_profile(), "L"),
+    }
     files = {name: saved(picture, "PNG", icc_profile=profile) for name, (picture, profile, _) in cases.items()}
     results = convert(tmp_path, files, "--optimize", "-p", "flip", to=to)
     for name, (picture, profile, mode) in cases.items():
@@ -204,7 +212,9 @@ def optimized(folder, files, *options, **settings):
     avifs = {name: data for name, data in files.items() if name.endswith(".avif")}
     others = {name: data for name, data in files.items() if name not in avifs}
     results = convert(folder, others, "--optimize", *options, to=None, **settings)
-    return results | (convert(folder, avifs, "--optimize", "-f", "avif", *options, to=None, **settings) if avifs else {})
+    return results | (
+        convert(folder, avifs, "--optimize", "-f", "avif", *options, to=None, **settings) if avifs else {}
+    )
 
 
 def shown(data):
@@ -245,13 +255,12 @@ def test_in_place_nothing_grows_or_is_noted(tmp_path):
 
 def test_what_decoding_would_lose_is_kept(tmp_path):
     frames = {"save_all": True, "append_images": [noise(seed=1)]}
-    deep = Image.fromarray(np.random.default_rng(2).integers(65536, size=(17, 23), dtype=np.uint16))
     files = {
         "frames.png": saved(noise(), "PNG", **frames),
         "frames.webp": saved(noise(), "WEBP", xmp=XMP, **frames),
-        "deep.png": saved(deep, "PNG"),
-        "deep.tiff": saved(deep, "TIFF", tiffinfo={315: SECRET.decode()}),
-        "tiles.tiff": tiff(np.array(deep)[..., None], ">", tile=16, tags={315: SECRET.decode()}),
+        "deep.png": saved(DEEP, "PNG"),
+        "deep.tiff": saved(DEEP, "TIFF", compression="tiff_lzw", strip_size=46, tiffinfo={315: SECRET.decode()}),
+        "tiles.tiff": tiff(np.array(DEEP)[..., None], ">", tile=16, tags={315: SECRET.decode()}),
         "inks.tiff": saved(PHOTO.convert("CMYK"), "TIFF", compression="jpeg", icc_profile=cmyk_profile()),
     }
     for name, result in optimized(tmp_path, files).items():
@@ -261,6 +270,19 @@ def test_what_decoding_would_lose_is_kept(tmp_path):
         for image in (made, original):
             image.seek(image.n_frames - 1)
         assert_close(pixels_of(made), pixels_of(original), name)
+
+
+def test_a_repacked_tiff_keeps_its_details_and_loses_its_location(tmp_path):
+    tags = Image.Exif()
+    tags[315] = "Someone"
+    tags.get_ifd(34665)[36867] = "2020:01:02 03:04:05"
+    tags.get_ifd(34853)[27] = SECRET
+    original = saved(DEEP, "TIFF", exif=tags.tobytes())
+    result = optimized(tmp_path, {"a.tiff": original}, "--metadata", "public")["a.tiff"]
+    assert SECRET in original and SECRET not in result.data and len(result.data) < len(original)
+    kept = Image.open(io.BytesIO(result.data))
+    assert (kept.getexif()[315], kept.getexif().get_ifd(34665)[36867]) == ("Someone", "2020:01:02 03:04:05")
+    assert_close(result.pixels, pixels_of(original))
 
 
 def test_a_pnm_does_not_grow(tmp_path):

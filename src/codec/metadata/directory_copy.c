@@ -124,37 +124,52 @@ static void append_entry(block_writer *writer, const ip_offered_entry *chosen) {
     append(writer, (ip_bytes){bytes, sizeof bytes});
 }
 
-// Returns the number of entries copied. NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST
-static size_t copy_directory(block_writer *writer, const ip_directory *source, uint32_t parent, int depth) {
-    uint32_t *keys = ip_arena_take(writer->arena, (size_t)source->count * sizeof *keys);
-    ip_offered_entry *chosen = ip_arena_take(writer->arena, (size_t)source->count * sizeof *chosen);
-    if (!keys || !chosen) {
-        writer->block.failed = true;
-        return 0;
-    }
-    size_t count = choose(writer, source, parent, depth, keys, chosen);
+// Returns where it starts.
+static size_t append_directory(block_writer *writer, const ip_directory *source, const ip_offered_entry *chosen,
+                               size_t count) {
     size_t start = append(writer, IP_LITERAL("\0\0"));
     put_number(writer, source, start, 2, count);
     for (size_t i = 0; i < count; i++)
         append_entry(writer, &chosen[i]);
     append(writer, IP_LITERAL("\0\0\0\0")); // no directory follows
+    return start;
+}
+
+// Returns the number of entries copied. NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST
+static size_t copy_directory(block_writer *writer, const ip_directory *source, uint32_t parent, int depth) {
+    uint32_t *keys = ip_arena_take(writer->arena, (size_t)source->count * sizeof *keys);
+    size_t *offsets = ip_arena_take_zeroed(writer->arena, (size_t)source->count * sizeof *offsets);
+    ip_offered_entry *chosen = ip_arena_take(writer->arena, (size_t)source->count * sizeof *chosen);
+    if (!keys || !offsets || !chosen) {
+        writer->block.failed = true;
+        return 0;
+    }
+    size_t count = choose(writer, source, parent, depth, keys, chosen);
+    bool comes_last = depth == 0 && writer->copy->first_comes_last;
+    size_t start = comes_last ? 0 : append_directory(writer, source, chosen, count);
     for (size_t i = 0; i < count; i++) {
         const ip_entry *entry = &chosen[i].entry;
-        size_t at = writer->block.length, field_at = start + 2 + i * IP_TIFF_ENTRY_SIZE + 8;
         if (points_to_directory(entry->tag)) {
             ip_directory child;
             if (!ip_directory_child(source, entry->tag, &child)) {
                 child = (ip_directory){.big_endian = source->big_endian};
                 writer->copy->left_out = true;
             }
-            put_number(writer, source, field_at, 4, at);
+            offsets[i] = writer->block.length;
             copy_directory(writer, &child, entry->tag, depth + 1);
         } else if (chosen[i].value.size > IP_TIFF_INLINE_SIZE) {
-            put_number(writer, source, field_at, 4, append(writer, chosen[i].value));
+            offsets[i] = append(writer, chosen[i].value);
             if (entry->tag == IP_TAG_MAKER_NOTE)
-                relocate_maker_note(writer, source, entry, at);
+                relocate_maker_note(writer, source, entry, offsets[i]);
         }
     }
+    if (comes_last) {
+        start = append_directory(writer, source, chosen, count);
+        put_number(writer, source, 4, 4, start);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (offsets[i])
+            put_number(writer, source, start + 2 + i * IP_TIFF_ENTRY_SIZE + 8, 4, offsets[i]);
     return count;
 }
 

@@ -19,6 +19,7 @@ typedef struct ip_directory_copy {
     // It may give the entry another type, count and value.
     bool (*wants)(void *user, ip_offered_entry *offered);
     void *user;
+    bool first_comes_last; // behind all that it points to, where another can take its place
 
     ip_bytes block; // empty when the first directory would be
     bool left_out;  // something that was wanted: it is damaged, repeats a tag, or would not be valid in the block

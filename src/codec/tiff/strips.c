@@ -180,5 +180,6 @@ bool ip_tiff_take_strips(ip_bytes file, ip_arena *arena, ip_tiff_strips *strips,
         strips->data.size += size;
     }
     strips->count = (int)sizes.count;
+    strips->has_short_sizes = sizes.type == IP_TIFF_SHORT;
     return true;
 }

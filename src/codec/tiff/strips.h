@@ -10,7 +10,7 @@ typedef struct ip_tiff_strips {
     int count;
     uint32_t *sizes;
     ip_bytes data;
-    bool are_tiles;
+    bool are_tiles, has_short_sizes;
 
     // How they are coded: as the tags of `source` say, if that has any, or else as the rest does.
     ip_directory source;

@@ -1,6 +1,7 @@
 // What stands in front of a TIFF's strips. An EXIF block is a TIFF file without pixels, so the output starts with that
 // block and appends a new first directory: the offsets inside maker notes stay right, which libtiff cannot offer.
 #include "codec/formats.h"
+#include "codec/metadata/directory_copy.h"
 #include "codec/metadata/photoshop.h"
 #include "codec/metadata/tiff_tags.h"
 #include "codec/tiff/strips.h"
@@ -188,13 +189,14 @@ static void finish_directory(head *file, const ip_tiff_strips *pixels) {
     size_t count = (size_t)pixels->count;
     uint8_t *offsets =
         add_field(file, pixels->are_tiles ? IP_TAG_TILE_OFFSETS : IP_TAG_STRIP_OFFSETS, IP_TIFF_LONG, count, 4 * count);
-    uint8_t *sizes =
-        add_field(file, pixels->are_tiles ? IP_TAG_TILE_SIZES : IP_TAG_STRIP_SIZES, IP_TIFF_LONG, count, 4 * count);
+    size_t width = pixels->has_short_sizes ? 2 : 4;
+    uint8_t *sizes = add_field(file, pixels->are_tiles ? IP_TAG_TILE_SIZES : IP_TAG_STRIP_SIZES,
+                               pixels->has_short_sizes ? IP_TIFF_SHORT : IP_TIFF_LONG, count, width * count);
     uint32_t directory_at = (uint32_t)(file->next - file->start);
     uint32_t offset = directory_at + 2 + (uint32_t)file->field_count * IP_TIFF_ENTRY_SIZE + 4;
     for (size_t strip = 0; strip < count; offset += pixels->sizes[strip++]) {
         offsets = ip_directory_put(file->big_endian, offsets, 4, offset);
-        sizes = ip_directory_put(file->big_endian, sizes, 4, pixels->sizes[strip]);
+        sizes = ip_directory_put(file->big_endian, sizes, width, pixels->sizes[strip]);
     }
     qsort(file->fields, (size_t)file->field_count, sizeof(field), by_tag);
     ip_directory_put(file->big_endian, file->start + 4, 4, directory_at);
@@ -226,7 +228,8 @@ static bool write_file(ip_shape shape, const ip_tiff_strips *pixels, const ip_me
                   .fields = ip_arena_take(arena, most_fields * sizeof(field))};
     if (!front.start || !front.fields)
         return ip_fail_memory(error);
-    front.next = ip_put_bytes(front.start, exif.block) + exif.block.size % 2;
+    ip_bytes start = {exif.block.data, pixels->source.count && exif.count ? exif.entries_at - 2 : exif.block.size};
+    front.next = ip_put_bytes(front.start, start) + start.size % 2;
     if (pixels->source.count)
         copy_layout(&front, &pixels->source);
     else
@@ -247,11 +250,24 @@ bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip
            write_file(image->shape, &pixels, metadata, arena, file, error);
 }
 
+static bool wants_everything(void *user, ip_offered_entry *offered) {
+    (void)user, (void)offered;
+    return true;
+}
+
+// The original had one first directory, so here the new one must take the place of the EXIF block's own.
 bool ip_tiff_repack(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
                     ip_arena *arena, ip_encoded *file, ip_error *error) {
     (void)options;
+    if (ip_original_moves(original))
+        return true;
     ip_tiff_strips pixels;
-    return ip_original_moves(original) ||
-           (ip_tiff_take_strips(original->file, arena, &pixels, error) &&
-            (!pixels.count || write_file(original->shape, &pixels, metadata, arena, file, error)));
+    ip_directory first;
+    ip_directory_copy exif = {.wants = wants_everything, .first_comes_last = true};
+    if (!ip_tiff_take_strips(original->file, arena, &pixels, error) ||
+        (ip_directory_first(metadata->exif, &first) && !ip_copy_directories(&first, arena, &exif, error)))
+        return false;
+    ip_metadata rearranged = *metadata;
+    rearranged.exif = exif.block;
+    return !pixels.count || write_file(original->shape, &pixels, &rearranged, arena, file, error);
 }
