@@ -44,4 +44,4 @@ static inline size_t ip_form_row_bytes(const ip_form *form, int width) {
 void ip_form_store_row(const ip_form *form, const ip_image *image, int y, uint8_t *target);
 
 // The index of an opaque colour that the palette has.
-int ip_form_index_of(const ip_form *form, const uint8_t color[3]);
+int ip_form_index_of(const ip_form *form, const uint8_t wanted[3]);
