@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { STEP_KNOTS = 7, ZONE_KNOTS = 3, USUAL_SCALE = 30 }; // libjpeg's scale at quality 85
+enum { STEP_KNOTS = 7, ZONE_KNOTS = 3, USUAL_SCALE = 31 }; // that of quality 85
 
 // Straight lines between knots, and level beyond them.
 static double curve_at(const double *places, const double *values, int count, double place) {
@@ -30,7 +30,7 @@ typedef struct step_curve {
 } step_curve;
 
 static const step_curve STEP_CURVES[IP_JPEG_MAX_COMPONENTS] = {
-    {{0, 1, 2, 3, 4.5, 7, 10}, {3.2, 4.7, 11.1, 10.9, 12.9, 14.4, 18.3}, {0.92, 0.89, 0.85, 0.87, 0.89, 0.94, 0.94}},
+    {{0, 1, 2, 3, 4.5, 7, 10}, {3.2, 4.7, 7.8, 9.8, 12.9, 14.4, 18.3}, {0.92, 0.89, 0.85, 0.87, 0.89, 0.94, 0.94}},
     {{0, 0.5, 1, 2, 3, 5, 10}, {2.2, 3.8, 6.7, 15.8, 20.5, 21.6, 28.3}, {1.13, 1.05, 0.98, 0.84, 0.85, 0.86, 0.88}},
     {{0, 0.5, 1, 2, 3, 5, 10}, {3.4, 4.7, 6.8, 10.8, 14.5, 16.6, 23.6}, {1.13, 1.05, 0.98, 0.84, 0.85, 0.86, 0.88}},
 };
@@ -38,7 +38,7 @@ static const step_curve STEP_CURVES[IP_JPEG_MAX_COMPONENTS] = {
 // Without subsampling the standard tables look better, so these are finer to match.
 static double coarseness_of(int channels, const ip_jpeg_coding *coding) {
     int pixels = coding->across * coding->down;
-    double matching = channels == 1 ? 0.8 : pixels == 1 ? 0.77 : pixels == 2 ? 0.88 : 1;
+    double matching = channels == 1 ? 0.82 : pixels == 1 ? 0.77 : pixels == 2 ? 0.88 : 1;
     return matching * coding->perceptual_scale / USUAL_SCALE;
 }
 
@@ -71,8 +71,8 @@ typedef struct zone_model {
 static const double ZONE_FREQUENCIES[ZONE_KNOTS] = {1, 3, 7};
 
 static const zone_model ZONE_MODELS[2] = {
-    {.widths = {0.03, 0.1, 0.14},
-     .growth = {0.79, 1.24, 0.59},
+    {.widths = {0, 0.1, 0.14},
+     .growth = {0, 0.7, 0.59},
      .coarseness_width = 0.023,
      .run_width = 0.16,
      .rounding_width = 0.039,
@@ -106,7 +106,7 @@ static int32_t fixed(double value, int bits) {
 }
 
 void ip_jpeg_set_zones(const ip_jpeg_coding *coding, int component, ip_jpeg_zones *zones) {
-    enum { FULL_STRENGTH_SCALE = 6 }; // above quality 97 the steps run out, so the zones close instead
+    enum { FULL_STRENGTH_SCALE = 5 }; // above quality 98 the steps run out, so the zones close instead
     const zone_model *model = &ZONE_MODELS[component > 0];
     double strength = fmin((coding->perceptual_scale - 1.) / (FULL_STRENGTH_SCALE - 1), 1);
     double widening = model->coarseness_width * log((double)coding->perceptual_scale / USUAL_SCALE);

@@ -1,4 +1,4 @@
-#include "codec/jpeg/coding.h"
+#include "codec/jpeg/choose_coding.h"
 
 #include "codec/bytes.h"
 #include "codec/jpeg/perceptual/model.h"
@@ -53,7 +53,7 @@ static void keep_source(const ip_jpeg_source *source, bool turned, ip_jpeg_codin
 void ip_jpeg_choose_coding(int channels, const ip_encode_options *options, ip_jpeg_coding *coding) {
     coding->across = options->subsampling == IP_SUBSAMPLING_444 ? 1 : 2;
     coding->down = options->subsampling == IP_SUBSAMPLING_420 ? 2 : 1;
-    coding->perceptual_scale = options->perceptual ? ip_max(scale_of(options->quality), 1) : 0;
+    coding->perceptual_scale = options->perceptual ? scale_of(options->quality) + 1 : 0;
     if (options->perceptual)
         ip_jpeg_set_perceptual_steps(channels, coding);
     else if (ip_keeps_source_tables(options))
@@ -62,12 +62,4 @@ void ip_jpeg_choose_coding(int channels, const ip_encode_options *options, ip_jp
         scale_standard_steps(options->quality, coding);
     if (channels == 1)
         coding->across = coding->down = coding->table_count = 1;
-}
-
-bool ip_jpeg_coding_is_common(const ip_jpeg_coding *coding) {
-    unsigned bits = 0;
-    for (int table = 0; table < coding->table_count; table++)
-        for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++)
-            bits |= coding->steps[table][k];
-    return bits <= UINT8_MAX && coding->across <= 2 && coding->down <= 2;
 }
