@@ -16,7 +16,20 @@ static inline void ip_unpremultiply(const ip_image *image) {
     }
 }
 
-// The same for a row of `count` samples of more than 8 bits, which it also reduces to bytes.
+// Makes a row of `count` samples that run to `maximum` what an image of IP_U16 holds: plain colours, and alpha to
+// 65535.
+static inline void ip_settle_wide_alpha(uint16_t *row, size_t count, size_t channels, uint32_t maximum,
+                                        bool is_premultiplied) {
+    for (size_t at = 0; at < count; at += channels) {
+        uint32_t alpha = (uint32_t)ip_min(row[at + channels - 1], (int)maximum);
+        for (size_t c = 0; is_premultiplied && c < channels - 1; c++)
+            row[at + c] =
+                (uint16_t)(alpha ? ((uint32_t)ip_min(row[at + c], (int)alpha) * maximum + alpha / 2) / alpha : 0);
+        row[at + channels - 1] = (uint16_t)((alpha * UINT16_MAX + maximum / 2) / maximum);
+    }
+}
+
+// Divides a row of `count` samples of more than 8 bits by their alpha, and reduces them to bytes.
 static inline void ip_unpremultiply_wide(const uint16_t *source, size_t count, size_t channels, uint32_t maximum,
                                          uint8_t *target) {
     for (size_t at = 0; at < count; at += channels) {

@@ -56,6 +56,8 @@ typedef struct ip_metadata {
     bool icc_is_derived;              // from such another statement
     uint8_t hdr_primaries, hdr_curve; // for PQ and HLG, the numbers of ITU-T H.273 that `icc` stands for; else 0
 
+    uint32_t maximum; // the stored value of white in an image of IP_U16, whose alpha always runs to 65535; else 0
+
     // Set while the samples are its indices. `icc` then describes its colours.
     const struct ip_palette *palette;
 
@@ -63,9 +65,11 @@ typedef struct ip_metadata {
     // This is the part of the input that holds them; a writer picks them out.
     ip_bytes remarks;
     ip_format remarks_format;
-    bool has_remarks;   // some that would be missed
-    bool has_placement; // some that hold only while the pixels stay where they are, such as map coordinates
-    ip_bytes trailer;   // whatever follows the picture's end
+    uint64_t page_at;        // where in them the directory of a TIFF's page is; 0 for a file that is read alone
+    bool page_is_big_endian; // and so must all pages of its output be
+    bool has_remarks;        // some that would be missed
+    bool has_placement;      // some that hold only while the pixels stay where they are, such as map coordinates
+    ip_bytes trailer;        // whatever follows the picture's end
     bool trailer_is_remark;
     const char *uncarried; // names a piece of metadata that no output can take over, as in "a second EXIF block"
 } ip_metadata;
@@ -92,9 +96,10 @@ typedef struct ip_header {
     ip_metadata metadata;
     uint32_t notes;
     ip_storage storage;
-    bool states_colors;   // in the format's own way, which EXIF does not overrule
-    ip_bytes ink_profile; // through which a CMYK file is decoded
-    size_t decoder_bytes; // about how much memory decoding takes beside the file and the pixels
+    bool states_colors;         // in the format's own way, which EXIF does not overrule
+    ip_bytes ink_profile;       // through which a CMYK file is decoded
+    size_t decoder_bytes;       // about how much memory decoding takes beside the file and the pixels
+    const struct ip_page *page; // NULL for a file that is read alone
 } ip_header;
 
 typedef struct ip_decode_options {
@@ -194,8 +199,8 @@ static inline size_t ip_encoded_size(const ip_encoded *file) {
     return file->head.size + file->body.size + file->tail.size;
 }
 
-// The image has no alpha unless the format holds it, and is 8-bit and interleaved unless the format is NPY or SAMPLES.
-// The result may point into the image.
+// The image has no alpha unless the format holds it, and is interleaved and of integers unless the format is NPY or
+// SAMPLES. The result may point into the image.
 bool ip_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
                ip_encoded *file, ip_error *error);
 

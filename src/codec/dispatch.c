@@ -4,6 +4,7 @@
 #include "codec/metadata/color_space.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/xmp.h"
+#include "codec/pages/player.h"
 #include "codec/palette.h"
 
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
@@ -12,6 +13,18 @@ bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int c
         return false;
     header->shape = (ip_shape){(int)width, (int)height, channels, IP_U8, IP_INTERLEAVED};
     return true;
+}
+
+void ip_header_set_depth(ip_header *header, uint32_t maximum, bool keeps_depth) {
+    if (maximum <= UINT8_MAX)
+        return;
+    if (!keeps_depth) {
+        header->notes |= IP_NOTE_REDUCED_DEPTH;
+        return;
+    }
+    header->shape.sample = IP_U16;
+    header->metadata.maximum = maximum;
+    header->notes |= maximum < UINT16_MAX ? IP_NOTE_MAXIMUM_LEFT_OUT : 0;
 }
 
 bool ip_header_offer_palette(ip_header *header, const ip_palette *palette, const ip_decode_options *options,
@@ -122,8 +135,12 @@ static bool settle_indices(ip_header *header, const ip_codec *codec, ip_error *e
 bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                     ip_error *error) {
     *header = (ip_header){0};
-    if (!ip_recognise(file, options->named_format, &header->format, error))
-        return false;
+    return ip_recognise(file, options->named_format, &header->format, error) &&
+           ip_fill_header(file, options, arena, header, error);
+}
+
+bool ip_fill_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                    ip_error *error) {
     const ip_codec *codec = ip_codec_of(header->format);
     if (!codec->read_header)
         return ip_fail_input(error, "reading %s " IP_MISSING_LIBRARY, codec->title, codec->reading_library);
@@ -133,7 +150,11 @@ bool ip_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *a
 
 bool ip_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,
                ip_error *error) {
-    return ip_codec_of(header->format)->decode(file, options, arena, header, image, error);
+    const ip_page *page = header->page;
+    if (page && page->all->player)
+        return ip_player_show(page->all->player, page->number, options, arena, image, error);
+    return ip_codec_of(header->format)->decode(file, options, arena, header, image, error) ||
+           (page && ip_blame_page(page->number, error));
 }
 
 bool ip_append_trailer(ip_encoded *file, ip_bytes trailer, ip_arena *arena, ip_error *error) {
@@ -151,14 +172,24 @@ bool ip_repack(const ip_original *original, const ip_metadata *metadata, const i
                ip_arena *arena, ip_encoded *file, ip_error *error) {
     ip_repacker *repack = ip_codec_of(original->header->format)->repack;
     *file = (ip_encoded){0};
-    return !repack || (repack(original, metadata, options, arena, file, error) &&
-                       (!ip_encoded_size(file) || ip_append_trailer(file, metadata->trailer, arena, error)));
+    const ip_page *page = original->header->page;
+    return !repack || (page && page->all->player) ||
+           (repack(original, metadata, options, arena, file, error) &&
+            (!ip_encoded_size(file) || ip_append_trailer(file, metadata->trailer, arena, error)));
+}
+
+static bool check_depth(ip_shape shape, const ip_codec *codec, ip_error *error) {
+    return shape.sample != IP_U16 || codec->holds_16_bits ||
+           ip_fail_input(error,
+                         "%s cannot hold 16-bit samples; end the pipeline with depth:8, or write png, tiff, pnm or npy",
+                         codec->title);
 }
 
 bool ip_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options, ip_arena *arena,
                ip_encoded *file, ip_error *error) {
     *file = (ip_encoded){0};
     return ip_format_check_writable(options->format, error) &&
+           check_depth(image->shape, ip_codec_of(options->format), error) &&
            ip_codec_of(options->format)->encode(image, metadata, options, arena, file, error) &&
            ip_append_trailer(file, metadata->trailer, arena, error);
 }

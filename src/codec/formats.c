@@ -1,5 +1,6 @@
 #include "codec/formats.h"
 
+#include "codec/pages/joiner.h"
 #include "codec/png/png.h"
 
 // A function whose library this build lacks is NULL.
@@ -35,28 +36,36 @@
 static const ip_codec CODECS[] = {
     [IP_FORMAT_NONE] = {"none", "no format", "", "", true},
     [IP_FORMAT_PNG] = {"png", "PNG", "png", " png apng ", true, ip_png_read_header, ip_png_decode, ip_png_encode,
-                       ip_png_repack, IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME},
+                       ip_png_repack, IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME, .holds_16_bits = true,
+                       .list_pages = ip_png_list_frames, .decode_frame = ip_png_decode_frame},
     [IP_FORMAT_JPEG] = {"jpeg", "JPEG", "jpg", " jpg jpeg jpe jfif jif mpo ", false, ip_jpeg_read_header,
                         ip_jpeg_decode, ip_jpeg_encode, ip_jpeg_repack},
     [IP_FORMAT_WEBP] = {"webp", "WebP", "webp", " webp ", true, WITH_WEBP(ip_webp_read_header),
                         WITH_WEBP(ip_webp_decode), WITH_WEBP(ip_webp_encode), WITH_WEBP(ip_webp_repack),
-                        IP_NOTE_FIRST_FRAME, .reading_library = "libwebp", .writing_library = "libwebp"},
+                        IP_NOTE_FIRST_FRAME, .reading_library = "libwebp", .writing_library = "libwebp",
+                        .list_pages = WITH_WEBP(ip_webp_list_frames), .decode_frame = WITH_WEBP(ip_webp_decode_frame),
+                        .joining = &ip_webp_joining},
     [IP_FORMAT_TIFF] = {"tiff", "TIFF", "tiff", " tiff tif ", true, WITH_TIFF(ip_tiff_read_header),
                         WITH_TIFF(ip_tiff_decode), ip_tiff_encode, ip_tiff_repack,
-                        IP_NOTE_REDUCED_DEPTH | IP_NOTE_EXTRA_CHANNELS, .reading_library = "libtiff"},
+                        IP_NOTE_REDUCED_DEPTH | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_MAXIMUM_LEFT_OUT,
+                        .reading_library = "libtiff", .holds_16_bits = true,
+                        .list_pages = WITH_TIFF(ip_tiff_list_pages), .joining = &ip_tiff_joining},
     [IP_FORMAT_PNM] = {"pnm", "PNM", "pnm", " pnm ppm pgm pbm ", false, ip_pnm_read_header, ip_pnm_decode,
-                       ip_pnm_encode},
-    [IP_FORMAT_NPY] = {"npy", "NPY", "npy", " npy ", true, NULL, NULL, ip_npy_encode},
-    [IP_FORMAT_SAMPLES] = {"samples", "bare samples", "", "", true, NULL, NULL, ip_samples_encode},
+                       ip_pnm_encode, .holds_16_bits = true},
+    [IP_FORMAT_NPY] = {"npy", "NPY", "npy", " npy ", true, NULL, NULL, ip_npy_encode, .holds_16_bits = true},
+    [IP_FORMAT_SAMPLES] = {"samples", "bare samples", "", "", true, NULL, NULL, ip_samples_encode,
+                           .holds_16_bits = true},
     [IP_FORMAT_BMP] = {"bmp", "BMP", "bmp", " bmp dib ", true, ip_bmp_read_header, ip_bmp_decode, NULL},
-    [IP_FORMAT_GIF] = {"gif", "GIF", "gif", " gif ", true, ip_gif_read_header, ip_gif_decode, NULL},
+    [IP_FORMAT_GIF] = {"gif", "GIF", "gif", " gif ", true, ip_gif_read_header, ip_gif_decode,
+                       .list_pages = ip_gif_list_frames, .decode_frame = ip_gif_decode_frame},
     [IP_FORMAT_TGA] = {"tga", "TGA", "tga", " tga ", true, ip_tga_read_header, ip_tga_decode, NULL},
     [IP_FORMAT_PSD] = {"psd", "PSD", "psd", " psd ", true, ip_psd_read_header, ip_psd_decode, NULL},
     [IP_FORMAT_HEIC] = {"heic", "HEIC", "heic", " heic heif hif ", true, WITH_HEIF(ip_heif_read_header),
                         WITH_HEIF(ip_heif_decode), .reading_library = "libheif"},
     [IP_FORMAT_AVIF] = {"avif", "AVIF", "avif", " avif ", true, WITH_HEIF(ip_heif_read_header),
                         WITH_HEIF(ip_heif_decode), WITH_AVIF(ip_avif_encode), ip_avif_repack,
-                        IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_GAIN_MAP,
+                        IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_GAIN_MAP |
+                            IP_NOTE_MAXIMUM_LEFT_OUT,
                         .reading_library = "libheif", .writing_library = "libavif"},
     [IP_FORMAT_UNREADABLE] = {"unreadable", "this format", "", UNREADABLE_SUFFIXES, true},
 };

@@ -4,8 +4,8 @@
 #include "codec/bytes.h"
 #include "codec/codec.h"
 
-// Gets a file with the format's signature, and a header that is zeroed but for `format`. The caller derives the
-// orientation from EXIF.
+// Gets a file with the format's signature, and a header that is zeroed but for `format` and `page`. The caller derives
+// the orientation from EXIF.
 typedef bool ip_header_reader(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                               ip_error *error);
 typedef bool ip_decoder(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
@@ -16,6 +16,15 @@ typedef bool ip_encoder(const ip_image *image, const ip_metadata *metadata, cons
 typedef bool ip_repacker(const ip_original *original, const ip_metadata *metadata, const ip_encode_options *options,
                          ip_arena *arena, ip_encoded *file, ip_error *error);
 
+struct ip_pages;
+// May list none for a file of one picture.
+typedef bool ip_page_lister(struct ip_pages *pages, ip_error *error);
+// Gives an animation's frame as it is stored. Like a decoder, it may find fewer channels.
+typedef bool ip_frame_decoder(const struct ip_page *page, const ip_decode_options *options, ip_arena *arena,
+                              ip_image *patch, ip_error *error);
+
+ip_page_lister ip_tiff_list_pages, ip_gif_list_frames, ip_png_list_frames, ip_webp_list_frames;
+ip_frame_decoder ip_gif_decode_frame, ip_png_decode_frame, ip_webp_decode_frame;
 ip_header_reader ip_jpeg_read_header, ip_pnm_read_header, ip_bmp_read_header, ip_gif_read_header, ip_tga_read_header,
     ip_psd_read_header, ip_webp_read_header, ip_tiff_read_header, ip_heif_read_header;
 ip_decoder ip_jpeg_decode, ip_pnm_decode, ip_bmp_decode, ip_gif_decode, ip_tga_decode, ip_psd_decode, ip_webp_decode,
@@ -37,6 +46,10 @@ typedef struct ip_codec {
     ip_repacker *repack;
     uint32_t repacks_whole;                        // see ip_format_repacks_whole
     const char *reading_library, *writing_library; // where a build may lack them
+    bool holds_16_bits;
+    ip_page_lister *list_pages;
+    ip_frame_decoder *decode_frame;
+    const struct ip_joining *joining;
 } ip_codec;
 
 const ip_codec *ip_codec_of(ip_format format);
@@ -44,9 +57,16 @@ const ip_codec *ip_codec_of(ip_format format);
 // The format by content. Fails, saying what the file is instead, unless imgpipe reads it.
 bool ip_recognise(ip_bytes file, ip_format named_format, ip_format *format, ip_error *error);
 
+// ip_read_header, once `format` and `page` are set.
+bool ip_fill_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                    ip_error *error);
+
 // Checks the size against the limits and sets the header's shape.
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
                          const ip_decode_options *options, ip_error *error);
+
+// For samples that run to `maximum`: makes the shape 16-bit if they need that and may have it, or notes the loss.
+void ip_header_set_depth(ip_header *header, uint32_t maximum, bool keeps_depth);
 
 // Keeps a copy if the options ask for indices. ip_read_header then makes the shape one channel, and the decoder must
 // give indices for a header with a palette.
@@ -78,6 +98,7 @@ bool ip_png_remarks_for_output(const ip_metadata *input, const ip_destination *d
 
 // The rows without their padding: the image's own memory when it has none.
 bool ip_pack_rows(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_error *error);
+bool ip_pack_big_endian(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_error *error); // of IP_U16
 
 #define ip_fail_input(error, ...) ip_fail(error, IP_ERROR_INPUT, __VA_ARGS__)
 #define ip_fail_truncated(error, title, where) ip_fail_input(error, "%s is truncated: the data ends %s", title, where)

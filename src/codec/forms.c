@@ -114,7 +114,9 @@ static ip_form form_of_indices(const ip_palette *palette, const ip_indexer *inde
 
 bool ip_find_forms(const ip_image *image, const ip_form_rules *rules, ip_arena *arena, ip_forms *forms,
                    ip_error *error) {
-    *forms = (ip_forms){0};
+    *forms = (ip_forms){.direct = ip_plain_form(image->shape, NULL)};
+    if (image->shape.sample == IP_U16)
+        return true;
     ip_indexer *indexer = ip_arena_take_zeroed(arena, sizeof *indexer);
     if (!indexer)
         return ip_fail_memory(error);
@@ -242,7 +244,7 @@ static void store_pixels(const ip_form *form, const uint8_t *pixel, ip_shape sha
 }
 
 void ip_form_store_row(const ip_form *form, const ip_image *image, int y, uint8_t *target) {
-    if (form->channels == image->shape.channels && form->bits == 8 && !form->indexer)
+    if (form->channels == image->shape.channels && form->bits >= 8 && !form->indexer)
         memcpy(target, ip_row(image, y), (size_t)ip_row_bytes(image->shape));
     else if (form->channels == 1)
         store_single_samples(form, ip_row(image, y), image->shape, target);

@@ -27,7 +27,7 @@ typedef struct ip_forms {
 
 // The image's samples as they are.
 static inline ip_form ip_plain_form(ip_shape shape, const ip_palette *palette) {
-    return (ip_form){.channels = shape.channels, .bits = 8, .palette = palette};
+    return (ip_form){.channels = shape.channels, .bits = 8 * ip_sample_bytes(shape.sample), .palette = palette};
 }
 
 bool ip_find_forms(const ip_image *image, const ip_form_rules *rules, ip_arena *arena, ip_forms *forms,
@@ -40,7 +40,7 @@ static inline size_t ip_form_row_bytes(const ip_form *form, int width) {
     return ip_divide_up((size_t)width * (size_t)(form->channels * form->bits), 8);
 }
 
-// The first pixel is in the highest bits.
+// The first pixel is in the highest bits. Samples of 16 bits keep the image's byte order.
 void ip_form_store_row(const ip_form *form, const ip_image *image, int y, uint8_t *target);
 
 // The index of an opaque colour that the palette has.

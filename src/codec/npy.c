@@ -1,12 +1,13 @@
 #include "codec/npy.h"
 
 #include "codec/formats.h"
+#include "codec/samples.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static void write_header(ip_shape shape, const char *leading_axis, uint8_t *header) {
-    static const char *const TYPES[] = {[IP_U8] = "|u1", [IP_F16] = "<f2", [IP_F32] = "<f4"};
+    static const char *const TYPES[] = {[IP_U8] = "|u1", [IP_F16] = "<f2", [IP_F32] = "<f4", [IP_U16] = "<u2"};
     ip_bytes magic = IP_LITERAL("\x93NUMPY\1\0");
     size_t text_size = IP_NPY_HEADER_SIZE - magic.size - 2;
     char *text = (char *)ip_put_le16(ip_put_bytes(header, magic), (uint32_t)text_size);
@@ -43,6 +44,16 @@ bool ip_pack_rows(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_e
     for (int y = 0; y < rows; y++)
         memcpy(copy + (size_t)y * row_bytes, ip_row(image, y), row_bytes);
     packed->data = copy;
+    return true;
+}
+
+bool ip_pack_big_endian(const ip_image *image, ip_arena *arena, ip_bytes *packed, ip_error *error) {
+    size_t size = ip_dense_bytes(image->shape);
+    ip_image dense = {ip_arena_take(arena, size), (size_t)ip_row_bytes(image->shape), image->shape};
+    if (!dense.pixels)
+        return ip_fail_memory(error);
+    ip_swap_image(image, &dense);
+    *packed = (ip_bytes){dense.pixels, size};
     return true;
 }
 

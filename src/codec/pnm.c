@@ -1,5 +1,6 @@
 // Netpbm's P1 to P6: bitmaps, graymaps and pixmaps, each as text and as bytes.
 #include "codec/formats.h"
+#include "codec/samples.h"
 
 #include <stdio.h>
 
@@ -75,8 +76,7 @@ bool ip_pnm_read_header(ip_bytes bytes, const ip_decode_options *options, ip_are
     if (!parse_header(bytes, &file, error) ||
         !ip_header_set_shape(header, file.width, file.height, file.channels, options, error))
         return false;
-    if (file.maximum > UINT8_MAX)
-        header->notes |= IP_NOTE_REDUCED_DEPTH;
+    ip_header_set_depth(header, file.maximum, options->keep_depth);
     if (memchr(bytes.data, '#', (size_t)(file.at - bytes.data)))
         ip_add_remark(&header->metadata, bytes.data, file.at);
     if (file.is_text)
@@ -85,6 +85,7 @@ bool ip_pnm_read_header(ip_bytes bytes, const ip_decode_options *options, ip_are
     return rows_present >= file.height || ip_fail_truncated_at(error, "PNM", rows_present, file.height);
 }
 
+// Without `levels`, rows take the stored values as 16 bits.
 static bool read_text_row(pnm *file, const uint8_t *levels, uint8_t *row, int samples) {
     for (int i = 0; i < samples; i++) {
         uint32_t value = 0;
@@ -96,7 +97,11 @@ static bool read_text_row(pnm *file, const uint8_t *levels, uint8_t *row, int sa
         } else if (!read_number(file, &value)) {
             return false;
         }
-        row[i] = levels[ip_min_size(value, file->maximum)];
+        value = (uint32_t)ip_min_size(value, file->maximum);
+        if (levels)
+            row[i] = levels[value];
+        else
+            ((uint16_t *)row)[i] = (uint16_t)value;
     }
     return true;
 }
@@ -107,6 +112,8 @@ static void read_binary_row(pnm *file, const uint8_t *levels, uint8_t *row, int 
     if (file->is_bitmap) {
         for (int i = 0; i < samples; i++)
             row[i] = source[i / 8] & (0x80 >> i % 8) ? 0 : UINT8_MAX;
+    } else if (!levels) {
+        ip_swap_samples(source, 2 * (size_t)samples, row);
     } else if (file->maximum == UINT8_MAX) {
         memcpy(row, source, (size_t)samples);
     } else {
@@ -127,14 +134,15 @@ bool ip_pnm_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *a
     pnm file;
     if (!parse_header(bytes, &file, error))
         return false;
-    uint8_t *levels = ip_arena_take(arena, file.maximum + 1);
-    if (!levels)
+    bool is_wide = image->shape.sample == IP_U16;
+    uint8_t *levels = is_wide ? NULL : ip_arena_take(arena, file.maximum + 1);
+    if (!levels && !is_wide)
         return ip_fail_memory(error);
-    for (uint32_t value = 0; value <= file.maximum; value++)
+    for (uint32_t value = 0; levels && value <= file.maximum; value++)
         levels[value] = ip_scale_to_byte(value, file.maximum);
 
     const uint8_t *samples_start = file.at;
-    int samples = ip_row_bytes(image->shape);
+    int samples = image->shape.width * image->shape.channels;
     for (int y = 0; y < image->shape.height; y++) {
         if (!file.is_text)
             read_binary_row(&file, levels, ip_row(image, y), samples);
@@ -153,6 +161,8 @@ bool ip_pnm_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *a
 }
 
 bool ip_is_black_and_white(const ip_image *image) {
+    if (image->shape.sample != IP_U8)
+        return false;
     int channels = image->shape.channels;
     for (int y = 0; y < image->shape.height; y++) {
         const uint8_t *pixel = ip_row(image, y);
@@ -200,8 +210,13 @@ bool ip_pnm_encode(const ip_image *image, const ip_metadata *metadata, const ip_
     ip_shape shape = image->shape;
     uint8_t *at = ip_put_bytes(start, ip_bytes_of(options->bitmap ? "P4\n" : shape.channels == 1 ? "P5\n" : "P6\n"));
     at = remarks.size ? put_comments(at, remarks) : at;
-    at += snprintf((char *)at, NUMBERS_ROOM, "%d %d\n%s", shape.width, shape.height, options->bitmap ? "" : "255\n");
+    bool is_wide = shape.sample == IP_U16;
+    at += snprintf((char *)at, NUMBERS_ROOM, "%d %d\n%s", shape.width, shape.height,
+                   options->bitmap ? ""
+                   : is_wide       ? "65535\n"
+                                   : "255\n");
     file->head = (ip_bytes){start, (size_t)(at - start)};
     return options->bitmap ? pack_bits(image, arena, &file->body, error)
+           : is_wide       ? ip_pack_big_endian(image, arena, &file->body, error)
                            : ip_pack_rows(image, arena, &file->body, error);
 }

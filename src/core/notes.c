@@ -40,6 +40,9 @@ const char *ip_note_text(ip_note note) {
         return "metadata that could not be checked for location and serial numbers was left out";
     case IP_NOTE_NOT_LOSSLESS:
         return "the JPEG was encoded with loss; --lossless only turns, flips and crops a JPEG's whole blocks";
+    case IP_NOTE_MAXIMUM_LEFT_OUT:
+        return "samples keep their values as 16 bits, but not their own maximum, so they look darker; levels stretches "
+               "them";
     }
     return NULL;
 }
@@ -48,5 +51,5 @@ bool ip_note_is_loss(ip_note note) {
     return note & (IP_NOTE_REDUCED_DEPTH | IP_NOTE_FIRST_FRAME | IP_NOTE_EXTRA_CHANNELS | IP_NOTE_GAIN_MAP |
                    IP_NOTE_DATA_LEFT_OUT | IP_NOTE_PLACEMENT_LEFT_OUT | IP_NOTE_PALETTE_EXPANDED | IP_NOTE_BECAME_RGB |
                    IP_NOTE_LOWER_QUALITY | IP_NOTE_PALETTE_LEFT_OUT | IP_NOTE_INDICES_CHANGED |
-                   IP_NOTE_UNCHECKED_LEFT_OUT | IP_NOTE_NOT_LOSSLESS);
+                   IP_NOTE_UNCHECKED_LEFT_OUT | IP_NOTE_NOT_LOSSLESS | IP_NOTE_MAXIMUM_LEFT_OUT);
 }

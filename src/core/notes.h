@@ -25,6 +25,7 @@ typedef enum ip_note {
     IP_NOTE_INDICES_CHANGED = 1 << 15,
     IP_NOTE_UNCHECKED_LEFT_OUT = 1 << 20,
     IP_NOTE_NOT_LOSSLESS = 1 << 21,
+    IP_NOTE_MAXIMUM_LEFT_OUT = 1 << 22,
 } ip_note;
 
 // NULL for a bit that is no note.

@@ -1,9 +1,10 @@
 #include "work/losses.h"
 
 static const char *lost_pixels(uint32_t notes) {
-    return notes & IP_NOTE_FIRST_FRAME       ? "its other pages or frames"
-           : notes & IP_NOTE_REDUCED_DEPTH   ? "its bit depth"
-           : notes & IP_NOTE_EXTRA_CHANNELS  ? "its bands or channels beyond colour and alpha"
+    return notes & IP_NOTE_FIRST_FRAME        ? "its other pages or frames"
+           : notes & IP_NOTE_REDUCED_DEPTH    ? "its bit depth"
+           : notes & IP_NOTE_MAXIMUM_LEFT_OUT ? "the maximum of its samples"
+           : notes & IP_NOTE_EXTRA_CHANNELS   ? "its bands or channels beyond colour and alpha"
            : notes & IP_NOTE_INDICES_CHANGED ? "its palette's indices, which resize and rotate keep with filter=nearest"
                                              : NULL;
 }

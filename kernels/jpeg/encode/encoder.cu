@@ -35,7 +35,8 @@ size_t scratch_bytes(const Picture &picture) {
 }
 
 bool accepts(ip_shape shape, const ip_encode_options *options, size_t *room, ip_gpu_need *need) {
-    if (options->progressive || ip_has_alpha(shape.channels) || ip_max(shape.width, shape.height) > IP_JPEG_MAX_SIDE)
+    if (options->progressive || shape.sample != IP_U8 || ip_has_alpha(shape.channels) ||
+        ip_max(shape.width, shape.height) > IP_JPEG_MAX_SIDE)
         return false;
     ip_jpeg_coding coding;
     ip_jpeg_choose_coding(shape.channels, options, &coding);

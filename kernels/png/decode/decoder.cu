@@ -30,7 +30,7 @@ size_t table_bytes(const ip_png_layout &layout) {
 
 const void *accepts(ip_bytes file, const ip_header *header, ip_arena *arena, ip_gpu_need *need) {
     ip_png_layout layout;
-    if (!ip_png_find_layout(file, header->shape.channels, &layout))
+    if (header->page || !ip_png_find_layout(file, header->shape.channels, &layout) || layout.ihdr.depth > 8)
         return nullptr;
     ip_shape stored = ip_png_stored_shape(&layout);
     Parsed parsed = {layout, static_cast<size_t>(layout.image_chunks.data - file.data),

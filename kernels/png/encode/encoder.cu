@@ -10,7 +10,7 @@ size_t slot_bytes(size_t stream_bytes) {
 }
 
 bool accepts(ip_shape shape, const ip_encode_options *options, size_t *room, ip_gpu_need *need) {
-    if (options->png_level != IP_PNG_FAST || options->optimize)
+    if (options->png_level != IP_PNG_FAST || options->optimize || shape.sample != IP_U8)
         return false;
     size_t stream_bytes = ip_png_stream_bytes(shape), strips = ip_png_strip_count(stream_bytes);
     *room = ip_png_body_bound(stream_bytes);

@@ -134,13 +134,12 @@ static bool describe(const heif *file, const ip_decode_options *options, ip_head
                              file->library.heif_image_handle_get_height(file->handle),
                              file->library.heif_image_handle_has_alpha_channel(file->handle) ? 4 : 3, options, error))
         return false;
-    bool wide = file->library.heif_image_handle_get_luma_bits_per_pixel(file->handle) > 8;
-    header->decoder_bytes = COPIES_HELD * ip_image_bytes(header->shape) << wide;
+    int bits = ip_clamp(file->library.heif_image_handle_get_luma_bits_per_pixel(file->handle), 8, 16);
+    header->decoder_bytes = COPIES_HELD * ip_image_bytes(header->shape) << (bits > 8);
     header->storage.is_lossy = !file->boxes.is_rgb;
     header->storage.pixels_per_chroma = file->boxes.pixels_per_chroma;
     header->notes = file->boxes.notes;
-    if (wide)
-        header->notes |= IP_NOTE_REDUCED_DEPTH;
+    ip_header_set_depth(header, (1U << bits) - 1, options->keep_depth);
     if (file->library.heif_context_get_number_of_top_level_images(file->context) > 1)
         header->notes |= IP_NOTE_FIRST_FRAME;
     else if (file->boxes.has_alpha && !ip_has_alpha(header->shape.channels))
@@ -171,8 +170,10 @@ typedef struct plane {
 static bool find_plane(const heif *file, enum heif_channel channel, ip_shape shape, plane *found, ip_error *error) {
     *found = (plane){.bits = file->library.heif_image_get_bits_per_pixel_range(file->decoded, channel)};
     found->rows = file->library.heif_image_get_plane_readonly(file->decoded, channel, &found->stride);
-    int samples = channel == heif_channel_interleaved ? ip_row_bytes(shape) : shape.width;
-    return (found->rows && found->bits >= 8 && found->bits <= 16 && found->stride >= samples << (found->bits > 8) &&
+    int samples = channel == heif_channel_interleaved ? shape.width * shape.channels : shape.width;
+    int least_bits = shape.sample == IP_U16 && channel != heif_channel_Alpha ? 9 : 8;
+    return (found->rows && found->bits >= least_bits && found->bits <= 16 &&
+            found->stride >= samples << (found->bits > 8) &&
             file->library.heif_image_get_width(file->decoded, channel) == shape.width &&
             file->library.heif_image_get_height(file->decoded, channel) == shape.height) ||
            ip_fail_damaged(error, ip_codec_of(file->format)->title,
@@ -211,7 +212,8 @@ static void spread_gray_row(plane luma, plane alpha, bool is_narrow, int y, int 
 static bool copy_rows(const heif *file, plane colors, plane alpha, const ip_image *image, ip_arena *arena,
                       ip_error *error) {
     ip_shape shape = image->shape;
-    size_t count = (size_t)ip_row_bytes(shape);
+    size_t count = (size_t)shape.width * (size_t)shape.channels;
+    bool keeps_depth = shape.sample == IP_U16;
     uint32_t maximum = (1U << colors.bits) - 1;
     bool is_premultiplied =
         ip_has_alpha(shape.channels) && file->library.heif_image_handle_is_premultiplied_alpha(file->handle);
@@ -221,6 +223,7 @@ static bool copy_rows(const heif *file, plane colors, plane alpha, const ip_imag
         return ip_fail_memory(error);
     for (int y = 0; y < shape.height; y++) {
         uint8_t *row = ip_row(image, y);
+        samples = keeps_depth ? ip_row_16(image, y) : samples;
         if (!is_gray && colors.bits == 8) {
             memcpy(row, colors.rows + (size_t)y * (size_t)colors.stride, count);
             continue;
@@ -229,7 +232,10 @@ static bool copy_rows(const heif *file, plane colors, plane alpha, const ip_imag
             spread_gray_row(colors, alpha, is_narrow, y, shape.width, samples);
         for (size_t i = 0; !is_gray && i < count; i++)
             samples[i] = (uint16_t)sample_at(colors, y, i);
-        if (is_premultiplied && colors.bits > 8)
+        if (keeps_depth) {
+            if (ip_has_alpha(shape.channels))
+                ip_settle_wide_alpha(samples, count, (size_t)shape.channels, maximum, is_premultiplied);
+        } else if (is_premultiplied && colors.bits > 8)
             ip_unpremultiply_wide(samples, count, (size_t)shape.channels, maximum, row);
         else
             for (size_t i = 0; i < count; i++)
@@ -261,8 +267,9 @@ bool ip_heif_decode(ip_bytes bytes, const ip_decode_options *options, ip_arena *
                     ip_image *image, ip_error *error) {
     (void)options;
     heif file = {.format = header->format};
-    bool decoded = open_file(&file, bytes, arena, error) &&
-                   decode(&file, header->notes & IP_NOTE_REDUCED_DEPTH, image, arena, error);
+    bool decoded =
+        open_file(&file, bytes, arena, error) &&
+        decode(&file, header->metadata.maximum || (header->notes & IP_NOTE_REDUCED_DEPTH), image, arena, error);
     close_file(&file);
     return decoded;
 }

@@ -63,6 +63,17 @@ bool ip_directory_first_of_file(ip_bytes file, ip_directory *directory) {
            ip_directory_at(&header, get_wide(&header, size, size), directory);
 }
 
+bool ip_directory_of_page(ip_bytes file, uint64_t offset, ip_directory *directory) {
+    if (!ip_directory_first_of_file(file, directory) || (offset && !ip_directory_at(directory, offset, directory)))
+        return false;
+    directory->is_page = offset;
+    return true;
+}
+
+size_t ip_directory_offset(const ip_directory *directory) {
+    return directory->entries_at - (directory->is_big ? 8 : 2);
+}
+
 bool ip_directory_child(const ip_directory *parent, uint32_t tag, ip_directory *directory) {
     ip_entry entry;
     return ip_directory_find(parent, tag, &entry) && ip_entry_is_integers(&entry) &&

@@ -36,7 +36,8 @@ typedef struct ip_directory {
     bool big_endian;
     size_t entries_at;
     int count;
-    bool is_big; // BigTIFF, whose counts and offsets have 64 bits
+    bool is_big;  // BigTIFF, whose counts and offsets have 64 bits
+    bool is_page; // one of a TIFF's several, which are read together
 } ip_directory;
 
 typedef struct ip_entry {
@@ -47,9 +48,17 @@ typedef struct ip_entry {
 // False when the header is wrong, or the entries do not lie inside the block.
 bool ip_directory_first(ip_bytes block, ip_directory *directory);
 bool ip_directory_first_of_file(ip_bytes file, ip_directory *directory); // takes BigTIFF too
+// That of the page at `offset`, or for 0 the first.
+bool ip_directory_of_page(ip_bytes file, uint64_t offset, ip_directory *directory);
 bool ip_directory_at(const ip_directory *other, uint64_t offset, ip_directory *directory);
 // The one that `tag` points to.
 bool ip_directory_child(const ip_directory *parent, uint32_t tag, ip_directory *directory);
+
+size_t ip_directory_offset(const ip_directory *directory);
+
+static inline bool ip_tag_points_to_directory(uint32_t tag) {
+    return tag == IP_TAG_EXIF_DIRECTORY || tag == IP_TAG_GPS_DIRECTORY || tag == IP_TAG_INTEROPERABILITY_DIRECTORY;
+}
 
 // Where the offset of the next directory stands; it may lie outside the block.
 size_t ip_directory_link_at(const ip_directory *directory);

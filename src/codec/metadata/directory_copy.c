@@ -51,7 +51,7 @@ static int count_offsets_within(const ip_directory *directory, const ip_entry *n
 }
 
 // Many makers' notes are a directory, behind a name or not, whose offsets count from the start of the file.
-static void relocate_maker_note(block_writer *writer, const ip_directory *source, const ip_entry *note, size_t new_at) {
+void ip_relocate_maker_note(const ip_directory *source, const ip_entry *note, uint8_t *moved, size_t new_at) {
     enum { LONGEST_NAME = 14, FOOTER_SIZE = 8 };
     ip_directory classic = {.block = source->block, .big_endian = source->big_endian}, own;
     size_t name_size = 0;
@@ -64,18 +64,15 @@ static void relocate_maker_note(block_writer *writer, const ip_directory *source
     for (int index = 0; index < own.count; index++) {
         ip_entry entry;
         if (ip_directory_entry(&own, index, &entry) && entry.value_size > IP_TIFF_INLINE_SIZE)
-            put_number(writer, source, own.entries_at + (size_t)index * IP_TIFF_ENTRY_SIZE + 8 + shift, 4,
-                       entry.value_at + shift);
+            ip_directory_put(source->big_endian,
+                             moved + (own.entries_at - note->value_at) + (size_t)index * IP_TIFF_ENTRY_SIZE + 8, 4,
+                             (uint32_t)(entry.value_at + shift));
     }
     // Canon ends its note with the place where it stood.
     size_t footer_at = note->value_at + note->value_size - FOOTER_SIZE;
     if (ip_bytes_match(source->block, footer_at, (ip_bytes){source->block.data, 2}) &&
         ip_directory_get(source, footer_at + 4, 4) == note->value_at)
-        put_number(writer, source, footer_at + 4 + shift, 4, new_at);
-}
-
-static bool points_to_directory(uint32_t tag) {
-    return tag == IP_TAG_EXIF_DIRECTORY || tag == IP_TAG_GPS_DIRECTORY || tag == IP_TAG_INTEROPERABILITY_DIRECTORY;
+        ip_directory_put(source->big_endian, moved + note->value_size - 4, 4, (uint32_t)new_at);
 }
 
 // A key is a tag above the index of its entry.
@@ -105,7 +102,8 @@ static size_t choose(block_writer *writer, const ip_directory *source, uint32_t 
         chosen[count] = (ip_offered_entry){source, parent, is_sound, entry, value};
         if (!writer->copy->wants(writer->copy->user, &chosen[count]))
             continue;
-        bool fits = is_sound && (points_to_directory(entry.tag) ? depth < DEEPEST : ip_tiff_has_plain_values(&entry));
+        bool fits =
+            is_sound && (ip_tag_points_to_directory(entry.tag) ? depth < DEEPEST : ip_tiff_has_plain_values(&entry));
         writer->copy->left_out |= !fits;
         count += fits;
         offered_bytes += fits ? value.size : 0;
@@ -117,7 +115,7 @@ static size_t choose(block_writer *writer, const ip_directory *source, uint32_t 
 static void append_entry(block_writer *writer, const ip_offered_entry *chosen) {
     uint8_t bytes[IP_TIFF_ENTRY_SIZE] = {0};
     ip_entry link = {.tag = chosen->entry.tag, .type = IP_TIFF_LONG, .count = 1};
-    bool is_link = points_to_directory(link.tag);
+    bool is_link = ip_tag_points_to_directory(link.tag);
     uint8_t *field = ip_directory_put_entry(chosen->directory->big_endian, bytes, is_link ? &link : &chosen->entry);
     if (chosen->value.size <= IP_TIFF_INLINE_SIZE)
         ip_put_bytes(field, chosen->value);
@@ -149,7 +147,7 @@ static size_t copy_directory(block_writer *writer, const ip_directory *source, u
     size_t start = comes_last ? 0 : append_directory(writer, source, chosen, count);
     for (size_t i = 0; i < count; i++) {
         const ip_entry *entry = &chosen[i].entry;
-        if (points_to_directory(entry->tag)) {
+        if (ip_tag_points_to_directory(entry->tag)) {
             ip_directory child;
             if (!ip_directory_child(source, entry->tag, &child)) {
                 child = (ip_directory){.big_endian = source->big_endian};
@@ -159,8 +157,8 @@ static size_t copy_directory(block_writer *writer, const ip_directory *source, u
             copy_directory(writer, &child, entry->tag, depth + 1);
         } else if (chosen[i].value.size > IP_TIFF_INLINE_SIZE) {
             offsets[i] = append(writer, chosen[i].value);
-            if (entry->tag == IP_TAG_MAKER_NOTE)
-                relocate_maker_note(writer, source, entry, offsets[i]);
+            if (entry->tag == IP_TAG_MAKER_NOTE && !has_failed(writer))
+                ip_relocate_maker_note(source, entry, (uint8_t *)writer->block.data + offsets[i], offsets[i]);
         }
     }
     if (comes_last) {

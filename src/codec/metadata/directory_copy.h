@@ -26,3 +26,6 @@ typedef struct ip_directory_copy {
 } ip_directory_copy;
 
 bool ip_copy_directories(const ip_directory *first, ip_arena *arena, ip_directory_copy *copy, ip_error *error);
+
+// Mends the offsets in `moved`, a copy of the note's value that will stand at `new_at`.
+void ip_relocate_maker_note(const ip_directory *source, const ip_entry *note, uint8_t *moved, size_t new_at);

@@ -62,6 +62,8 @@ static const char *name_what_is_left_out(const ip_metadata *input, const ip_dest
 static bool carry_under_policy(const ip_metadata *input, const ip_destination *destination, ip_arena *arena,
                                ip_metadata *output, uint32_t *notes, ip_error *error) {
     ip_metadata_policy policy = destination->policy;
+    output->page_at = input->page_at;
+    output->page_is_big_endian = input->page_is_big_endian;
     if (policy != IP_METADATA_NONE)
         carry_looks(input, destination, output);
     if (destination->dpi)

@@ -2,6 +2,8 @@
 
 #include "codec/formats.h"
 
+enum { TAG_IMAGEJ_SIZES = 50838, TAG_IMAGEJ_DATA = 50839 };
+
 typedef struct tag_range {
     uint16_t first, last;
     ip_tag_role role;
@@ -22,20 +24,20 @@ static const tag_range KNOWN[] = {
     {40091, 40095, IP_TAG_DESCRIBES}, // Windows' title, comment, author, keywords and subject
     {IP_TAG_EXIF_DIRECTORY, IP_TAG_EXIF_DIRECTORY, IP_TAG_DESCRIBES},
     {IP_TAG_GPS_DIRECTORY, IP_TAG_GPS_DIRECTORY, IP_TAG_DESCRIBES},
-    {286, 287, IP_TAG_PLACES},     // position on the page
-    {33550, 33550, IP_TAG_PLACES}, // GeoTIFF's scale,
-    {33918, 33922, IP_TAG_PLACES}, // tie points,
-    {34264, 34264, IP_TAG_PLACES}, // matrix
-    {34735, 34737, IP_TAG_PLACES}, // and keys
-    {50838, 50839, IP_TAG_PLACES}, // ImageJ's regions and overlays
-    {50844, 50844, IP_TAG_PLACES}, // a satellite's camera model
-    {297, 297, IP_TAG_REMARKS},    // page number
-    {254, 347, IP_TAG_STORES},     // the rest of the standard's own
-    {512, 532, IP_TAG_STORES},     // JPEG and YCbCr
-    {32995, 32998, IP_TAG_STORES}, // SGI's kinds of sample and depth
-    {37724, 37724, IP_TAG_STORES}, // Photoshop's layers, which count as further pictures
-    {50674, 50674, IP_TAG_STORES}, // LERC's parameters
-    {59932, 59933, IP_TAG_STORES}, // Windows' padding
+    {286, 287, IP_TAG_PLACES},                          // position on the page
+    {33550, 33550, IP_TAG_PLACES},                      // GeoTIFF's scale,
+    {33918, 33922, IP_TAG_PLACES},                      // tie points,
+    {34264, 34264, IP_TAG_PLACES},                      // matrix
+    {34735, 34737, IP_TAG_PLACES},                      // and keys
+    {TAG_IMAGEJ_SIZES, TAG_IMAGEJ_DATA, IP_TAG_PLACES}, // ImageJ's regions and overlays
+    {50844, 50844, IP_TAG_PLACES},                      // a satellite's camera model
+    {297, 297, IP_TAG_REMARKS},                         // page number
+    {254, 347, IP_TAG_STORES},                          // the rest of the standard's own
+    {512, 532, IP_TAG_STORES},                          // JPEG and YCbCr
+    {32995, 32998, IP_TAG_STORES},                      // SGI's kinds of sample and depth
+    {37724, 37724, IP_TAG_STORES},                      // Photoshop's layers, which count as further pictures
+    {50674, 50674, IP_TAG_STORES},                      // LERC's parameters
+    {59932, 59933, IP_TAG_STORES},                      // Windows' padding
     {IP_TAG_XMP, IP_TAG_XMP, IP_TAG_STORES},
     {IP_TAG_ICC, IP_TAG_ICC, IP_TAG_STORES},
 };
@@ -56,15 +58,49 @@ static bool is_array_shape(ip_bytes description) {
     return ip_bytes_match(description, 0, IP_LITERAL("{\"shape\": ["));
 }
 
+static bool lacks_directories(ip_bytes description) {
+    return is_array_shape(description) && ip_bytes_contain(description, IP_LITERAL("\"truncated\": true"));
+}
+
+// Moves `at` past it.
+static uint64_t read_number(ip_bytes text, size_t *at) {
+    uint64_t number = 0;
+    for (; *at < text.size && text.data[*at] >= '0' && text.data[*at] <= '9'; ++*at)
+        number = ip_min_size(number * 10 + (text.data[*at] - '0'), UINT32_MAX);
+    return number;
+}
+
+// The axes of such an array beyond those of one picture.
+typedef struct stacking {
+    int axes;
+    uint64_t pictures;
+} stacking;
+
+static stacking read_stacking(const ip_directory *first) {
+    enum { TAG_WIDTH = 256, TAG_HEIGHT = 257, TAG_SAMPLES = 277 };
+    uint32_t width = 1, height = 1, samples = 1;
+    ip_directory_integer(first, TAG_WIDTH, &width);
+    ip_directory_integer(first, TAG_HEIGHT, &height);
+    ip_directory_integer(first, TAG_SAMPLES, &samples);
+    ip_bytes text = description_of(first);
+    double size = 1;
+    int axes = -(width > 1) - (height > 1) - (samples > 1);
+    for (size_t at = 0; at < text.size && text.data[at] != ']';) {
+        uint64_t length = read_number(text, &at);
+        size *= length ? (double)length : 1;
+        axes += length > 1;
+        at += length == 0;
+    }
+    double pictures = size / width / height / samples;
+    return (stacking){axes, pictures < UINT32_MAX ? (uint64_t)pictures : UINT32_MAX};
+}
+
 uint64_t ip_tiff_described_pictures(const ip_directory *first) {
     ip_bytes text = description_of(first), key = IP_LITERAL("\nimages=");
-    if (is_array_shape(text) && ip_bytes_contain(text, IP_LITERAL("\"truncated\": true")))
-        return 2;
-    uint64_t count = 0;
-    for (size_t at = ip_bytes_find(text, 0, key) + key.size;
-         is_imagej(text) && at < text.size && text.data[at] >= '0' && text.data[at] <= '9' && count < UINT32_MAX; at++)
-        count = count * 10 + (text.data[at] - '0');
-    return ip_max_size(count, 1);
+    if (lacks_directories(text))
+        return ip_max_size(read_stacking(first).pictures, 2);
+    size_t at = ip_bytes_find(text, 0, key) + key.size;
+    return is_imagej(text) ? ip_max_size(read_number(text, &at), 1) : 1;
 }
 
 static bool is_calibration(ip_bytes description) {
@@ -72,13 +108,28 @@ static bool is_calibration(ip_bytes description) {
            ip_bytes_contain(description, IP_LITERAL("openmicroscopy.org/Schemas/OME"));
 }
 
-// Scientific programs describe the file's layout here.
+// Scientific programs describe the file's layout there.
+static bool is_layout(ip_bytes description) {
+    return is_imagej(description) || is_array_shape(description) || is_calibration(description);
+}
+
+bool ip_tiff_tells_of_all_pages(const ip_directory *page, uint32_t tag) {
+    return tag == IP_TAG_PAGE_NUMBER || tag == TAG_IMAGEJ_SIZES || tag == TAG_IMAGEJ_DATA ||
+           (tag == IP_TAG_DESCRIPTION && is_layout(description_of(page)));
+}
+
 static ip_tag_role role_of_description(const ip_directory *first) {
     ip_bytes text = description_of(first);
-    bool is_layout = is_imagej(text) || is_array_shape(text) || is_calibration(text);
     bool is_only_shape =
         is_array_shape(text) && ip_bytes_find(text, 0, IP_LITERAL("]")) == ip_bytes_find(text, 0, IP_LITERAL("]}"));
-    if (is_only_shape || (is_layout && (ip_directory_link(first) || ip_tiff_described_pictures(first) > 1)))
+    if (first->is_page && is_layout(text)) {
+        if ((is_only_shape || lacks_directories(text)) && read_stacking(first).axes <= 1)
+            return IP_TAG_STORES;
+        return lacks_directories(text)                    ? IP_TAG_IS_LOST
+               : is_imagej(text) && !is_calibration(text) ? IP_TAG_REMARKS
+                                                          : IP_TAG_PLACES;
+    }
+    if (is_only_shape || (is_layout(text) && (ip_directory_link(first) || ip_tiff_described_pictures(first) > 1)))
         return IP_TAG_STORES;
     return is_calibration(text) ? IP_TAG_PLACES : IP_TAG_DESCRIBES;
 }

@@ -27,3 +27,6 @@ bool ip_tiff_has_plain_values(const ip_entry *entry);
 
 // How many pictures the description says that the file holds, as ImageJ's does; at least 1.
 uint64_t ip_tiff_described_pictures(const ip_directory *first);
+
+// Whether the tag would be untrue in a file that lacks some of the pages.
+bool ip_tiff_tells_of_all_pages(const ip_directory *page, uint32_t tag);

@@ -14,6 +14,7 @@ typedef struct ip_pages ip_pages;
 ip_pages *ip_pages_open(ip_bytes file, const ip_decode_options *options, ip_error *error);
 void ip_pages_close(ip_pages *pages); // takes NULL
 
+bool ip_pages_are_plain(const ip_pages *pages); // one picture, which ip_read_header reads as well
 int ip_pages_count(const ip_pages *pages);
 int ip_pages_loops(const ip_pages *pages);             // how often it plays; 0 for ever
 int ip_pages_delay(const ip_pages *pages, int number); // in milliseconds; pages count from 1

@@ -3,6 +3,7 @@
 #include "codec/png/inflate.h"
 #include "codec/png/layout.h"
 #include "codec/png/unfilter.h"
+#include "codec/samples.h"
 
 #include <libdeflate.h>
 
@@ -60,8 +61,9 @@ static bool take_band(stream *source, ip_isa isa, ip_png_band *band) {
 }
 
 static bool read_samples(stream *source, ip_isa isa, const ip_image *image) {
-    ip_png_band band = {
-        .row_bytes = ip_row_bytes(image->shape), .pixel_bytes = image->shape.channels, .stride = image->stride};
+    ip_png_band band = {.row_bytes = ip_row_bytes(image->shape),
+                        .pixel_bytes = image->shape.channels * ip_sample_bytes(image->shape.sample),
+                        .stride = image->stride};
     for (int y = 0; y < image->shape.height; y += IP_PNG_BAND_ROWS) {
         band.rows = ip_min(IP_PNG_BAND_ROWS, image->shape.height - y);
         band.above = y ? ip_row(image, y - 1) : NULL;
@@ -69,6 +71,8 @@ static bool read_samples(stream *source, ip_isa isa, const ip_image *image) {
         if (!take_band(source, isa, &band))
             return false;
     }
+    if (image->shape.sample == IP_U16)
+        ip_swap_image(image, image);
     return true;
 }
 
@@ -114,7 +118,8 @@ static bool read_through_colors(stream *source, const ip_png_layout *found, ip_i
 
 bool ip_png_decode_fast(ip_bytes file, ip_isa isa, ip_arena *arena, const ip_image *image) {
     ip_png_layout found;
-    if (!ip_png_find_layout(file, image->shape.channels, &found))
+    if (!ip_png_find_layout(file, image->shape.channels, &found) ||
+        (found.ihdr.depth == 16 && (image->shape.sample != IP_U16 || ip_png_needs_colors(&found))))
         return false;
     size_t capacity = buffer_capacity((size_t)ip_row_bytes(ip_png_stored_shape(&found)), image->shape.height);
     ip_inflater *inflater = ip_arena_take(arena, sizeof *inflater);

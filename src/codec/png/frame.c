@@ -149,6 +149,7 @@ ip_png_storage ip_png_storage_of(ip_shape shape, int channels, int bits, const i
 }
 
 bool ip_png_frame(ip_shape shape, const ip_metadata *metadata, ip_arena *arena, ip_encoded *file, ip_error *error) {
-    ip_png_storage storage = ip_png_storage_of(shape, shape.channels, 8, metadata->palette);
+    ip_png_storage storage =
+        ip_png_storage_of(shape, shape.channels, 8 * ip_sample_bytes(shape.sample), metadata->palette);
     return ip_png_frame_stored(&storage, metadata, arena, file, error);
 }

@@ -75,8 +75,7 @@ bool ip_png_read_header(ip_bytes file, const ip_decode_options *options, ip_aren
     if (found.transparent && !ip_has_alpha(channels))
         channels++;
     header->shape = (ip_shape){.width = (int)ihdr.width, .height = (int)ihdr.height, .channels = channels};
-    if (ihdr.depth == 16)
-        header->notes |= IP_NOTE_REDUCED_DEPTH;
+    ip_header_set_depth(header, (1U << ihdr.depth) - 1, options->keep_depth);
     if (found.frames > (found.still_is_a_frame ? 1 : 0))
         header->notes |= IP_NOTE_FIRST_FRAME;
     // libpng holds a few rows of up to 16 bits a sample, and may run after the fast reader.

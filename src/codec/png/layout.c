@@ -36,7 +36,7 @@ static bool take_color_chunk(ip_png_chunk chunk, ip_png_layout *found) {
 bool ip_png_find_layout(ip_bytes file, int channels, ip_png_layout *found) {
     ip_error ignored;
     *found = (ip_png_layout){0};
-    if (!ip_png_read_ihdr(file, &found->ihdr, &ignored) || found->ihdr.depth > 8 || found->ihdr.interlaced)
+    if (!ip_png_read_ihdr(file, &found->ihdr, &ignored) || found->ihdr.interlaced)
         return false;
     ip_png_chunk chunk;
     for (size_t start = IP_PNG_AFTER_IHDR, end = start; ip_png_next_chunk(file, &end, &chunk); start = end) {

@@ -74,7 +74,10 @@ static void read_image(png_structp png, png_infop info, session *self, ip_image 
         png_set_packing(png); // the indices, a byte each
     else
         png_set_expand(png);
-    png_set_scale_16(png);
+    if (image->shape.sample == IP_U16)
+        png_set_swap(png);
+    else
+        png_set_scale_16(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     if (png_get_channels(png, info) > image->shape.channels)
@@ -111,8 +114,9 @@ static void write_image(png_structp png, png_infop info, session *self, const ip
     png_set_user_limits(png, IP_PNG_LARGEST_NUMBER, IP_PNG_LARGEST_NUMBER);
     png_set_compression_level(png, level);
     png_set_compression_buffer_size(png, WRITTEN_CHUNK);
-    png_set_IHDR(png, info, (png_uint_32)shape.width, (png_uint_32)shape.height, 8, ip_png_color_type(shape.channels),
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(png, info, (png_uint_32)shape.width, (png_uint_32)shape.height, 8 * ip_sample_bytes(shape.sample),
+                 ip_png_color_type(shape.channels), PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
     png_write_info(png, info);
     self->written_size = 0; // ip_png_frame writes the head
     for (int y = 0; y < shape.height; y++)

@@ -76,7 +76,7 @@ static bool add_form(search *self, ip_form form, const ip_image *image, const ui
     memset(samples, 0, row_bytes);
     for (int y = 0; y < shape.height; y++)
         ip_form_store_row(&form, image, y, samples + ((size_t)y + 1) * row_bytes);
-    added->rows = (ip_png_rows){samples + row_bytes, row_bytes, (size_t)form.channels, (size_t)shape.height};
+    added->rows = (ip_png_rows){samples + row_bytes, row_bytes, ip_form_row_bytes(&form, 1), (size_t)shape.height};
     return ip_png_choose_filters(&added->rows, arena);
 }
 
@@ -85,7 +85,7 @@ static bool add_widths(search *self, ip_form form, const ip_image *image, const 
     ip_form wide = form;
     wide.bits = 8;
     return add_form(self, form, image, background, arena) &&
-           (form.bits == 1 || form.bits == 8 || add_form(self, wide, image, background, arena));
+           (form.bits == 1 || form.bits >= 8 || add_form(self, wide, image, background, arena));
 }
 
 // The remarks state it for the image's own samples.
@@ -105,7 +105,7 @@ static bool add_forms(search *self, const ip_image *image, const ip_metadata *me
     ip_form_rules rules = {.palette = metadata->palette,
                            .profile_channels = has_profile ? ip_color_channels(image->shape.channels) : 0,
                            .has_transparent_colors = true,
-                           .background = find_background(metadata, background)};
+                           .background = image->shape.sample == IP_U8 ? find_background(metadata, background) : NULL};
     ip_forms forms;
     if (!ip_find_forms(image, &rules, arena, &forms, error))
         return false;

@@ -2,15 +2,15 @@
 #include "codec/png/encoder.h"
 #include "codec/png/vector.h"
 
-// Samples `first` to `end` of a row. It writes up to a vector too many.
+// Bytes `first` to `end` of a row. It writes up to a vector too many.
 static void filter_samples(const ip_image *image, int y, int first, int end, uint8_t *target) {
     const uint8_t *row = ip_row(image, y), *above = ip_row(image, ip_max(y - 1, 0));
-    int channels = image->shape.channels, x = first;
-    for (; x < ip_min(channels, end); x++)
+    int step = image->shape.channels * ip_sample_bytes(image->shape.sample), x = first;
+    for (; x < ip_min(step, end); x++)
         *target++ = (uint8_t)(row[x] - (y > 0 ? above[x] : 0));
     for (; x < end; x += VECTOR_BYTES, target += VECTOR_BYTES) {
-        byte_vector left = load_bytes(row + x - channels);
-        byte_vector predicted = y > 0 ? paeth(left, load_bytes(above + x), load_bytes(above + x - channels)) : left;
+        byte_vector left = load_bytes(row + x - step);
+        byte_vector predicted = y > 0 ? paeth(left, load_bytes(above + x), load_bytes(above + x - step)) : left;
         store_bytes(target, load_bytes(row + x) - predicted);
     }
 }

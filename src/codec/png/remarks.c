@@ -74,9 +74,10 @@ static void put_background(picker *self, ip_bytes stated) {
         return;
     }
     uint32_t levels[3], maximum = (1U << self->depth) - 1;
+    uint32_t white = (uint32_t)ip_top_level(self->destination->shape.sample);
     for (size_t c = 0; c < 3; c++)
         levels[c] = has_palette ? self->palette.data[3 * stated.data[0] + c]
-                                : ip_scale_to_byte(ip_get_be16(stated.data + 2 * c % size) & maximum, maximum);
+                                : ((ip_get_be16(stated.data + 2 * c % size) & maximum) * white + maximum / 2) / maximum;
     bool is_gray = self->destination->shape.channels < 3;
     if (is_gray)
         levels[0] = (299 * levels[0] + 587 * levels[1] + 114 * levels[2] + 500) / 1000;

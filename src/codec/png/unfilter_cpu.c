@@ -7,7 +7,7 @@
 #include "codec/png/unfilter.h"
 #include "codec/png/vector.h"
 
-enum { LANES = VECTOR_BYTES, TILE = 16, LONGEST_PIXEL = 4, CACHE_LINE = 64 };
+enum { LANES = VECTOR_BYTES, TILE = 16, LONGEST_PIXEL = 8, CACHE_LINE = 64 };
 
 typedef struct wave {
     byte_vector uses_left, uses_above, uses_corner, averages; // by each row's filter
@@ -159,8 +159,12 @@ static void unfilter_lanes(const ip_png_band *band) {
         unfilter_rows(&self, band, 2);
     else if (band->pixel_bytes == 3)
         unfilter_rows(&self, band, 3);
-    else
+    else if (band->pixel_bytes == 4)
         unfilter_rows(&self, band, 4);
+    else if (band->pixel_bytes == 6)
+        unfilter_rows(&self, band, 6);
+    else
+        unfilter_rows(&self, band, 8);
 }
 
 void IP_VARIANT(ip_png_unfilter)(const ip_png_band *band) {

@@ -9,6 +9,8 @@ static tmsize_t read_bytes(thandle_t handle, void *target, tmsize_t wanted) {
     tiff->ran_out |= bytes.size < (size_t)wanted;
     bytes.size = ip_min_size(bytes.size, (size_t)wanted);
     ip_put_bytes(target, bytes);
+    if (tiff->position < tiff->start_size)
+        memcpy(target, tiff->start + tiff->position, ip_min_size(bytes.size, tiff->start_size - tiff->position));
     tiff->position += bytes.size;
     return (tmsize_t)bytes.size;
 }
@@ -81,8 +83,19 @@ static TIFF *open_quietly(ip_libtiff *tiff) {
 }
 #endif
 
-bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, ip_error *error) {
+static void point_at(ip_libtiff *tiff, const ip_directory *page) {
+    size_t width = page->is_big ? 8 : 4;
+    tiff->is_page = true;
+    tiff->start_size = 2 * width;
+    memcpy(tiff->start, tiff->file.data, width);
+    for (size_t i = 0; i < width; i++)
+        tiff->start[width + (page->big_endian ? width - 1 - i : i)] = (uint8_t)(ip_directory_offset(page) >> 8 * i);
+}
+
+bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, const ip_directory *page, ip_error *error) {
     *tiff = (ip_libtiff){.file = file, .message = "libtiff cannot read it"};
+    if (page)
+        point_at(tiff, page);
     if (!ip_load_functions(ip_tiff_soname, IP_TIFF_FUNCTIONS(IP_FUNCTION_NAME), &tiff->call, error))
         return false;
     tiff->handle = open_quietly(tiff);
@@ -126,7 +139,8 @@ bool ip_libtiff_code_group_4(ip_bytes bits, ip_shape shape, ip_arena *arena, ip_
 }
 
 bool ip_libtiff_fail(const ip_libtiff *tiff, ip_error *error) {
-    return tiff->ran_out ? ip_fail_truncated(error, "TIFF", "before its first page does")
+    return tiff->ran_out ? ip_fail_truncated(error, "TIFF",
+                                             tiff->is_page ? "before this page does" : "before its first page does")
                          : ip_fail_damaged(error, "TIFF", tiff->message);
 }
 

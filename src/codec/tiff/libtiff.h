@@ -3,6 +3,7 @@
 
 #include "codec/formats.h"
 #include "codec/loaded.h"
+#include "codec/metadata/directory.h"
 
 #include <tiffio.h>
 
@@ -30,13 +31,16 @@ typedef struct ip_libtiff {
     uint8_t *written; // where `file` grows, if it is open for writing
     size_t room;
     uint64_t position;
+    uint8_t start[16]; // what libtiff sees of the file's header, which makes a later page its first
+    size_t start_size;
+    bool is_page;
     bool ran_out;        // libtiff asked for bytes beyond the end
     bool made_up_pixels; // a codec of its went on where a strip had no more
     char message[256];   // its latest error
 } ip_libtiff;
 
-// `tiff` must stay where it is until it is closed, which is safe after a failure too.
-bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, ip_error *error);
+// `tiff` must stay where it is until it is closed, which is safe after a failure too. `page` may be NULL.
+bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, const ip_directory *page, ip_error *error);
 void ip_libtiff_close(ip_libtiff *tiff);
 
 // Codes rows of one bit a pixel as one strip.

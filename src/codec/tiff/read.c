@@ -1,9 +1,10 @@
-// A TIFF's first page. libtiff decompresses; the samples are unpacked here, because its RGBA reader multiplies by alpha
+// One page of a TIFF. libtiff decompresses; the samples are unpacked here, because its RGBA reader multiplies by alpha
 // and truncates 16 bits.
 #ifdef IP_WITH_TIFF
 #include "codec/alpha.h"
 #include "codec/metadata/color.h"
 #include "codec/metadata/color_space.h"
+#include "codec/pages/list.h"
 #include "codec/palette.h"
 #include "codec/tiff/libtiff.h"
 #include "codec/tiff/survey.h"
@@ -91,17 +92,26 @@ static bool read_block_size(page *layout, ip_error *error) {
            ip_fail_damaged(error, "TIFF", "its strips or tiles are empty, or far larger than the picture");
 }
 
-static bool open_page(page *layout, ip_bytes file, const ip_decode_options *options, ip_error *error) {
-    ip_libtiff *tiff = &layout->tiff;
-    if (!ip_libtiff_open(tiff, file, error))
+static bool open_directory(page *layout, ip_bytes file, const ip_page *wanted, ip_error *error) {
+    bool is_found = ip_directory_of_page(file, wanted ? wanted->tiff.directory_at : 0, &layout->directory);
+    if (!ip_libtiff_open(&layout->tiff, file, wanted && is_found ? &layout->directory : NULL, error))
         return false;
-    if (!ip_directory_first_of_file(file, &layout->directory))
-        return ip_fail_damaged(error, "TIFF", "its first directory cannot be read");
+    if (wanted) // libtiff has read all but the pixels
+        layout->tiff.file = ip_bytes_from(file, wanted->tiff.shift);
+    return is_found || ip_fail_damaged(error, "TIFF", "its first directory cannot be read");
+}
+
+static bool open_page(page *layout, ip_bytes file, const ip_page *wanted, const ip_decode_options *options,
+                      ip_error *error) {
+    ip_libtiff *tiff = &layout->tiff;
+    if (!open_directory(layout, file, wanted, error))
+        return false;
     layout->width = ip_libtiff_long(tiff, TIFFTAG_IMAGEWIDTH);
     layout->height = ip_libtiff_long(tiff, TIFFTAG_IMAGELENGTH);
     layout->bits = ip_libtiff_short(tiff, TIFFTAG_BITSPERSAMPLE, 1);
     layout->samples = ip_libtiff_short(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
-    layout->has_planes = ip_libtiff_short(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
+    layout->has_planes =
+        ip_libtiff_short(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE && layout->samples > 1;
     layout->photometric =
         ip_libtiff_short(tiff, TIFFTAG_PHOTOMETRIC, layout->samples < 3 ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_RGB);
     if (layout->photometric == PHOTOMETRIC_YCBCR && !layout->has_planes &&
@@ -158,11 +168,12 @@ static bool describe(const page *layout, const ip_decode_options *options, ip_ar
     if (!ip_header_set_shape(header, layout->width, layout->height, (is_gray ? 1 : 3) + layout->has_alpha, options,
                              error))
         return false;
-    header->notes = layout->bits > 8 ? IP_NOTE_REDUCED_DEPTH : 0;
     if (layout->samples > (layout->colors ? layout->colors : 3) + layout->has_alpha)
         header->notes |= IP_NOTE_EXTRA_CHANNELS;
     header->storage.has_palette = layout->photometric == PHOTOMETRIC_PALETTE;
     header->storage.is_cmyk_or_lab = layout->colors == INKS || layout->photometric == PHOTOMETRIC_CIELAB;
+    ip_header_set_depth(header, (1U << layout->bits) - 1,
+                        options->keep_depth && layout->colors && !header->storage.is_cmyk_or_lab);
     if (tiff->ran_out) // for a tag that the pixels do not need
         header->notes |= IP_NOTE_DAMAGED_EXIF;
     header->decoder_bytes = block_row_bytes(layout) * layout->block_height;
@@ -181,7 +192,8 @@ static bool describe(const page *layout, const ip_decode_options *options, ip_ar
 bool ip_tiff_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                          ip_error *error) {
     page layout = {0};
-    bool read = open_page(&layout, file, options, error) && describe(&layout, options, arena, header, error);
+    bool read =
+        open_page(&layout, file, header->page, options, error) && describe(&layout, options, arena, header, error);
     ip_libtiff_close(&layout.tiff);
     return read;
 }
@@ -215,14 +227,37 @@ static void unpack_channel(const page *layout, const uint8_t *source, int channe
     }
 }
 
+static size_t sample_bytes(canvas target) {
+    return target.is_wide ? 2 : 1;
+}
+
+static bool is_as_stored(const page *layout, canvas target) {
+    return !layout->has_planes && (size_t)layout->bits == 8 * sample_bytes(target) &&
+           (size_t)layout->samples == target.samples && layout->photometric != PHOTOMETRIC_MINISWHITE &&
+           layout->photometric != PHOTOMETRIC_PALETTE && layout->photometric != PHOTOMETRIC_CIELAB;
+}
+
+// Eight pixels at a time: each byte of the product keeps one bit, which the sum carries to its top.
+static void unpack_bilevel(const uint8_t *source, size_t count, bool zero_is_white, uint8_t *target) {
+    const uint64_t ones = 0x0101010101010101, own_bits = 0x0102040810204080;
+    for (size_t x = 0; x < count; x += 8) {
+        uint64_t bits = (uint8_t)(zero_is_white ? ~source[x / 8] : source[x / 8]) * ones & own_bits;
+        uint64_t levels = ((bits + 0x7f * ones) >> 7 & ones) * UINT8_MAX;
+        if (x + 8 <= count)
+            memcpy(target + x, &levels, 8);
+        else
+            memcpy(target + x, &levels, count - x);
+    }
+}
+
 static void unpack_row(const page *layout, const uint8_t *source, int plane, size_t count, canvas target,
                        size_t first) {
-    if (layout->has_planes)
+    if (layout->bits == 1 && layout->samples == 1 && layout->photometric != PHOTOMETRIC_PALETTE)
+        unpack_bilevel(source, count, layout->photometric == PHOTOMETRIC_MINISWHITE, target.pixels + first);
+    else if (layout->has_planes)
         unpack_channel(layout, source, plane, count, target, first);
-    else if (layout->bits == 8 && (size_t)layout->samples == target.samples &&
-             layout->photometric != PHOTOMETRIC_MINISWHITE && layout->photometric != PHOTOMETRIC_PALETTE &&
-             layout->photometric != PHOTOMETRIC_CIELAB)
-        memcpy(target.pixels + first, source, count * target.samples);
+    else if (is_as_stored(layout, target))
+        memcpy(target.pixels + first * sample_bytes(target), source, count * target.samples * sample_bytes(target));
     else
         for (int channel = 0; channel < layout->colors + layout->has_alpha; channel++)
             unpack_channel(layout, source, channel, count, target, first);
@@ -248,14 +283,29 @@ static bool read_block(page *layout, uint32_t x, uint32_t y, int channel, uint8_
     return true;
 }
 
+static bool copy_strips(page *layout, canvas target, ip_error *error) {
+    ip_libtiff *tiff = &layout->tiff;
+    size_t row_bytes = block_row_bytes(layout);
+    for (uint32_t strip = 0, y = 0; y < layout->height; strip++, y += layout->block_height) {
+        tmsize_t size = (tmsize_t)(row_bytes * ip_min_size(layout->block_height, layout->height - y));
+        if (tiff->call.TIFFReadEncodedStrip(tiff->handle, strip, target.pixels + y * row_bytes, size) < size)
+            return ip_libtiff_fail(tiff, error);
+    }
+    return true;
+}
+
 static bool read_blocks(page *layout, canvas target, ip_arena *arena, ip_error *error) {
+    if (target.pixels && is_as_stored(layout, target) && !layout->is_tiled &&
+        block_row_bytes(layout) == target.stride * sample_bytes(target) &&
+        ip_libtiff_short(&layout->tiff, TIFFTAG_COMPRESSION, 0) == COMPRESSION_NONE)
+        return copy_strips(layout, target, error);
     // Zeroed, because some of libtiff's codecs pass over damaged rows with a warning.
     uint8_t *block = ip_arena_take_zeroed(arena, block_row_bytes(layout) * layout->block_height);
     uint32_t maximum = (1U << layout->bits) - 1;
     layout->levels = ip_arena_take(arena, maximum + 1);
     if (!block || !target.pixels || !layout->levels)
         return ip_fail_memory(error);
-    for (uint32_t value = 0; value <= maximum; value++)
+    for (uint32_t value = 0; !target.is_wide && value <= maximum; value++)
         layout->levels[value] = ip_scale_to_byte(value, maximum);
     int planes = layout->has_planes ? layout->colors + layout->has_alpha : 1;
     for (int plane = 0; plane < planes; plane++)
@@ -309,7 +359,20 @@ static bool read_straight(page *layout, canvas target, ip_arena *arena, ip_error
     return true;
 }
 
+static bool read_wide(page *layout, const ip_image *image, ip_arena *arena, ip_error *error) {
+    size_t channels = (size_t)image->shape.channels;
+    if (!read_blocks(layout, (canvas){image->pixels, image->stride / 2, channels, true}, arena, error))
+        return false;
+    bool needs_settling = layout->is_premultiplied || (layout->has_alpha && layout->bits < 16);
+    for (int y = 0; needs_settling && y < image->shape.height; y++)
+        ip_settle_wide_alpha(ip_row_16(image, y), layout->width * channels, channels, (1U << layout->bits) - 1,
+                             layout->is_premultiplied);
+    return true;
+}
+
 static bool read_pixels(page *layout, ip_bytes ink_profile, ip_image *image, ip_arena *arena, ip_error *error) {
+    if (image->shape.sample == IP_U16)
+        return read_wide(layout, image, arena, error);
     if (layout->colors == 0)
         return read_through_rgba(layout, image, arena, error);
     if (layout->colors == INKS) {
@@ -326,7 +389,7 @@ static bool read_pixels(page *layout, ip_bytes ink_profile, ip_image *image, ip_
 bool ip_tiff_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                     ip_image *image, ip_error *error) {
     page layout = {0};
-    bool opened = open_page(&layout, file, options, error);
+    bool opened = open_page(&layout, file, header->page, options, error);
     if (header->metadata.palette)
         ip_palette_make_levels(&layout.palette);
     bool decoded = opened && read_pixels(&layout, header->ink_profile, image, arena, error);

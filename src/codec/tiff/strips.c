@@ -1,6 +1,8 @@
 #include "codec/tiff/strips.h"
 
 #include "codec/metadata/tiff_tags.h"
+#include "codec/samples.h"
+#include "codec/tiff/survey.h"
 
 #ifdef IP_WITH_TIFF
 #include "codec/tiff/libtiff.h"
@@ -14,6 +16,41 @@ static void subtract_left_pixels(const uint8_t *row, size_t row_bytes, size_t ch
     memcpy(target, row, channels);
     for (size_t i = channels; i < row_bytes; i++)
         target[i] = (uint8_t)(row[i] - row[i - channels]);
+}
+
+static void subtract_left_wide(const uint16_t *row, size_t count, size_t channels, uint16_t *restrict target) {
+    memcpy(target, row, channels * sizeof *row);
+    for (size_t i = channels; i < count; i++)
+        target[i] = (uint16_t)(row[i] - row[i - channels]);
+}
+
+// `target` has room for two rows.
+static void store_row(const ip_tiff_strips *coding, const ip_image *image, int y, uint8_t *target) {
+    size_t row_bytes = ip_form_row_bytes(&coding->form, image->shape.width), channels = (size_t)coding->form.channels;
+    bool is_wide = coding->form.bits == 16;
+    ip_form_store_row(&coding->form, image, y, coding->holds_differences ? target + row_bytes : target);
+    if (coding->holds_differences && is_wide)
+        subtract_left_wide((uint16_t *)(target + row_bytes), row_bytes / 2, channels, (uint16_t *)target);
+    else if (coding->holds_differences)
+        subtract_left_pixels(target + row_bytes, row_bytes, channels, target);
+    if (is_wide && coding->big_endian)
+        ip_swap_samples(target, row_bytes, target);
+}
+
+// Measurements are mostly noise in their low bits, so Deflate would cost far more time than it saves room.
+static bool store_strips(const ip_image *image, ip_arena *arena, ip_tiff_strips *output, ip_error *error) {
+    int height = image->shape.height;
+    size_t row_bytes = (size_t)ip_row_bytes(image->shape);
+    output->compression = IP_TIFF_UNCOMPRESSED;
+    output->rows = ip_clamp((int)(STRIP_BYTES / row_bytes), 1, height);
+    output->count = (int)ip_divide_up((size_t)height, (size_t)output->rows);
+    output->sizes = ip_arena_take(arena, (size_t)output->count * sizeof *output->sizes);
+    if (!output->sizes)
+        return ip_fail_memory(error);
+    for (int strip = 0; strip < output->count; strip++)
+        output->sizes[strip] = (uint32_t)(row_bytes * (size_t)ip_min(output->rows, height - strip * output->rows));
+    return output->big_endian ? ip_pack_big_endian(image, arena, &output->data, error)
+                              : ip_pack_rows(image, arena, &output->data, error);
 }
 
 // By `form` and `holds_differences`.
@@ -35,11 +72,8 @@ static bool deflate_strips(const ip_image *image, int level, ip_arena *arena, ip
     for (int strip = 0; strip < output->count; strip++) {
         int first = strip * output->rows, end = ip_min(first + output->rows, height);
         uint8_t *at = samples;
-        for (int y = first; y < end; y++, at += row_bytes) {
-            ip_form_store_row(&output->form, image, y, output->holds_differences ? at + row_bytes : at);
-            if (output->holds_differences)
-                subtract_left_pixels(at + row_bytes, row_bytes, (size_t)output->form.channels, at);
-        }
+        for (int y = first; y < end; y++, at += row_bytes)
+            store_row(output, image, y, at);
         size_t size =
             libdeflate_zlib_compress(compressor, samples, (size_t)(at - samples), data + output->data.size, bound);
         output->sizes[strip] = (uint32_t)size;
@@ -74,9 +108,9 @@ static bool code_as_fax(const ip_image *image, ip_arena *arena, ip_tiff_strips *
 // Many readers know no samples of 2 bits, and differences need whole bytes.
 static bool try_form(const ip_image *image, ip_form form, ip_tiff_strips *best, size_t *least) {
     form.bits = form.bits == 2 ? 4 : form.bits;
-    for (int differences = 0; differences <= (form.bits == 8); differences++) {
+    for (int differences = 0; differences <= (form.bits >= 8); differences++) {
         ip_arena scratch = {0};
-        ip_tiff_strips tried = {.form = form, .holds_differences = differences};
+        ip_tiff_strips tried = {.form = form, .holds_differences = differences, .big_endian = best->big_endian};
         bool deflated = deflate_strips(image, TRIAL_LEVEL, &scratch, &tried);
         ip_arena_free(&scratch);
         if (!deflated)
@@ -84,15 +118,19 @@ static bool try_form(const ip_image *image, ip_form form, ip_tiff_strips *best, 
         size_t size = tried.data.size + (form.palette ? (size_t)COLOR_MAP_ENTRY << form.bits : 0);
         if (size < *least) {
             *least = size;
-            *best = (ip_tiff_strips){.form = form, .holds_differences = differences};
+            *best = (ip_tiff_strips){.form = form, .holds_differences = differences, .big_endian = best->big_endian};
         }
     }
     return true;
 }
 
-bool ip_tiff_compress(const ip_image *image, const ip_metadata *metadata, bool optimize, ip_arena *arena,
-                      ip_tiff_strips *strips, ip_error *error) {
-    *strips = (ip_tiff_strips){.form = ip_plain_form(image->shape, metadata->palette), .holds_differences = true};
+bool ip_tiff_compress(const ip_image *image, const ip_metadata *metadata, bool optimize, bool big_endian,
+                      ip_arena *arena, ip_tiff_strips *strips, ip_error *error) {
+    *strips = (ip_tiff_strips){.form = ip_plain_form(image->shape, metadata->palette),
+                               .holds_differences = image->shape.sample == IP_U8,
+                               .big_endian = big_endian};
+    if (!optimize && image->shape.sample == IP_U16)
+        return store_strips(image, arena, strips, error);
     if (!optimize)
         return deflate_strips(image, QUICK_LEVEL, arena, strips) || ip_fail_memory(error);
 
@@ -155,25 +193,29 @@ static bool find_numbers(const ip_directory *page, uint32_t tag, ip_entry *entry
     return ip_directory_find(page, tag, entry) && ip_entry_is_integers(entry);
 }
 
-bool ip_tiff_take_strips(ip_bytes file, ip_arena *arena, ip_tiff_strips *strips, ip_error *error) {
+bool ip_tiff_take_strips(ip_bytes file, ip_tiff_page place, ip_arena *arena, ip_tiff_strips *strips, ip_error *error) {
     *strips = (ip_tiff_strips){0};
     const ip_directory *page = &strips->source;
     ip_entry offsets, sizes;
-    if (file.size > UINT32_MAX || !ip_directory_first_of_file(file, &strips->source) || !has_movable_layout(page))
+    if (!ip_directory_of_page(file, place.directory_at, &strips->source) || !has_movable_layout(page))
         return true;
     strips->are_tiles = find_numbers(page, IP_TAG_TILE_OFFSETS, &offsets);
     if ((!strips->are_tiles && !find_numbers(page, IP_TAG_STRIP_OFFSETS, &offsets)) ||
         !find_numbers(page, strips->are_tiles ? IP_TAG_TILE_SIZES : IP_TAG_STRIP_SIZES, &sizes) ||
         sizes.count != offsets.count || sizes.count > INT32_MAX)
         return true;
-    uint8_t *data = ip_arena_take(arena, file.size);
+    ip_tiff_pixels pixels = ip_tiff_measure_pixels(page, &(int64_t){0});
+    if (pixels.size > ip_min_size(file.size, UINT32_MAX))
+        return true;
+    file = ip_bytes_from(file, place.shift);
+    uint8_t *data = ip_arena_take(arena, pixels.size);
     strips->sizes = ip_arena_take(arena, sizes.count * sizeof *strips->sizes);
     if (!data || !strips->sizes)
         return ip_fail_memory(error);
     strips->data = (ip_bytes){data, 0};
     for (size_t i = 0; i < sizes.count; i++) {
         uint64_t offset = ip_entry_integer(page, &offsets, i), size = ip_entry_integer(page, &sizes, i);
-        if (!size || !ip_bytes_hold(file, offset, size) || !ip_bytes_hold(file, strips->data.size, size))
+        if (!size || !ip_bytes_hold(file, offset, size) || strips->data.size + size > pixels.size)
             return true;
         memcpy(data + strips->data.size, file.data + offset, size);
         strips->sizes[i] = (uint32_t)size;

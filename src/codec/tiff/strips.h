@@ -3,8 +3,15 @@
 
 #include "codec/forms.h"
 #include "codec/metadata/directory.h"
+#include "codec/pages/list.h"
 
-enum { IP_TIFF_GROUP_4 = 4, IP_TIFF_DEFLATE = 8, IP_TAG_TILE_OFFSETS = 324, IP_TAG_TILE_SIZES = 325 };
+enum {
+    IP_TIFF_UNCOMPRESSED = 1,
+    IP_TIFF_GROUP_4 = 4,
+    IP_TIFF_DEFLATE = 8,
+    IP_TAG_TILE_OFFSETS = 324,
+    IP_TAG_TILE_SIZES = 325
+};
 
 typedef struct ip_tiff_strips {
     int count;
@@ -16,14 +23,15 @@ typedef struct ip_tiff_strips {
     ip_directory source;
     ip_form form;
     int rows, compression;
-    bool holds_differences;
+    bool holds_differences, big_endian;
 } ip_tiff_strips;
 
-bool ip_tiff_compress(const ip_image *image, const ip_metadata *metadata, bool optimize, ip_arena *arena,
-                      ip_tiff_strips *strips, ip_error *error);
+bool ip_tiff_compress(const ip_image *image, const ip_metadata *metadata, bool optimize, bool big_endian,
+                      ip_arena *arena, ip_tiff_strips *strips, ip_error *error);
 
-// Takes those of a file's first page. Their `count` is 0 where they would not be valid in another file.
-bool ip_tiff_take_strips(ip_bytes file, ip_arena *arena, ip_tiff_strips *strips, ip_error *error);
+// Takes those of a page, as ip_directory_of_page finds it. Their `count` is 0 where they would not be valid in another
+// file.
+bool ip_tiff_take_strips(ip_bytes file, ip_tiff_page place, ip_arena *arena, ip_tiff_strips *strips, ip_error *error);
 
 // Whether a tag says how strips are coded, apart from where they are.
 bool ip_tiff_tag_is_layout(uint32_t tag);

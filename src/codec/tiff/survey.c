@@ -3,26 +3,31 @@
 #include "codec/formats.h"
 #include "codec/metadata/exif.h"
 #include "codec/metadata/tiff_tags.h"
+#include "codec/pages/list.h"
 
 #include <math.h>
 
 enum {
+    TAG_MAXIMUM = 281,
     TAG_TILE_OFFSETS = 324,
     TAG_TILE_SIZES = 325,
-    TAG_SUB_PICTURES = 330,
     TAG_DEPTH = 32997,
     TAG_LAYERS = 37724,
 };
 
-typedef struct pixel_data {
-    uint64_t size, end;
-    bool is_listed; // the lists of offsets and sizes are both there
-} pixel_data;
+ip_tiff_kind ip_tiff_kind_of(const ip_directory *directory) {
+    enum { TAG_NEW_KIND = 254, TAG_OLD_KIND = 255, IS_REDUCED = 1, IS_MASK = 4, OLD_REDUCED = 2 };
+    uint32_t flags = 0, old_kind = 0;
+    ip_directory_integer(directory, TAG_NEW_KIND, &flags);
+    ip_directory_integer(directory, TAG_OLD_KIND, &old_kind);
+    return flags & IS_REDUCED || old_kind == OLD_REDUCED ? IP_TIFF_PREVIEW
+           : flags & IS_MASK                             ? IP_TIFF_MASK
+                                                         : IP_TIFF_PAGE;
+}
 
-// `steps` counts down, since pages may share their lists or form a ring.
-static pixel_data measure_pixels(const ip_directory *page, int64_t *steps) {
+ip_tiff_pixels ip_tiff_measure_pixels(const ip_directory *page, int64_t *steps) {
     ip_entry offsets, sizes;
-    pixel_data data = {0};
+    ip_tiff_pixels data = {0};
     data.is_listed =
         (ip_directory_find(page, IP_TAG_STRIP_OFFSETS, &offsets) ||
          ip_directory_find(page, TAG_TILE_OFFSETS, &offsets)) &&
@@ -38,7 +43,7 @@ static pixel_data measure_pixels(const ip_directory *page, int64_t *steps) {
     return data;
 }
 
-static bool lacks_lists(const ip_directory *page) {
+bool ip_tiff_lacks_lists(const ip_directory *page) {
     ip_entry entry;
     for (int index = 0; index < page->count; index++)
         if (!ip_directory_entry(page, index, &entry) &&
@@ -49,8 +54,8 @@ static bool lacks_lists(const ip_directory *page) {
 }
 
 static bool is_whole(const ip_directory *first, uint64_t offset, ip_directory *page, int64_t *steps) {
-    return ip_directory_at(first, offset, page) && !lacks_lists(page) &&
-           measure_pixels(page, steps).end <= first->block.size;
+    return ip_directory_at(first, offset, page) && !ip_tiff_lacks_lists(page) &&
+           ip_tiff_measure_pixels(page, steps).end <= first->block.size;
 }
 
 // The first page's own pixels are libtiff's to judge, which mends the wrong sizes of some writers.
@@ -61,18 +66,18 @@ static bool check_later_pages(const ip_directory *first, ip_error *error) {
         if (!is_whole(first, ip_directory_link(&page), &page, &steps))
             return ip_fail_input(error, "TIFF is truncated: the data ends before page %d does", number);
     ip_entry below;
-    if (ip_directory_find(first, TAG_SUB_PICTURES, &below) && ip_entry_is_integers(&below))
+    if (ip_directory_find(first, IP_TAG_SUB_PICTURES, &below) && ip_entry_is_integers(&below))
         for (size_t i = 0; steps > 0 && i < below.count; i++)
             if (ip_entry_integer(first, &below, i) >= first->block.size ||
                 (ip_directory_at(first, ip_entry_integer(first, &below, i), &page) &&
-                 measure_pixels(&page, &steps).end > first->block.size))
+                 ip_tiff_measure_pixels(&page, &steps).end > first->block.size))
                 return ip_fail_truncated(error, "TIFF", "before its sub-pictures do");
     return true;
 }
 
 // ImageJ's slices may follow the first one, uncompressed, without directories of their own. A program that saves one
 // slice of a stack may keep the description, so the file's size must agree.
-static uint64_t count_slices(const ip_directory *first, pixel_data pixels) {
+uint64_t ip_tiff_count_slices(const ip_directory *first, ip_tiff_pixels pixels) {
     enum { UNCOMPRESSED = 1 };
     uint32_t compression = UNCOMPRESSED;
     ip_directory_integer(first, IP_TAG_COMPRESSION, &compression);
@@ -80,12 +85,11 @@ static uint64_t count_slices(const ip_directory *first, pixel_data pixels) {
     return has_room ? ip_tiff_described_pictures(first) : 1;
 }
 
-static bool holds_more_pictures(const ip_directory *first) {
+static bool has_depth_or_layers(const ip_directory *page) {
     ip_entry entry;
     uint32_t depth = 1;
-    ip_directory_integer(first, TAG_DEPTH, &depth);
-    return ip_directory_link(first) || depth > 1 || ip_directory_find(first, TAG_SUB_PICTURES, &entry) ||
-           ip_directory_find(first, TAG_LAYERS, &entry);
+    ip_directory_integer(page, TAG_DEPTH, &depth);
+    return depth > 1 || ip_directory_find(page, TAG_LAYERS, &entry);
 }
 
 static void sort_tags(const ip_directory *first, ip_metadata *metadata) {
@@ -121,22 +125,64 @@ static void read_aspect(const ip_directory *first, ip_metadata *metadata) {
     metadata->aspect_y = (uint32_t)lround(y * scale);
 }
 
-bool ip_tiff_survey(const ip_directory *first, ip_arena *arena, ip_header *header, ip_error *error) {
-    ip_metadata *metadata = &header->metadata;
+static bool survey_file(const ip_directory *first, ip_header *header, ip_error *error) {
     int64_t steps = 0;
-    pixel_data pixels = measure_pixels(first, &steps);
+    ip_tiff_pixels pixels = ip_tiff_measure_pixels(first, &steps);
     if (!check_later_pages(first, error))
         return false;
-    uint64_t slices = count_slices(first, pixels);
+    uint64_t slices = ip_tiff_count_slices(first, pixels);
     if (slices > 1 && first->block.size / slices < pixels.size)
         return ip_fail_truncated(error, "TIFF", "before its last slice does");
-    if (slices > 1 || holds_more_pictures(first))
+    ip_entry below;
+    if (slices > 1 || ip_directory_link(first) || ip_directory_find(first, IP_TAG_SUB_PICTURES, &below) ||
+        has_depth_or_layers(first))
         header->notes |= IP_NOTE_FIRST_FRAME;
     else if (pixels.is_listed && pixels.end <= first->block.size)
-        ip_take_trailer(metadata, ip_bytes_from(first->block, ip_max_size(pixels.end, ip_exif_extent(first))));
+        ip_take_trailer(&header->metadata, ip_bytes_from(first->block, ip_max_size(pixels.end, ip_exif_extent(first))));
+    return true;
+}
+
+static bool are_previews(const ip_directory *page, const ip_entry *below) {
+    enum { MOST_LEVELS = 32 };
+    bool are_all = ip_entry_is_integers(below) && below->count <= MOST_LEVELS;
+    ip_directory level;
+    for (size_t i = 0; are_all && i < below->count; i++)
+        are_all = ip_directory_at(page, ip_entry_integer(page, below, i), &level) &&
+                  ip_tiff_kind_of(&level) == IP_TIFF_PREVIEW;
+    return are_all;
+}
+
+// The first page answers for what belongs to none.
+static void survey_page(const ip_directory *directory, const ip_page *page, ip_header *header) {
+    ip_metadata *metadata = &header->metadata;
+    metadata->page_at = page->tiff.directory_at;
+    metadata->page_is_big_endian = directory->big_endian;
+    header->notes |= page->tiff.has_mask ? IP_NOTE_EXTRA_CHANNELS : 0;
+    ip_entry below;
+    bool has_sub_pictures = ip_directory_find(directory, IP_TAG_SUB_PICTURES, &below);
+    if (has_depth_or_layers(directory) || (has_sub_pictures && !are_previews(directory, &below)))
+        header->notes |= IP_NOTE_FIRST_FRAME;
+    else if (has_sub_pictures)
+        metadata->uncarried = IP_TIFF_PREVIEWS;
+    if (page->number == 1) {
+        metadata->uncarried = metadata->uncarried ? metadata->uncarried : page->all->uncarried;
+        ip_take_trailer(metadata, page->all->trailer);
+    }
+}
+
+bool ip_tiff_survey(const ip_directory *first, ip_arena *arena, ip_header *header, ip_error *error) {
+    ip_metadata *metadata = &header->metadata;
+    if (header->page)
+        survey_page(first, header->page, header);
+    else if (!survey_file(first, header, error))
+        return false;
     metadata->icc = ip_directory_bytes(first, IP_TAG_ICC);
     metadata->xmp = ip_directory_bytes(first, IP_TAG_XMP);
+    uint32_t highest = metadata->maximum;
+    if (metadata->maximum && ip_directory_integer(first, TAG_MAXIMUM, &highest) && highest != metadata->maximum)
+        metadata->uncarried = "the range that it states for its samples";
     read_aspect(first, metadata);
-    sort_tags(first, metadata);
+    if (!header->page || !header->page->tiff.shift) // else the first slice has them
+        sort_tags(first, metadata);
     return ip_exif_from_tiff(first, arena, metadata, error);
 }

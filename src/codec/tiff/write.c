@@ -206,17 +206,26 @@ static void finish_directory(head *file, const ip_tiff_strips *pixels) {
     file->next += 4; // no next page
 }
 
+// Both come from one file, unless the EXIF holds only an orientation, which is written anyway. `exif` has the output's
+// byte order.
+static void find_sources(const ip_metadata *metadata, const ip_directory *layout, ip_directory *original,
+                         ip_directory *exif) {
+    if (metadata->remarks_format != IP_FORMAT_TIFF ||
+        !ip_directory_of_page(metadata->remarks, metadata->page_at, original))
+        *original = (ip_directory){.count = 0};
+    const ip_directory *copied = layout->count ? layout : original;
+    bool big_endian = copied->count ? copied->big_endian : metadata->page_is_big_endian;
+    if (!ip_directory_first(metadata->exif, exif) ||
+        ((copied->count || metadata->page_at) && exif->big_endian != big_endian))
+        *exif = (ip_directory){.block = big_endian ? IP_LITERAL("MM\0*\0\0\0\0") : IP_LITERAL("II*\0\0\0\0\0"),
+                               .big_endian = big_endian};
+}
+
 static bool write_file(ip_shape shape, const ip_tiff_strips *pixels, const ip_metadata *metadata, ip_arena *arena,
                        ip_encoded *file, ip_error *error) {
     enum { SMALL_VALUES_ROOM = 128 };
-    // Both come from one file, unless the EXIF holds only an orientation, which is written anyway.
     ip_directory original, exif;
-    if (metadata->remarks_format != IP_FORMAT_TIFF || !ip_directory_first_of_file(metadata->remarks, &original))
-        original = (ip_directory){.count = 0};
-    const ip_directory *copied = pixels->source.count ? &pixels->source : &original;
-    if (!ip_directory_first(metadata->exif, &exif) || (copied->count && exif.big_endian != copied->big_endian))
-        exif = (ip_directory){.block = copied->big_endian ? IP_LITERAL("MM\0*\0\0\0\0") : IP_LITERAL("II*\0\0\0\0\0"),
-                              .big_endian = copied->big_endian};
+    find_sources(metadata, &pixels->source, &original, &exif);
     size_t most_fields = OWN_FIELDS + (size_t)original.count;
     size_t room = exif.block.size + metadata->icc.size + metadata->xmp.size + 8 * (size_t)pixels->count +
                   room_for_remarks(&original, metadata->has_placement) + most_fields * IP_TIFF_ENTRY_SIZE +
@@ -246,7 +255,9 @@ static bool write_file(ip_shape shape, const ip_tiff_strips *pixels, const ip_me
 bool ip_tiff_encode(const ip_image *image, const ip_metadata *metadata, const ip_encode_options *options,
                     ip_arena *arena, ip_encoded *file, ip_error *error) {
     ip_tiff_strips pixels;
-    return ip_tiff_compress(image, metadata, options->optimize, arena, &pixels, error) &&
+    ip_directory original, exif;
+    find_sources(metadata, &(ip_directory){.count = 0}, &original, &exif);
+    return ip_tiff_compress(image, metadata, options->optimize, exif.big_endian, arena, &pixels, error) &&
            write_file(image->shape, &pixels, metadata, arena, file, error);
 }
 
@@ -262,9 +273,10 @@ bool ip_tiff_repack(const ip_original *original, const ip_metadata *metadata, co
     if (ip_original_moves(original))
         return true;
     ip_tiff_strips pixels;
+    const ip_page *page = original->header->page;
     ip_directory first;
     ip_directory_copy exif = {.wants = wants_everything, .first_comes_last = true};
-    if (!ip_tiff_take_strips(original->file, arena, &pixels, error) ||
+    if (!ip_tiff_take_strips(original->file, page ? page->tiff : (ip_tiff_page){0}, arena, &pixels, error) ||
         (ip_directory_first(metadata->exif, &first) && !ip_copy_directories(&first, arena, &exif, error)))
         return false;
     ip_metadata rearranged = *metadata;

@@ -1,6 +1,7 @@
 #include "codec/formats.h"
 
 #ifdef IP_WITH_WEBP
+#include "codec/pages/list.h"
 #include "codec/webp/chunks.h"
 #include "codec/webp/quantiser.h"
 
@@ -75,36 +76,48 @@ bool ip_webp_read_header(ip_bytes file, const ip_decode_options *options, ip_are
     return true;
 }
 
-bool ip_webp_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
-                    ip_image *image, ip_error *error) {
-    (void)arena, (void)header;
-    ip_header again = {0};
-    first_frame frame;
+// `which` names the frame in a message.
+static bool decode_bitstream(ip_bytes bitstream, ip_rect area, const ip_image *image, const char *which,
+                             ip_error *error) {
     WebPDecoderConfig config;
-    if (!parse(file, options, &again, &frame, error))
-        return false;
     if (!WebPInitDecoderConfig(&config))
         return ip_fail_input(error, "libwebp is not the version that imgpipe was built with");
     ip_shape shape = image->shape;
-    if (frame.area.width != shape.width || frame.area.height != shape.height)
-        for (int y = 0; y < shape.height; y++)
-            memset(ip_row(image, y), 0, (size_t)ip_row_bytes(shape));
-
-    size_t left = (size_t)frame.area.x * (size_t)shape.channels;
-    size_t room = (size_t)(shape.height - frame.area.y) * image->stride - left;
+    size_t left = (size_t)area.x * (size_t)shape.channels;
+    size_t room = (size_t)(shape.height - area.y) * image->stride - left;
     config.output.colorspace = shape.channels == 4 ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = 1;
-    config.output.u.RGBA = (WebPRGBABuffer){ip_row(image, frame.area.y) + left, (int)image->stride, room};
-    switch (WebPDecode(frame.bitstream.data, frame.bitstream.size, &config)) {
+    config.output.u.RGBA = (WebPRGBABuffer){ip_row(image, area.y) + left, (int)image->stride, room};
+    switch (WebPDecode(bitstream.data, bitstream.size, &config)) {
     case VP8_STATUS_OK:
         return true;
     case VP8_STATUS_OUT_OF_MEMORY:
         return ip_fail_memory(error);
     case VP8_STATUS_NOT_ENOUGH_DATA:
     case VP8_STATUS_SUSPENDED:
-        return ip_fail_truncated(error, "WebP", "inside its first frame");
+        return ip_fail_input(error, "WebP is truncated: the data ends inside %s frame", which);
     default:
-        return ip_fail_damaged(error, "WebP", "its first frame does not decode");
+        return ip_fail_input(error, "WebP is damaged: %s frame does not decode", which);
     }
+}
+
+bool ip_webp_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
+                    ip_image *image, ip_error *error) {
+    (void)arena, (void)header;
+    ip_header again = {0};
+    first_frame frame;
+    if (!parse(file, options, &again, &frame, error))
+        return false;
+    ip_shape shape = image->shape;
+    if (frame.area.width != shape.width || frame.area.height != shape.height)
+        for (int y = 0; y < shape.height; y++)
+            memset(ip_row(image, y), 0, (size_t)ip_row_bytes(shape));
+    return decode_bitstream(frame.bitstream, frame.area, image, "its first", error);
+}
+
+bool ip_webp_decode_frame(const ip_page *page, const ip_decode_options *options, ip_arena *arena, ip_image *patch,
+                          ip_error *error) {
+    (void)options, (void)arena;
+    return decode_bitstream(page->frame.coded, (ip_rect){0}, patch, "this", error);
 }
 #endif

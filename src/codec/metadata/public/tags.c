@@ -174,7 +174,8 @@ void ip_screen_tiff_remarks(ip_screen *screen, ip_metadata *metadata) {
     ip_directory first;
     metadata->has_placement = false;
     metadata->remarks =
-        ip_directory_first_of_file(metadata->remarks, &first)
+        ip_directory_of_page(metadata->remarks, metadata->page_at, &first)
             ? copy_tags(screen, &first, (ip_directory_copy){screen_remark, &(remark_screen){screen, metadata}})
             : (ip_bytes){0};
+    metadata->page_at = metadata->page_at ? IP_TIFF_HEADER_SIZE : 0;
 }
