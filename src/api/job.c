@@ -1,6 +1,11 @@
 #include "job/job.h"
 #include "api/options.h"
+#include "api/values.h"
+#include "codec/pages/pages.h"
 
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -33,7 +38,8 @@ static void forward_file(void *user, const ip_job_file *file) {
                               .reason = file->reason,
                               .duplicate_of = file->duplicate_of,
                               .outputs = file->output_count ? pointers : NULL,
-                              .output_count = (size_t)file->output_count};
+                              .output_count = (size_t)file->output_count,
+                              .page = file->page};
     job->on_file(job->user, &described);
 }
 
@@ -62,6 +68,19 @@ static bool check_job(const imgpipe_job *job, ip_error *error) {
         if (!job->variants || !job->variants[i])
             return ip_fail(error, IP_ERROR_USAGE, "variant %zu of %zu is NULL", i, job->variant_count);
     return true;
+}
+
+static bool read_pages(const char *text, ip_page_range *pages, ip_error *error) {
+    if (!text)
+        return true;
+    char *end = (char *)(strcmp(text, "all") == 0 ? "1-" : text), forms[96];
+    long first = isdigit((unsigned char)*end) ? strtol(end, &end, 10) : 0, last = first;
+    if (*end == '-')
+        last = isdigit((unsigned char)*++end) ? strtol(end, &end, 10) : IP_MAX_PAGES;
+    *pages = (ip_page_range){(int)first, (int)last};
+    snprintf(forms, sizeof forms, "all, or numbers from 1 to %d as in 3, 2-5 or 2-", IP_MAX_PAGES);
+    return (!*end && first >= 1 && first <= last && last <= IP_MAX_PAGES) ||
+           ip_api_fail_value("pages", text, forms, NULL, error);
 }
 
 static ip_job_options translate(imgpipe_context *context, imgpipe_job *job, const ip_api_settings *settings) {
@@ -146,6 +165,8 @@ static void keep_summary(imgpipe_context *context, const ip_job_summary *found, 
         .repeats = found->passed_over.repeats,
         .outputs = found->outputs,
         .grown = found->grown,
+        .pages = found->pages,
+        .dropped_pages = found->dropped_pages,
         .on_gpu = found->on_gpu,
         .shard_index = found->shard_index,
         .shard_count = found->shard_count,
@@ -165,7 +186,8 @@ static bool run(imgpipe_context *context, const imgpipe_pipeline *pipeline, cons
     imgpipe_job job;
     ip_api_settings settings;
     if (!ip_api_copy_sized(&job, sizeof job, given, "imgpipe_job", error) || !check_job(&job, error) ||
-        !ip_api_read_job_options(options, pipeline, &settings, error))
+        !ip_api_read_job_options(options, pipeline, &settings, error) ||
+        !read_pages(job.pages, &settings.recipe.pages, error))
         return false;
     ip_job_options translated = translate(context, &job, &settings);
     kept_summary *kept = ip_api_take(context, sizeof *kept);

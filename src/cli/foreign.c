@@ -54,7 +54,7 @@ static const struct {
      "the encoders' settings are `-q 85`, `--subsampling 444`, `--lossless` and `--png-level 9`"},
     {"optimise optimized", "write `--optimize`"},
     {"density units resample", "write `--dpi 300`, which leaves the pixels as they are"},
-    {"depth", "there is none yet; samples have 8 bits"},
+    {"coalesce adjoin", "write `--pages all`, which gives every page, and frames as a browser shows them"},
     {"path outfile outdir out output-dir write", "write `-o out/` for a folder, or `-o out.png` for a file"},
     {"i in input", "name the inputs without an option"},
     {"r R recursive recurse", "folders are read with all that is below them anyway"},
@@ -63,7 +63,7 @@ static const struct {
     {"limit maxmemory", "write `--memory 512M`, `--max-pixels 100M` or `-j 4`"},
     {"monitor progress", "a terminal shows the progress anyway"},
     {"repage page baseline", "leave it out; imgpipe needs nothing of the kind"},
-    {"affine annotate append arithmetic channel charcoal clahe clip clut coalesce colorize colors combine comment "
+    {"affine annotate append arithmetic channel charcoal clahe clip clut colorize colors combine comment "
      "dct debug decipher deconstruct delay delete deskew direction display dispose distort dither draw drop "
      "duplicate emboss enhance evaluate exact family fast features fft fill floodfill font function fuzz fx "
      "hald-clut highlight-color hint hough-lines implode jpeg_like label layers loop modulate noise opaque "

@@ -65,6 +65,9 @@ const cli_option cli_options[] = {
      .help = "Read a palette image as colors (default), or its indices as one channel, as masks need."},
     {"depth", 0, "BITS", OPTION_SWITCH, AT(options.keep_depth), JOBS, WORDS("8", "keep"),
      .help = "Reduce deeper samples to 8 (default), or keep those of 9 to 16 bits, with their stored values."},
+    {"pages", 0, "WHICH", OPTION_TEXT, AT(job.pages), JOBS, WORDS("all"),
+     .help = "Read all pages or frames, or some, as in 3, 2-5 or 2-. TIFF, WebP and npy hold them together; other "
+             "formats give STEM-0001.SUFFIX. Default: the first alone."},
     {"background", 0, "COLOR", OPTION_TEXT, AT(options.background), RUN, WORDS("white", "black", "transparent"),
      .help =
          "What alpha is flattened on: white (default), another CSS colour name, transparent, #rrggbb or #rrggbbaa."},

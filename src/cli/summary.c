@@ -10,12 +10,16 @@ static void print_outcome(const cli_request *request, const imgpipe_summary *sum
         fprintf(stderr, "Shard %d of %d: ", summary->shard_index, summary->shard_count);
     const char *verb = request->job.output ? "Wrote" : "Measured";
     fprintf(stderr, "%s %s", checking ? "Checked" : verb, count_of(counted, "image").text);
+    if (summary->pages > progress->done)
+        fprintf(stderr, " with %s", count_of(summary->pages, "page").text);
     if (summary->outputs > progress->done)
         fprintf(stderr, " as %s", count_of(summary->outputs, "file").text);
     if (request->job.output && progress->bytes_written)
         fprintf(stderr, " (%s)", size_of((double)progress->bytes_written).text);
     fprintf(stderr, " in %s", duration_of(progress->seconds).text);
-    if (counted > 1 && progress->seconds > 0)
+    if (summary->pages > progress->done && progress->seconds > 0)
+        fprintf(stderr, ", %s pages a second", rate_of((double)summary->pages / progress->seconds).text);
+    else if (counted > 1 && progress->seconds > 0)
         fprintf(stderr, ", %s a second", rate_of((double)counted / progress->seconds).text);
     if (summary->on_gpu && summary->on_gpu < progress->done)
         fprintf(stderr, ", %s on the GPU", number_of(summary->on_gpu).text);
@@ -26,6 +30,8 @@ static void print_outcome(const cli_request *request, const imgpipe_summary *sum
         fprintf(stderr, "; %s already done", number_of(progress->resumed).text);
     if (progress->dropped)
         fprintf(stderr, "; %s dropped", number_of(progress->dropped).text);
+    if (summary->dropped_pages)
+        fprintf(stderr, "; %s left out", count_of(summary->dropped_pages, "page").text);
     if (progress->failed || checking)
         fprintf(stderr, "; %s %s", progress->failed ? number_of(progress->failed).text : "none",
                 checking ? "broken" : "failed");

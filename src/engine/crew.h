@@ -21,6 +21,8 @@ typedef struct ip_engine_options {
 typedef struct ip_crew {
     ip_engine_options options;
     int most_workers;
+    void (*hire)(void *engine); // as many workers as are wanted now
+    void *engine;
     ip_feed_queue feeds;
     ip_budget budget;
     ip_gpus gpus;

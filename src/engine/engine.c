@@ -79,6 +79,8 @@ ip_engine *ip_engine_open(const ip_engine_options *options, ip_error *error) {
     ip_crew *crew = &engine->crew;
     const char *gpus_after = getenv("IMGPIPE_GPU_AFTER");
     crew->options = *options;
+    crew->hire = hire;
+    crew->engine = engine;
     crew->gpus_after = gpus_after ? strtoul(gpus_after, NULL, 10) : 0;
     fit_to_descriptors(crew);
     pthread_mutex_init(&engine->hiring, NULL);
@@ -87,6 +89,7 @@ ip_engine *ip_engine_open(const ip_engine_options *options, ip_error *error) {
     ip_feed_queue_start(&crew->feeds);
     ip_budget_start(&crew->budget, options->memory - ip_warm_memory(options));
     ip_worker_start(engine->stand_in = stand_in, crew, 0);
+    stand_in->stands_in = true;
     crew->gpus =
         (ip_gpus){.choice = crew->options.device, .pool_bytes = options->gpu_memory, .on_ready = hire, .user = engine};
     ip_gpus_prepare(&crew->gpus);

@@ -37,6 +37,15 @@ void ip_feed_add(ip_feed_queue *queue, ip_feed *feed, int places) {
     pthread_mutex_unlock(&queue->lock);
 }
 
+void ip_feed_add_book(ip_feed_queue *queue, ip_feed *feed, ip_book *book, int count, int worker) {
+    pthread_mutex_lock(&queue->lock);
+    queue->tickets += (size_t)count - 1;
+    feed->further_pages += (size_t)count - 1;
+    ip_shelf_add(&feed->shelf, book, worker);
+    pthread_cond_broadcast(&queue->has_work);
+    pthread_mutex_unlock(&queue->lock);
+}
+
 void ip_feed_call_help(ip_feed_queue *queue, ip_feed *feed) {
     pthread_mutex_lock(&queue->lock);
     feed->places++;
@@ -66,7 +75,8 @@ void ip_feed_leave(ip_feed_queue *queue, ip_feed *feed) {
     pthread_mutex_lock(&queue->lock);
     if (--feed->workers == 0 && ip_feed_left(feed) == 0) {
         *link_to(queue, feed) = feed->later;
-        queue->tickets -= feed->count;
+        queue->tickets -= feed->count + feed->further_pages;
+        ip_shelf_free(&feed->shelf);
         ip_backlog_free(&feed->backlog);
         feed->done = true;
         pthread_cond_broadcast(&queue->has_finished);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/backlog.h"
+#include "engine/shelf.h"
 #include "gpu/tensor.h"
 #include "work/work.h"
 
@@ -16,6 +17,10 @@ typedef struct ip_item {
     const uint8_t *memory;
     size_t size;
 } ip_item;
+
+static inline ip_item ip_item_slice(ip_item item, uint64_t offset, size_t size) {
+    return (ip_item){item.descriptor, item.offset + offset, item.descriptor < 0 ? item.memory + offset : NULL, size};
+}
 
 typedef struct ip_ticket {
     ip_work work;
@@ -33,7 +38,8 @@ typedef struct ip_source {
 } ip_source;
 
 typedef struct ip_sink {
-    // Takes a result, good or failed. `worker` is below ip_engine_most_workers. False stops the feed with `error`.
+    // Takes a result, good or failed: one for the ticket, or one for each of its `page.count` pages. `worker` is below
+    // ip_engine_most_workers. False stops the feed with `error`.
     bool (*deliver)(void *user, int worker, const ip_work *work, ip_error *error);
     void *user;
     ip_gpu_tensor *tensor; // optional: results go into its entries, and reach `deliver` without their bytes
@@ -52,7 +58,9 @@ typedef struct ip_feed {
     atomic_size_t next_index;
     atomic_bool stopped;
     ip_backlog backlog;
-    ip_error error; // why it stopped
+    ip_shelf shelf;
+    atomic_size_t further_pages; // beyond one a ticket, so far
+    ip_error error;              // why it stopped
     int workers;
     atomic_int places; // for workers; 0 admits them all
     bool done, collected;
@@ -64,7 +72,7 @@ typedef struct ip_feed_queue {
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_finished;
     ip_feed *first;
-    atomic_size_t tickets; // of all those feeds
+    atomic_size_t tickets; // of all those feeds, with their further pages
     size_t uncollected;    // tickets of the feeds that their client has not yet waited for, done or not
     bool closing;
 } ip_feed_queue;
@@ -76,6 +84,8 @@ void ip_feed_queue_close(ip_feed_queue *queue);
 
 // The uncollected feeds share `places` by their sizes: a client that is well ahead is in no hurry for this one.
 void ip_feed_add(ip_feed_queue *queue, ip_feed *feed, int places);
+// From a worker that has joined the feed. Those that have left it come back for the book's `count` pages.
+void ip_feed_add_book(ip_feed_queue *queue, ip_feed *feed, ip_book *book, int count, int worker);
 // Admits one more worker.
 void ip_feed_call_help(ip_feed_queue *queue, ip_feed *feed);
 
@@ -87,6 +97,8 @@ void ip_feed_leave(ip_feed_queue *queue, ip_feed *feed);
 void ip_feed_stop(ip_feed_queue *queue, ip_feed *feed, const ip_error *error);
 bool ip_feed_wait(ip_feed_queue *queue, ip_feed *feed, ip_error *error);
 
+// The tickets and pages that nobody has taken. Tickets are reckoned to have as many pages as those so far.
 static inline size_t ip_feed_left(const ip_feed *feed) {
-    return feed->stopped ? 0 : feed->count - ip_min_size(feed->next_index, feed->count);
+    size_t taken = ip_min_size(feed->next_index, feed->count), tickets = feed->count - taken;
+    return feed->stopped ? 0 : tickets + tickets * feed->further_pages / ip_max_size(taken, 1) + feed->shelf.pages_left;
 }

@@ -1,5 +1,6 @@
 #include "engine/worker.h"
 
+#include "codec/pages/pages.h"
 #include "core/clock.h"
 #include "cpu/process.h"
 #include "engine/item.h"
@@ -12,9 +13,11 @@ static bool deliver(void *user, ip_work *work, ip_error *error) {
     ip_worker *self = user;
     const ip_sink *sink = &self->feed->sink;
     double start = ip_now();
-    bool going = !self->feed->stopped && ip_outputs_list(self->shop.recipe, work, &self->shop.scratch, error) && (!sink->tensor || ip_lane_complete_entry(self->lane.open, work, error)) &&
+    bool going = !self->feed->stopped && ip_outputs_list(self->shop.recipe, work, &self->shop.scratch, error) &&
+                 (!sink->tensor || ip_lane_complete_entry(self->lane.open, work, error)) &&
                  sink->deliver(sink->user, self->number, work, error);
     ip_timings_add(&self->shop.timings, "write", false, ip_now() - start);
+    ip_shelf_finish(&self->feed->shelf, work);
     ip_arena_reset(&self->shop.scratch);
     return going;
 }
@@ -121,12 +124,21 @@ static bool read_item(ip_worker *self, const ip_item *item, ip_work *work) {
     return read;
 }
 
+// False too for a file whose pages a book must hold.
+static bool read_single_image(ip_worker *self, const ip_item *item, ip_work *work) {
+    if (!read_item(self, item, work) || (self->shop.recipe->pages.first && !ip_work_open_pages(&self->shop, work)))
+        return false;
+    ip_pages_close(work->page.pages);
+    work->page.pages = NULL;
+    return !work->page.needs_book;
+}
+
 // Reads the bytes and their header into `work`, which may fail. False means that `needed` bytes are not free for now.
 static bool try_to_load(ip_worker *self, const ip_ticket *ticket, ip_work *work, size_t *needed) {
     *work = ticket->work;
     if (!hold_memory(self, ticket->item.size))
         return false;
-    if (!read_item(self, &ticket->item, work) || !ip_work_read_header(&self->shop, work))
+    if ((!work->page.book && !read_single_image(self, &ticket->item, work)) || !ip_work_read_header(&self->shop, work))
         return true;
     size_t memory = ip_cpu_process_memory(&self->shop, work);
     *needed = ip_max_size(*needed, memory_with(self, memory));
@@ -170,6 +182,53 @@ static bool add_to_lane(ip_worker *self, ip_work *work, bool may_put_off) {
     return answer == IP_LANE_ADDED || deliver(self, work, &self->error);
 }
 
+static bool run(ip_worker *self, ip_work *work, bool may_put_off) {
+    if (work->error.kind)
+        return deliver(self, work, &self->error);
+    return self->lane.open ? add_to_lane(self, work, may_put_off) : run_on_cpu(self, work);
+}
+
+static void share_threads(ip_worker *self) {
+    self->shop.threads = ip_max(self->crew->options.threads / ip_max(ip_workers_wanted(self->crew), 1), 1);
+}
+
+// False for a plain file, and for one that fails.
+static bool shelve(ip_worker *self, ip_work request, ip_mapping mapping, ip_error *failure) {
+    ip_crew *crew = self->crew;
+    ip_book *book = ip_book_open(&self->shop, &request, &mapping);
+    *failure = request.error;
+    if (!book)
+        return false;
+    int workers = ip_workers_wanted(crew);
+    ip_feed_add_book(&crew->feeds, self->feed, book, request.page.count, self->number);
+    if (ip_workers_wanted(crew) > workers && !self->stands_in)
+        crew->hire(crew->engine);
+    return true;
+}
+
+// Books are held outside the budget, so a large file is never read as a whole to find out whether it is one.
+static bool shelve_large_file(ip_worker *self, ip_ticket *ticket) {
+    enum { SHARE = 16, MOST_BYTES = 32 << 20 };
+    const ip_engine_options *options = &self->crew->options;
+    const ip_item *item = &ticket->item;
+    ip_mapping mapping;
+    if (!options->recipe->pages.first || item->descriptor < 0 ||
+        item->size <= ip_min_size(options->memory / SHARE / (size_t)options->threads, MOST_BYTES) ||
+        !ip_mapping_open(&mapping, item->descriptor, item->offset, item->size))
+        return false;
+    ticket->work.input = mapping.bytes;
+    bool shelved = shelve(self, ticket->work, mapping, &ticket->work.error);
+    ticket->work.input = (ip_bytes){0};
+    return shelved;
+}
+
+static bool take_page(ip_worker *self, const ip_ticket *page) {
+    ip_work work = page->work;
+    share_threads(self);
+    ip_lane_settle(self->lane.open);
+    return (work.error.kind || load(self, page, &work)) && run(self, &work, false);
+}
+
 static bool take_ticket(ip_worker *self, size_t index, bool may_put_off) {
     const ip_source *source = &self->feed->source;
     ip_ticket ticket = {.work.index = index, .item.descriptor = -1};
@@ -178,15 +237,16 @@ static bool take_ticket(ip_worker *self, size_t index, bool may_put_off) {
         return check_cancelled(self->feed, &self->error) && deliver(self, &ticket.work, &self->error);
     ip_lane_settle(self->lane.open);
     may_put_off = may_put_off && ticket.item.descriptor >= 0; // memory, as from a pipe, may not be there twice
-    ip_work work;
-    bool plausible = ip_item_could_be_image(&ticket.item, ticket.work.named_format, &ticket.work.error);
-    bool going = !plausible || load(self, &ticket, &work);
+    bool shelved = ip_item_could_be_image(&ticket.item, ticket.work.named_format, &ticket.work.error) &&
+                   shelve_large_file(self, &ticket);
+    ip_work work = ticket.work;
+    bool going = shelved || work.error.kind || load(self, &ticket, &work);
     source->close(source->user, &ticket.item);
-    if (!going)
-        return false;
-    if (!plausible || work.error.kind)
-        return deliver(self, plausible ? &work : &ticket.work, &self->error);
-    return self->lane.open ? add_to_lane(self, &work, may_put_off) : run_on_cpu(self, &work);
+    if (going && work.page.needs_book) {
+        work.page = (ip_paging){0};
+        shelved = shelve(self, work, (ip_mapping){0}, &work.error);
+    }
+    return going && (shelved || run(self, &work, may_put_off));
 }
 
 // Batches that may be small shrink towards the end of a feed, so that the workers finish together.
@@ -213,7 +273,8 @@ static bool is_of_use(const ip_worker *self) {
 }
 
 static bool follow_gpus(ip_worker *self) {
-    ip_lane_options client = {.shop = &self->shop, .user = self, .deliver = deliver_from_lane, .redo_on_cpu = redo_on_cpu};
+    ip_lane_options client = {
+        .shop = &self->shop, .user = self, .deliver = deliver_from_lane, .redo_on_cpu = redo_on_cpu};
     ip_worker_lane_follow(&self->lane, self->crew, self->number, self->feed, client);
     if (self->lane.open)
         ip_lane_aim(self->lane.open, self->feed->sink.tensor);
@@ -250,12 +311,22 @@ static bool take_from_backlog(ip_worker *self) {
     return true;
 }
 
+static bool take_page_or_ticket(ip_worker *self) {
+    ip_feed *feed = self->feed;
+    if (feed->shelf.pages_left > 0) {
+        ip_ticket page = {.item.descriptor = -1};
+        if (ip_shelf_take(&feed->shelf, self->number, feed->next_index >= feed->count, &page.work))
+            return take_page(self, &page);
+    }
+    size_t index = feed->next_index++;
+    return index >= feed->count || take_ticket(self, index, feed->patience > 0);
+}
+
 static bool take_next(ip_worker *self) {
     const double HELD_UP_SECONDS = 0.0005; // by a disk, or by a file that a core must decode
     ip_feed *feed = self->feed;
-    size_t index = feed->next_index++;
     double start = ip_now();
-    if (index < feed->count && !take_ticket(self, index, feed->patience > 0))
+    if (!take_page_or_ticket(self))
         return false;
     if (feed->places > 0 && feed->places < ip_workers_wanted(self->crew) && ip_now() - start > HELD_UP_SECONDS)
         ip_feed_call_help(&self->crew->feeds, feed);
@@ -296,7 +367,7 @@ bool ip_worker_serve(ip_worker *self) {
     self->feed = ip_feed_join(&crew->feeds);
     if (!self->feed)
         return false;
-    self->shop.threads = ip_max(crew->options.threads / ip_max(ip_workers_wanted(crew), 1), 1);
+    share_threads(self);
     if (!take_tickets(self))
         ip_feed_stop(&crew->feeds, self->feed, &self->error);
     ip_lane_drop(self->lane.open);

@@ -7,6 +7,7 @@
 typedef struct ip_worker {
     ip_crew *crew;
     int number;
+    bool stands_in; // on the client's thread, since no other can be started
     ip_workshop shop;
     ip_worker_lane lane;
     ip_feed *feed;        // that it has joined

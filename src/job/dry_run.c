@@ -43,6 +43,7 @@ static void describe_input(const ip_setup *setup, const ip_input *input, ip_text
         ip_output_path(setup, input, output, path);
         ip_text_add(text, output ? ", " : " -> ");
         ip_text_add_printable(text, ip_text_string(path));
+        ip_text_add(text, ip_numbers_pages(setup, input, output) ? " and so on" : "");
         ip_text_add(text, remark_on(setup, input, output, ip_text_string(path)));
     }
     ip_text_add(text, "\n");

@@ -33,6 +33,7 @@ typedef struct ip_job_file {
     const char *row; // its line of the report, without the newline; NULL unless `wants_rows` is set
     const ip_job_output *outputs;
     int output_count; // 0 unless the job lists its outputs
+    int page;         // or 0
 } ip_job_file;
 
 typedef struct ip_job_progress {
@@ -98,9 +99,10 @@ enum { IP_NOTE_BITS = 32 };
 typedef struct ip_job_summary {
     ip_job_progress progress;
     ip_passed_over passed_over;
-    size_t notes[IP_NOTE_BITS]; // inputs with the note 1 << i
-    size_t on_gpu;              // inputs with a phase that ran there
-    size_t outputs, grown;      // that this run wrote; of those, the ones that --optimize might have kept from growing
+    size_t notes[IP_NOTE_BITS];  // inputs with the note 1 << i
+    size_t on_gpu;               // inputs with a phase that ran there
+    size_t outputs, grown;       // that this run wrote; of those, the ones that --optimize might have kept from growing
+    size_t pages, dropped_pages; // with --pages: of the inputs that this run did
     int shard_index, shard_count; // 0 of 1 without --shard
     int threads;
     bool resumable;       // --resume would go on from here

@@ -90,6 +90,7 @@ static bool run_round(job_rounds *self, size_t count, ip_format usual_format, si
     }
     for (size_t i = 0; i < self->track_count; i++)
         ip_track_free(&self->tracks[i]);
+    ip_binders_clear(&self->results.binders);
     return good;
 }
 
@@ -233,8 +234,8 @@ static bool run_all(job_rounds *self, ip_error *error) {
 bool ip_run_rounds(ip_engine *engine, ip_rows *rows, size_t memory, ip_error *error) {
     ip_store *store = rows->store;
     job_rounds self = {engine, store->setup, .memory = memory};
-    bool good = ip_results_open(&self.results, rows, ip_engine_most_workers(engine), error) && run_all(&self, error) &&
-                ip_rows_catch_up(rows, store->setup->inputs.count, error) &&
+    bool good = ip_results_open(&self.results, rows, ip_engine_most_workers(engine), memory, error) &&
+                run_all(&self, error) && ip_rows_catch_up(rows, store->setup->inputs.count, error) &&
                 (!store->kind->end_inputs || store->kind->end_inputs(store, error));
     ip_results_close(&self.results);
     return good;

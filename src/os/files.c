@@ -247,7 +247,7 @@ bool ip_is_locked(int descriptor) {
     return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-static uint64_t add_to_digest(uint64_t digest, const void *bytes, size_t size) {
+uint64_t ip_add_to_digest(uint64_t digest, const void *bytes, size_t size) {
     if (size == 0)
         return digest;
     return (uint64_t)libdeflate_crc32((uint32_t)(digest >> 32), bytes, size) << 32 |
@@ -257,7 +257,7 @@ static uint64_t add_to_digest(uint64_t digest, const void *bytes, size_t size) {
 uint64_t ip_digest_parts(const ip_bytes *parts, int count) {
     uint64_t digest = EMPTY_DIGEST;
     for (int i = 0; i < count; i++)
-        digest = add_to_digest(digest, parts[i].data, parts[i].size);
+        digest = ip_add_to_digest(digest, parts[i].data, parts[i].size);
     return digest;
 }
 
@@ -269,7 +269,7 @@ bool ip_digest_file(int folder, const char *name, uint64_t *digest) {
     ssize_t size;
     *digest = EMPTY_DIGEST;
     while ((size = read(file, block, sizeof block)) > 0)
-        *digest = add_to_digest(*digest, block, (size_t)size);
+        *digest = ip_add_to_digest(*digest, block, (size_t)size);
     ip_close(&file);
     return size == 0;
 }

@@ -1,5 +1,7 @@
 #include "work/losses.h"
 
+#include "codec/pages/join.h"
+
 static const char *lost_pixels(uint32_t notes) {
     return notes & IP_NOTE_FIRST_FRAME        ? "its other pages or frames"
            : notes & IP_NOTE_REDUCED_DEPTH    ? "its bit depth"
@@ -21,7 +23,11 @@ bool ip_check_nothing_is_lost(const ip_recipe *recipe, ip_work *work, const char
         return ip_fail(&work->error, IP_ERROR_INPUT,
                        "this JPEG cannot be replaced --lossless, which only turns, flips and crops whole blocks, so it "
                        "stays as it is; write it with -f png or -f webp");
-    const char *lost = lost_pixels(work->header.notes);
+    const ip_paging *page = &work->page;
+    bool loses_pages = page->count < page->total || (page->total > 1 && !ip_format_joins_pages(work->output_format));
+    bool loses_bits = work->is_planned && work->header.shape.sample == IP_U16 && work->shape.sample == IP_U8;
+    const char *lost = lost_pixels(work->header.notes | (loses_pages ? IP_NOTE_FIRST_FRAME : 0) |
+                                   (loses_bits ? IP_NOTE_REDUCED_DEPTH : 0));
     if (lost)
         return ip_fail(&work->error, IP_ERROR_INPUT,
                        "replacing this file would lose %s, so it stays as it is; write to another folder", lost);

@@ -59,7 +59,12 @@ static bool holds_only_what_is_kept(const ip_recipe *recipe, const ip_work *work
 }
 
 bool ip_keep_smallest(const ip_recipe *recipe, ip_work *work, const ip_encode_options *options, ip_arena *arena) {
-    if (!is_bound_by_original(recipe, work) || ip_encoded_size(&work->output) <= work->input.size)
+    if (!is_bound_by_original(recipe, work))
+        return true;
+    // The input is more than this page.
+    if (work->page.pages)
+        return repack_if_smaller(recipe, work, options, arena);
+    if (ip_encoded_size(&work->output) <= work->input.size)
         return true;
     if (!repack_if_smaller(recipe, work, options, arena))
         return false;

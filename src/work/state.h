@@ -12,6 +12,15 @@ typedef struct ip_ran {
     ip_place decode, stages, encode;
 } ip_ran;
 
+// Which page of its file a work is. Zeroed unless the recipe asks for pages.
+typedef struct ip_paging {
+    int number, total; // in the file, from 1
+    int count;         // of those that are asked for
+    bool needs_book;   // all but a plain file of one picture, which is read as it always is
+    struct ip_pages *pages;
+    struct ip_book *book; // that holds them open
+} ip_paging;
+
 typedef struct ip_work {
     // The request.
     size_t index;
@@ -23,6 +32,7 @@ typedef struct ip_work {
     bool keeps_depth;          // whatever the recipe says
     uint64_t draw_key;         // the client's number for this image; with the recipe's seed it decides every draw
     ip_output_set skipped;     // outputs that are not to be made; at least one must be left
+    ip_paging page;
 
     // The result. What it points at lasts until the executor's next image or batch.
     int output_number;

@@ -1,5 +1,7 @@
 #include "work/work.h"
 
+#include "codec/npy.h"
+#include "codec/pages/pages.h"
 #include "core/clock.h"
 #include "shared/index_map.h"
 #include "work/losses.h"
@@ -19,10 +21,31 @@ static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *
                                .isa = recipe->isa};
 }
 
+bool ip_work_open_pages(const ip_workshop *shop, ip_work *work) {
+    ip_page_range asked = shop->recipe->pages;
+    ip_decode_options options = decode_options(shop->recipe, work);
+    ip_pages *pages = ip_pages_open(work->input, &options, &work->error);
+    if (!pages)
+        return false;
+    int total = ip_pages_count(pages);
+    bool is_plain = ip_pages_are_plain(pages);
+    if (is_plain || total < asked.first) {
+        ip_pages_close(pages);
+        pages = NULL;
+    }
+    if (total < asked.first)
+        return ip_fail(&work->error, IP_ERROR_INPUT, "there is no page %d; its last is page %d", asked.first, total);
+    work->page = (ip_paging){asked.first, total, ip_min(asked.last, total) - asked.first + 1, !is_plain, pages};
+    return true;
+}
+
 bool ip_work_read_header(ip_workshop *shop, ip_work *work) {
     ip_outputs_begin(shop->recipe, work);
     ip_decode_options options = decode_options(shop->recipe, work);
-    return ip_read_header(work->input, &options, &shop->inputs, &work->header, &work->error) &&
+    const ip_paging *page = &work->page;
+    return (page->pages
+                ? ip_read_page_header(page->pages, page->number, &options, &shop->inputs, &work->header, &work->error)
+                : ip_read_header(work->input, &options, &shop->inputs, &work->header, &work->error)) &&
            ip_check_nothing_is_lost(shop->recipe, work, NULL);
 }
 
@@ -106,6 +129,17 @@ static bool make_file(ip_workshop *shop, ip_work *work, const ip_image *picture,
            ip_encode(picture, &metadata, options, &shop->scratch, &work->output, &work->error);
 }
 
+static bool add_page_axis(ip_workshop *shop, ip_work *work, ip_shape shape) {
+    if (work->output_format != IP_FORMAT_NPY || !work->page.number)
+        return true;
+    uint8_t *header = ip_arena_take(&shop->scratch, IP_NPY_HEADER_SIZE);
+    if (!header)
+        return ip_fail_memory(&work->error);
+    ip_npy_write_stack_header(shape, 1, header);
+    work->output.head.data = header;
+    return true;
+}
+
 bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
     if (work->output_format == IP_FORMAT_NONE)
         return true;
@@ -114,8 +148,9 @@ bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result) {
     ip_encode_options options = ip_work_encode_options(shop, work);
     fit_to_suffix(work, &picture, &options);
     double start = ip_now();
-    bool encoded =
-        make_file(shop, work, &picture, &options) && ip_keep_smallest(shop->recipe, work, &options, &shop->scratch);
+    bool encoded = make_file(shop, work, &picture, &options) &&
+                   ip_keep_smallest(shop->recipe, work, &options, &shop->scratch) &&
+                   add_page_axis(shop, work, picture.shape);
     ip_timings_add(&shop->timings, "encode", false, ip_now() - start);
     work->ran.encode = IP_RAN_ON_CPU;
     return encoded;

@@ -18,6 +18,8 @@ typedef struct ip_workshop {
 } ip_workshop;
 
 // The host's part of the way. Each of these fails into `work->error`.
+bool ip_work_open_pages(const ip_workshop *shop,
+                        ip_work *work); // which the caller closes; it becomes the first asked for
 bool ip_work_read_header(ip_workshop *shop, ip_work *work);
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work);
 bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image *image); // which the caller allocated

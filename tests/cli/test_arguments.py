@@ -105,7 +105,7 @@ def test_spellings_of_one_request_give_one_file(here, line):
 
 
 def test_other_programs_options_get_advice_that_works(here):
-    words = """auto-orient blur border colorspace composite convolve copy crop define depth despeckle dither edge
+    words = """auto-orient blur border colorspace composite convolve copy crop define despeckle dither edge
         equalize extent fill filter flatten flip flop font fuzz gamma gravity grayscale hflip i identify interlace jobs
         level limit morphology negate opaque optimise ordered-dither orient path posterize profile quantize r resize
         rotate sampling-factor sepia-tone sharpen strip threshold transpose transverse trim y"""

@@ -6,9 +6,11 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from command import PROGRAM
 from folders import contents, make, rows_of
+from paged import book
 
 MIB = 1 << 20
 # A child's peak starts at its parent's, so a small Python in between does the measuring.
@@ -57,3 +59,11 @@ def test_an_image_that_the_machine_cannot_hold_fails_alone():
     rows = rows_of("in -o out -j 2", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit))
     assert "out of memory" in rows[0]["error"]
     assert len(contents("out")) == 3
+
+
+@pytest.mark.parametrize("output", ["out/", "out/ -f pnm", "all.npy"])
+def test_a_long_file_is_held_a_few_pages_at_a_time(output):
+    noise = np.random.default_rng(0).integers(0, 256, (1000, 1000), dtype=np.uint8)
+    make("in", {"a.tif": book(*[noise] * 120)})
+    program_itself = peak_of("in -o idle/ --shard 0/1000000")
+    assert peak_of(f"in -o {output} --pages all -j 4 --memory 48M") <= program_itself + 48 * MIB

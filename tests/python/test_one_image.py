@@ -55,7 +55,7 @@ def test_load_turns_upright_unless_told_not_to():
         (b"", {}, imgpipe.ImageError, "empty"),
         (b"<html>", {}, imgpipe.ImageError, "web page"),
         (7, {}, TypeError, "not int"),
-        (np.zeros((4, 4, 3), np.float32), {}, TypeError, "must be uint8, not float32"),
+        (np.zeros((4, 4, 3), np.float32), {}, TypeError, "must be uint8 or uint16, not float32"),
         (np.zeros((3, 8, 8), np.uint8), {}, ValueError, r"\(3, 8, 8\)"),
         (np.zeros((0, 8), np.uint8), {}, ValueError, r"\(0, 8, 1\)"),
         (Image.new("I", (2, 2)), {}, TypeError, "mode I "),

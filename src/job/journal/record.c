@@ -1,5 +1,6 @@
 #include "job/journal/record.h"
 
+#include "codec/pages/pages.h"
 #include "os/files.h"
 
 #include <libdeflate.h>
@@ -11,7 +12,25 @@ enum { CHECKSUM_DIGITS = 8, BODY_START = CHECKSUM_DIGITS + 1, GEOMETRY_WORDS = s
 
 static const char *const type_names[] = {"start",    "wrote",     "writing", "in-place", "stacked", "cut",   "end",
                                          "original", "compacted", "dropped", "archive",  "packed",  "failed"};
+#define PAGES_WORD " pages"
 static const char hex_digits[] = "0123456789abcdef";
+
+size_t ip_record_pictures(const ip_record *record) {
+    size_t made = record->page_count == 0;
+    for (int i = 0; i < record->page_count; i++)
+        made += !ip_record_has_cause(&record->pages[i]);
+    return made;
+}
+
+bool ip_next_output_file(const ip_record *record, ip_output_file *file) {
+    if (!record || !record->numbered)
+        return file->next++ == 0;
+    file->offset += file->page ? file->page->output_size : 0;
+    while (file->next < record->page_count)
+        if (!ip_record_has_cause(file->page = &record->pages[file->next++]))
+            return true;
+    return false;
+}
 
 static bool hold_text(ip_arena *arena, const char **text) {
     return !*text || (*text = ip_arena_copy(arena, *text, strlen(*text) + 1));
@@ -29,13 +48,16 @@ static bool hold_fields(ip_record *record, ip_arena *arena) {
     return held;
 }
 
-bool ip_record_hold(ip_record *record, ip_arena *arena) {
-    size_t size = (size_t)record->output_count * sizeof *record;
-    bool held =
-        hold_fields(record, arena) && (!size || (record->outputs = ip_arena_copy(arena, record->outputs, size)));
-    for (int i = 0; held && i < record->output_count; i++)
-        held = hold_fields(&record->outputs[i], arena);
+static bool hold_each(ip_record **records, int count, ip_arena *arena) { // NOLINT(misc-no-recursion)
+    bool held = count == 0 || (*records = ip_arena_copy(arena, *records, (size_t)count * sizeof **records));
+    for (int i = 0; held && i < count; i++)
+        held = ip_record_hold(&(*records)[i], arena);
     return held;
+}
+
+bool ip_record_hold(ip_record *record, ip_arena *arena) { // NOLINT(misc-no-recursion)
+    return hold_fields(record, arena) && hold_each(&record->outputs, record->output_count, arena) &&
+           hold_each(&record->pages, record->page_count, arena);
 }
 
 // A histogram is a thousand numbers, so they are gathered here and not added one by one.
@@ -93,6 +115,18 @@ static void add_outcome(ip_text *text, const ip_outcome *outcome) {
     add_name(text, outcome->drawn);
 }
 
+static void add_pages(ip_text *text, const ip_record *record) {
+    ip_text_add(text, PAGES_WORD);
+    add_fields(text, record->page, record->numbered, record->page_count);
+    for (int i = 0; i < record->page_count; i++) {
+        const ip_record *page = &record->pages[i];
+        add_fields(text, page->page, page->output_size, page->output_digest);
+        add_name(text, page->cause);
+        if (!page->cause)
+            add_outcome(text, &page->outcome);
+    }
+}
+
 static void write_checksum(char *digits, const char *body, size_t length) {
     uint32_t checksum = libdeflate_crc32(0, body, length);
     for (int i = CHECKSUM_DIGITS; i-- > 0; checksum >>= 4)
@@ -115,8 +149,11 @@ void ip_record_format(const ip_record *record, ip_text *text) {
         add_name(text, record->cause);
         add_name(text, record->duplicate_of);
     }
-    if (record->format)
+    bool has_pages = record->page || record->page_count;
+    if (record->format || has_pages)
         add_name(text, record->format);
+    if (has_pages)
+        add_pages(text, record);
     if (!text->failed)
         write_checksum(text->data + start, text->data + start + BODY_START, text->length - start - BODY_START);
     ip_text_add(text, "\n");
@@ -239,13 +276,36 @@ static void read_origin(reader *line, ip_outcome *outcome) {
     line->damaged = false;
 }
 
-// Only the record of a listed output ends so, and any other words there do no damage either.
+// Only the record of a listed output, or one with pages, goes on so, and any other words there do no damage either.
 static void read_format(reader *line, ip_record *record) {
     if (line->damaged || line->at == line->end || !(ip_record_has_cause(record) || record->outcome.source.format))
         return;
     const char *format = next_optional_name(line);
     record->format = line->damaged ? NULL : format;
     line->damaged = false;
+}
+
+static void read_pages(reader *line, ip_record *record) {
+    size_t length = strlen(PAGES_WORD " ");
+    if (line->damaged || (size_t)(line->end - line->at) < length || memcmp(line->at, PAGES_WORD " ", length) != 0)
+        return;
+    line->at += length - 1;
+    record->page = (int)next_in_range(line, 0, IP_MAX_PAGES);
+    record->numbered = next_in_range(line, 0, 1);
+    int count = (int)next_in_range(line, 0, ip_min_size(IP_MAX_PAGES, (size_t)(line->end - line->at) / 8));
+    record->pages = count ? take(line, (size_t)count * sizeof *record) : NULL;
+    while (record->pages && record->page_count < count) {
+        ip_record *page = &record->pages[record->page_count++];
+        *page = (ip_record){.page = (int)next_in_range(line, 1, IP_MAX_PAGES)};
+        page->output_size = next_number(line);
+        page->output_digest = next_number(line);
+        page->cause = next_optional_name(line);
+        page->type = page->cause ? IP_RECORD_DROPPED : IP_RECORD_WROTE;
+        if (!page->cause) {
+            read_outcome(line, &page->outcome);
+            read_origin(line, &page->outcome);
+        }
+    }
 }
 
 static bool checksum_agrees(const char *line, size_t length) {
@@ -280,6 +340,7 @@ bool ip_record_parse(const char *line, size_t length, ip_arena *arena, ip_record
         record->duplicate_of = next_optional_name(&fields);
     }
     read_format(&fields, record);
+    read_pages(&fields, record);
     if (fields.out_of_memory)
         return ip_fail_memory(error);
     return !fields.damaged || ip_fail(error, IP_ERROR_INPUT, "a line of the journal is damaged");

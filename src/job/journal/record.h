@@ -61,6 +61,13 @@ typedef struct ip_record {
     const char *format; // of such an output
     struct ip_record *outputs;
     int output_count; // 0 where the row is the only record
+
+    // With --pages. A record of one page has its number, as has one that failed by a page's fault. A record of several
+    // has one for each, with its outcome or its cause, and itself sums them up.
+    int page;
+    struct ip_record *pages;
+    int page_count;
+    bool numbered; // each page is a file of its own, whose size and digest its record has
 } ip_record;
 
 static inline bool ip_record_has_outcome(const ip_record *record) {
@@ -71,12 +78,25 @@ static inline bool ip_record_has_cause(const ip_record *record) {
     return record->type == IP_RECORD_DROPPED || record->type == IP_RECORD_FAILED;
 }
 
+// The pages that a good record has made: at least 1.
+size_t ip_record_pictures(const ip_record *record);
+
 // Which of its input's outputs it tells of, as ip_output_key has it.
 static inline uint64_t ip_record_key(const ip_record *record) {
     bool is_keyed =
         record->type == IP_RECORD_WROTE || record->type == IP_RECORD_WRITING || record->type == IP_RECORD_DROPPED;
     return is_keyed ? record->index : 0;
 }
+
+// One of the files that an output is: the only one, with a `page` of NULL, or else a numbered page's.
+typedef struct ip_output_file {
+    const ip_record *page;
+    uint64_t offset; // among the output's bytes
+    int next;
+} ip_output_file;
+
+// Starts from a zeroed one. The record may be NULL.
+bool ip_next_output_file(const ip_record *record, ip_output_file *file);
 
 // Copies what it points at into the arena, but for its name. False when memory runs out.
 bool ip_record_hold(ip_record *record, ip_arena *arena);

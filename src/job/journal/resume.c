@@ -7,12 +7,30 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+static bool are_recorded_pages(const ip_journal *journal, const ip_history *history, const char *first,
+                               const ip_record *record) {
+    bool size_tells = record->type == IP_RECORD_WROTE && record->time >= history->last_other_job;
+    for (ip_output_file file = {0}; ip_next_output_file(record, &file);) {
+        char name[PATH_MAX];
+        struct stat status;
+        uint64_t digest;
+        snprintf(name, sizeof name, "%s", first);
+        ip_name_page(journal->setup, name, file.page->page);
+        if (fstatat(journal->root, name, &status, 0) != 0 || (uint64_t)status.st_size != file.page->output_size ||
+            !(size_tells || (ip_digest_file(journal->root, name, &digest) && digest == file.page->output_digest)))
+            return false;
+    }
+    return true;
+}
+
 // A record that was written ahead does not say whether the output got its name. The date spares reading the file,
 // unless it was copied since. The size alone will do while no other job can have written there.
 bool ip_is_recorded_output(const ip_journal *journal, const ip_history *history, const char *name,
                            const ip_record *record) {
     struct stat status;
     uint64_t digest;
+    if (record->numbered)
+        return are_recorded_pages(journal, history, name, record);
     if (fstatat(journal->root, name, &status, 0) != 0 || (uint64_t)status.st_size != record->output_size)
         return false;
     bool same_date = ip_modified_at(&status) == record->output_modified;
@@ -40,7 +58,23 @@ static void omit_if_found(ip_setup *setup, const ip_index *inputs, const char *o
     }
 }
 
-bool ip_omit_earlier_outputs(ip_setup *setup, const ip_history *history, ip_error *error) {
+static bool omit_output(ip_setup *setup, ip_history *history, const ip_index *inputs, const ip_input *input, int output,
+                        ip_error *error) {
+    ip_record record = {0};
+    if (ip_numbers_pages(setup, input, output) && !ip_history_fetch(history, input, output, &record, error))
+        return false;
+    char name[PATH_MAX];
+    ip_output_name(setup, input, output, name);
+    for (ip_output_file file = {0}; ip_next_output_file(&record, &file);) {
+        if (file.page)
+            ip_name_page(setup, name, file.page->page);
+        if (strcmp(name, input->relative) != 0)
+            omit_if_found(setup, inputs, name);
+    }
+    return true;
+}
+
+bool ip_omit_earlier_outputs(ip_setup *setup, ip_history *history, ip_error *error) {
     ip_inputs *inputs = &setup->inputs;
     ip_index by_name;
     if (!history->entries || setup->target != IP_TARGET_FOLDER)
@@ -49,19 +83,15 @@ bool ip_omit_earlier_outputs(ip_setup *setup, const ip_history *history, ip_erro
         return false;
     for (size_t i = 0; i < inputs->count; i++)
         ip_index_add(&by_name, ip_hash_folded(inputs->items[i].relative), i);
+    bool good = true;
     for (const ip_input *input = inputs->items; input < inputs->items + inputs->count; input++) {
-        for (int output = 0; input->is_picture && output < ip_output_count(setup, input); output++) {
+        for (int output = 0; good && input->is_picture && output < ip_output_count(setup, input); output++) {
             const ip_history_entry *entry = ip_history_entry_of(history, input, output);
-            char name[PATH_MAX];
-            if (!entry || entry->dropped)
-                continue;
-            ip_output_name(setup, input, output, name);
-            if (strcmp(name, input->relative) != 0)
-                omit_if_found(setup, &by_name, name);
+            good = !entry || entry->dropped || omit_output(setup, history, &by_name, input, output, error);
         }
     }
     ip_index_free(&by_name);
-    return true;
+    return good;
 }
 
 static bool refuse_to_replace(const ip_setup *setup, const ip_input *input, int number, ip_error *error) {
@@ -101,6 +131,9 @@ static bool choose_action(const ip_setup *setup, const ip_journal *journal, ip_h
     const ip_job_options *options = setup->options;
     if (input->action == IP_ACTION_REPLACE_INPUT)
         return options->overwrite || refuse_to_replace(setup, input, 0, error);
+    // The survey has looked for the first page alone, which may have been dropped.
+    if (input->action == IP_ACTION_CREATE && input->record && options->resume && options->recipe.pages.first)
+        input->action = IP_ACTION_REPLACE;
     if (input->action != IP_ACTION_REPLACE || (options->overwrite && !options->resume))
         return true;
     bool lacks_some = false;

@@ -8,7 +8,7 @@ bool ip_is_recorded_output(const ip_journal *journal, const ip_history *history,
                            const ip_record *record);
 
 // After `imgpipe d -o d -f png`, a walk finds a.png beside a.jpg. It is no input if the history has it as an output.
-bool ip_omit_earlier_outputs(ip_setup *setup, const ip_history *history, ip_error *error);
+bool ip_omit_earlier_outputs(ip_setup *setup, ip_history *history, ip_error *error);
 
 // Refuses to replace a file unasked.
 bool ip_choose_actions(ip_setup *setup, ip_journal *journal, ip_history *history, ip_error *error);

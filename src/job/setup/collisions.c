@@ -14,11 +14,11 @@ static bool folds_case_at(ip_setup *setup, const char *name) {
     return setup->folds_case;
 }
 
-static ip_input *find_output(ip_setup *setup, const char *name, char spelling[PATH_MAX]) {
+static ip_input *find_output(ip_setup *setup, const char *name, bool numbered_only, char spelling[PATH_MAX]) {
     uint64_t hash = ip_hash_folded(name);
     for (size_t probe = 0, place; ip_index_next(&setup->outputs, hash, &probe, &place);) {
         ip_input *input = ip_name_at(setup, place, spelling);
-        if (input->action != IP_ACTION_OMIT &&
+        if (input->action != IP_ACTION_OMIT && (!numbered_only || ip_place_numbers_pages(setup, place)) &&
             (strcmp(spelling, name) == 0 || (ip_same_folded(spelling, name) && folds_case_at(setup, name))))
             return input;
     }
@@ -26,8 +26,9 @@ static ip_input *find_output(ip_setup *setup, const char *name, char spelling[PA
 }
 
 ip_input *ip_find_by_output(ip_setup *setup, const char *name) {
-    char spelling[PATH_MAX];
-    return find_output(setup, name, spelling);
+    char spelling[PATH_MAX], first[PATH_MAX];
+    ip_input *input = find_output(setup, name, false, spelling);
+    return input || !ip_name_of_first_page(setup, name, first) ? input : find_output(setup, first, true, spelling);
 }
 
 static bool same_suffix(const ip_input *a, const ip_input *b) {
@@ -42,7 +43,7 @@ static bool may_be_earlier_output(const ip_setup *setup, const ip_input *input) 
 
 static bool claim_name(ip_setup *setup, size_t place, ip_error *error) {
     char name[PATH_MAX], other[PATH_MAX];
-    const ip_input *second = ip_name_at(setup, place, name), *first = find_output(setup, name, other);
+    const ip_input *second = ip_name_at(setup, place, name), *first = find_output(setup, name, false, other);
     if (!first) {
         ip_index_add(&setup->outputs, ip_hash_folded(name), place);
         return true;
@@ -52,9 +53,8 @@ static bool claim_name(ip_setup *setup, size_t place, ip_error *error) {
     return ip_fail(error, IP_ERROR_USAGE, "%s and %s would both be written to %s%s; %s%s", ip_shown(first->path).text,
                    ip_shown(second->path).text, ip_shown(name).text,
                    strcmp(other, name) != 0 ? ", since the output folder ignores letter case" : "",
-                   suffix_helps ? "--keep-suffix keeps them apart"
-                                : "rename one, or give them separate output folders",
- may_be_earlier_output(setup, first) ? "; add --resume if an earlier run made them" : "");
+                   suffix_helps ? "--keep-suffix keeps them apart" : "rename one, or give them separate output folders",
+                   may_be_earlier_output(setup, first) ? "; add --resume if an earlier run made them" : "");
 }
 
 // The output a.png of a.jpg, and the outputs from a folder that is called a.png.

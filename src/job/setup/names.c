@@ -1,9 +1,13 @@
 #include "job/setup/setup.h"
 
+#include "codec/pages/join.h"
 #include "job/source/archive/names.h"
 #include "job/source/peek.h"
 
-enum { LONGEST_SUFFIX = sizeof "-.webp" + IP_LONGEST_VARIANT_NAME };
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LONGEST_SUFFIX = sizeof "-.webp" + IP_LONGEST_VARIANT_NAME + IP_PAGE_IN_NAME };
 
 static bool is_written_back(ip_format format) {
     return format >= IP_FORMAT_PNG && format <= IP_FORMAT_PNM;
@@ -83,12 +87,59 @@ static void change_suffix(const ip_setup *setup, const ip_input *input, ip_forma
     memcpy(end, ip_format_suffix(format), strlen(ip_format_suffix(format)) + 1);
 }
 
+static char *end_of_stem(char *name) {
+    char *dot = strrchr(ip_base_name(name), '.');
+    return dot ? dot : strchr(name, '\0');
+}
+
 static void add_to_stem(char *name, const char *variant) {
-    char *dot = strrchr(ip_base_name(name), '.'), *end = dot ? dot : strchr(name, '\0');
+    char *end = end_of_stem(name);
     size_t length = strlen(variant);
     memmove(end + 1 + length, end, strlen(end) + 1);
     *end = '-';
     memcpy(end + 1, variant, length); // NOLINT(bugprone-not-null-terminated-result): the suffix follows
+}
+
+static void add_page(char *name, int page) {
+    char digits[16];
+    snprintf(digits, sizeof digits, "%04d", page);
+    add_to_stem(name, digits);
+}
+
+// Gives the number, or 0 for a name without one, which stays as it is.
+static long remove_page(char *name) {
+    char *end = end_of_stem(name), *dash = memrchr(name, '-', (size_t)(end - name));
+    if (!dash || dash + 1 == end || dash + 1 + strspn(dash + 1, "0123456789") != end)
+        return 0;
+    long page = strtol(dash + 1, NULL, 10);
+    memmove(dash, end, strlen(end) + 1);
+    return page;
+}
+
+bool ip_numbers_pages(const ip_setup *setup, const ip_input *input, int output) {
+    ip_format format = ip_output_format(setup, input, output);
+    return setup->options->recipe.pages.first && input->is_picture && !ip_format_joins_pages(format) &&
+           !ip_format_is_array(format);
+}
+
+void ip_name_page(const ip_setup *setup, char *name, int page) {
+    if (setup->target == IP_TARGET_FOLDER)
+        remove_page(name);
+    add_page(name, page);
+}
+
+bool ip_name_of_first_page(const ip_setup *setup, const char *name, char first[PATH_MAX]) {
+    ip_page_range asked = setup->options->recipe.pages;
+    if (!asked.first || strlen(name) + IP_PAGE_IN_NAME >= PATH_MAX)
+        return false;
+    memcpy(first, name, strlen(name) + 1);
+    long page = remove_page(first);
+    if (page <= asked.first || page > asked.last)
+        return false;
+    add_page(first, (int)page);
+    bool spelled_so = strcmp(first, name) == 0;
+    ip_name_page(setup, first, asked.first);
+    return spelled_so;
 }
 
 void ip_output_name(const ip_setup *setup, const ip_input *input, int output, char name[PATH_MAX]) {
@@ -106,6 +157,8 @@ void ip_output_name(const ip_setup *setup, const ip_input *input, int output, ch
         change_suffix(setup, input, format, name);
     if (variant)
         add_to_stem(name, variant->name);
+    if (ip_numbers_pages(setup, input, output))
+        add_page(name, setup->options->recipe.pages.first);
 }
 
 void ip_output_path(const ip_setup *setup, const ip_input *input, int output, ip_text *path) {

@@ -1,5 +1,6 @@
 #include "job/setup/settings.h"
 
+#include "codec/pages/pages.h"
 #include "os/files.h"
 
 #include <fcntl.h>
@@ -30,6 +31,11 @@ static void describe_later_settings(const ip_job_options *options, ip_text *text
         ip_text_add(text, "palette=indices ");
     if (options->recipe.keep_depth)
         ip_text_add(text, "depth=keep ");
+    ip_page_range pages = options->recipe.pages;
+    if (pages.first == 1 && pages.last == IP_MAX_PAGES)
+        ip_text_add(text, "pages=all ");
+    else if (pages.first)
+        ip_text_format(text, "pages=%d-%d ", pages.first, pages.last);
     if (options->recipe.encode.perceptual)
         ip_text_add(text, "tune=perceptual ");
     if (options->recipe.encode.optimize)

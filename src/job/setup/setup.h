@@ -52,8 +52,15 @@ void ip_name_member(const ip_setup *setup, ip_input *member);
 // An archive, a file that is copied and an input that cannot be opened have one output, the number 0.
 int ip_output_count(const ip_setup *setup, const ip_input *input);
 ip_format ip_output_format(const ip_setup *setup, const ip_input *input, int output);
-// Below the setup's folder; for a member, within its archive.
+// Whether, with --pages, each page of this output is a file of its own: STEM-0001.SUFFIX.
+bool ip_numbers_pages(const ip_setup *setup, const ip_input *input, int output);
+// Below the setup's folder; for a member, within its archive. Of numbered pages it is the first that is asked for.
 void ip_output_name(const ip_setup *setup, const ip_input *input, int output, char name[PATH_MAX]);
+// Turns such a name, or a path that ends in it, into that of a numbered page. It grows by IP_PAGE_IN_NAME at most.
+enum { IP_PAGE_IN_NAME = sizeof "-100000" - 1 };
+void ip_name_page(const ip_setup *setup, char *name, int page);
+// For a name that a later page of some output would have: gives that output's.
+bool ip_name_of_first_page(const ip_setup *setup, const char *name, char first[PATH_MAX]);
 // As a row shows it.
 void ip_output_path(const ip_setup *setup, const ip_input *input, int output, ip_text *path);
 // What stands for a listed output in the journal, whichever others its job has; 0 where outputs are not listed.
@@ -66,12 +73,17 @@ static inline size_t ip_output_place(const ip_setup *setup, size_t input, int ou
     return input * (size_t)ip_recipe_output_count(&setup->options->recipe) + (size_t)output;
 }
 
+static inline bool ip_place_numbers_pages(const ip_setup *setup, size_t place) {
+    size_t room = ip_output_place(setup, 1, 0);
+    return ip_numbers_pages(setup, &setup->inputs.items[place / room], (int)(place % room));
+}
+
 // Gives the input of a place, and its output's name.
 ip_input *ip_name_at(const ip_setup *setup, size_t place, char name[PATH_MAX]);
 
 // collisions.c: no two outputs share a name.
 bool ip_check_collisions(ip_setup *setup, ip_error *error);
-// Letter case counts as it does in the output folder.
+// Letter case counts as it does in the output folder. Any page that the input may turn out to have counts too.
 ip_input *ip_find_by_output(ip_setup *setup, const char *name);
 
 // For --keep-time. A pipe has no date to give.

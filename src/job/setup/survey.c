@@ -141,16 +141,23 @@ static bool is_named(const survey *state, const char *output, const char *path) 
            ip_true_path(path, spelled[1]) && strcmp(spelled[0], spelled[1]) == 0;
 }
 
-// The input whose output would take the place of `path`, or NULL.
-static const ip_input *replacer_of(const survey *state, folder_id folder, const char *path) {
+static const ip_input *writer_of(const survey *state, folder_id folder, const char *path, bool numbered_only) {
     uint64_t hash = hash_place(folder, path);
     for (size_t probe = 0, place; ip_index_next(&state->places, hash, &probe, &place);) {
         char name[PATH_MAX];
         const ip_input *input = ip_name_at(state->setup, place, name);
-        if (same_folder(state->folders[input - state->setup->inputs.items], folder) && is_named(state, name, path))
+        if (same_folder(state->folders[input - state->setup->inputs.items], folder) && is_named(state, name, path) &&
+            (!numbered_only || ip_place_numbers_pages(state->setup, place)))
             return input;
     }
     return NULL;
+}
+
+// The input whose output, or a page of that, would take the place of `path`; or NULL.
+static const ip_input *replacer_of(const survey *state, folder_id folder, const char *path) {
+    char first[PATH_MAX];
+    const ip_input *input = writer_of(state, folder, path, false);
+    return input || !ip_name_of_first_page(state->setup, path, first) ? input : writer_of(state, folder, first, true);
 }
 
 static const ip_input *replacer_of_target(const survey *state, const ip_input *input) {
@@ -172,7 +179,8 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
     const ip_input *by_name = replacer_of(state, folder->id, input->path);
     const ip_input *by_target = replacer_of_target(state, input);
     const ip_input *other = by_name && by_name != input ? by_name : by_target != input ? by_target : NULL;
-    bool listed = input->is_picture && ip_lists_outputs(state->setup->options);
+    bool listed =
+        input->is_picture && (ip_lists_outputs(state->setup->options) || ip_numbers_pages(state->setup, input, 0));
     // Were it replaced, an output that is missing could never be made from it again.
     if (listed && (by_name == input || by_target == input))
         return ip_fail(error, IP_ERROR_USAGE,

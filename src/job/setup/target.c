@@ -245,6 +245,11 @@ static bool check_set_options(const ip_setup *setup, ip_error *error) {
         return ip_fail(error, IP_ERROR_USAGE, "--pack and --unpack contradict each other");
     if (options->dedupe && (options->dedupe_distance < 0 || options->dedupe_distance > IP_FARTHEST_DUPLICATE))
         return ip_fail(error, IP_ERROR_USAGE, "--dedupe takes from 0 to %d bits", IP_FARTHEST_DUPLICATE);
+    if (options->recipe.pages.first && (options->dedupe || options->sheet))
+        return ip_fail(error, IP_ERROR_USAGE,
+                       "--%s takes each file for one picture, so it cannot go with --pages; first write the pages as "
+                       "files, with -f png",
+                       options->dedupe ? "dedupe" : "sheet");
     if (options->hash_count && !options->dedupe)
         return ip_fail(error, IP_ERROR_USAGE, "--hashes serves --dedupe, which is missing");
     if (options->dedupe && setup->shard.count > 1 && !options->hash_count)

@@ -77,22 +77,45 @@ static bool unpack_part(ip_bundle *bundle, const ip_part *part, const ip_item *i
     return (close(file) == 0 || !written || fail_writing(bundle, error)) && written;
 }
 
-// Of a part's first so many outputs.
-static void remove_unpacked(const ip_bundle *bundle, const ip_part *part, int count) {
-    for (int output = 0; part->role <= IP_ROLE_OTHER && output < count; output++) {
-        char name[PATH_MAX], path[sizeof bundle->staged + PATH_MAX];
-        ip_item bytes;
-        ip_output_name(bundle->journal->setup, part->input, output, name);
-        snprintf(path, sizeof path, "%s/%s", bundle->staged, name);
-        if (ip_part_bytes(part, output, &bytes))
-            unlink(path);
+// One of the files that a part's outputs and their pages come to. Zeroed, it stands before the first.
+typedef struct part_file {
+    int output;
+    ip_output_file of_output;
+    ip_item bytes;
+    char name[PATH_MAX];
+} part_file;
+
+static bool next_file(const ip_setup *setup, const ip_part *part, part_file *file) {
+    for (; file->output < ip_part_output_count(part); file->output++, file->of_output = (ip_output_file){0}) {
+        if (!ip_part_bytes(part, file->output, &file->bytes) ||
+            !ip_next_output_file(ip_part_record(part, file->output), &file->of_output))
+            continue;
+        ip_output_name(setup, part->input, file->output, file->name);
+        const ip_record *page = file->of_output.page;
+        if (page) {
+            ip_name_page(setup, file->name, page->page);
+            file->bytes = ip_item_slice(file->bytes, file->of_output.offset, page->output_size);
+        }
+        return true;
+    }
+    return false;
+}
+
+// Of a part's first so many files.
+static void remove_unpacked(const ip_bundle *bundle, const ip_part *part, size_t count) {
+    for (part_file file = {0};
+         part->role <= IP_ROLE_OTHER && count-- > 0 && next_file(bundle->journal->setup, part, &file);) {
+        char path[sizeof bundle->staged + PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", bundle->staged, file.name);
+        unlink(path);
     }
 }
 
-// What its sample has written before this output is taken back.
-static bool reject_unpacked(ip_bundle *bundle, ip_sample_group *sample, ip_part *culprit, int output, ip_error *error) {
+// What its sample has `written` before this file is taken back.
+static bool reject_unpacked(ip_bundle *bundle, ip_sample_group *sample, ip_part *culprit, size_t written,
+                            ip_error *error) {
     for (const ip_part *part = sample->parts; part <= culprit; part++)
-        remove_unpacked(bundle, part, part < culprit ? ip_part_output_count(part) : output);
+        remove_unpacked(bundle, part, part < culprit ? SIZE_MAX : written);
     if (!culprit->row) {
         if (!(culprit->row = ip_arena_take(&sample->arena, sizeof *culprit->row)))
             return ip_fail_memory(error);
@@ -136,14 +159,10 @@ static bool note_part(ip_bundle *bundle, ip_sample_group *sample, const ip_part 
 }
 
 static bool add_part(ip_bundle *bundle, ip_sample_group *sample, ip_part *part, ip_error *error) {
-    for (int output = 0; output < ip_part_output_count(part); output++) {
-        char name[PATH_MAX];
-        ip_item bytes;
-        ip_output_name(bundle->journal->setup, part->input, output, name);
-        if (ip_part_bytes(part, output, &bytes) &&
-            !(bundle->kind ? pack_part : unpack_part)(bundle, part, &bytes, name, error))
-            return error->kind == IP_ERROR_INPUT && reject_unpacked(bundle, sample, part, output, error);
-    }
+    size_t written = 0;
+    for (part_file file = {0}; next_file(bundle->journal->setup, part, &file); written++)
+        if (!(bundle->kind ? pack_part : unpack_part)(bundle, part, &file.bytes, file.name, error))
+            return error->kind == IP_ERROR_INPUT && reject_unpacked(bundle, sample, part, written, error);
     return true;
 }
 

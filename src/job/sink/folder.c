@@ -38,7 +38,7 @@ static bool put_sidecars(ip_writer *writer, const ip_input *input, ip_error *err
     return good;
 }
 
-static bool put(ip_store *store, int worker, const ip_input *input, int output, const ip_encoded *file,
+static bool put(ip_store *store, int worker, const ip_input *input, int output, const ip_payload *file,
                 ip_record *record, ip_error *error) {
     ip_writer *writer = &((folder *)store->state)->writers[worker];
     if (!writer->journal)

@@ -1,7 +1,6 @@
 #include "job/sink/gatherer.h"
 
 #include "core/array.h"
-#include "engine/item.h"
 #include "job/sink/outputs.h"
 
 bool ip_fail_fast(ip_rows *rows, const ip_input *input, ip_record *row, ip_error *error) {
@@ -91,11 +90,11 @@ static bool judge(const ip_rows *rows, ip_sample_group *sample, ip_error *error)
 }
 
 // IP_ERROR_INPUT fails this output, and with it its input.
-static bool put_output(ip_gatherer *gatherer, ip_part *part, int output, const ip_encoded *file, ip_error *error) {
+static bool put_output(ip_gatherer *gatherer, ip_part *part, int output, const ip_payload *file, ip_error *error) {
     ip_store *store = gatherer->rows->store;
     ip_record *record = ip_part_record(part, output);
     if (!store->kind->put || store->kind->put(store, gatherer->worker, part->input, output, file, record, error)) {
-        gatherer->rows->tally->bytes_written += file->body.size;
+        gatherer->rows->tally->bytes_written += ip_payload_size(file);
         return true;
     }
     if (error->kind != IP_ERROR_INPUT)
@@ -109,25 +108,18 @@ static bool put_output(ip_gatherer *gatherer, ip_part *part, int output, const i
 
 static bool put_and_tell(ip_gatherer *gatherer, ip_part *part, ip_error *error) {
     ip_rows *rows = gatherer->rows;
-    ip_encoded file = {.body = {part->bytes.memory, part->bytes.size}};
-    if (part->bytes.descriptor >= 0) {
-        ip_arena_reset(&gatherer->read_back);
-        uint8_t *room = ip_arena_take(&gatherer->read_back, part->bytes.size);
-        if (!room || !ip_item_read(&part->bytes, room, &file.body, error))
-            return !room ? ip_fail_memory(error) : ip_fail(error, IP_ERROR_OUTPUT, "cannot read a temporary file");
-    }
-    ip_part in_memory = *part;
-    in_memory.bytes = (ip_item){-1, .memory = file.body.data, .size = file.body.size};
     for (int output = 0; output < ip_part_output_count(part); output++) {
         ip_item bytes;
-        if (ip_part_bytes(&in_memory, output, &bytes) &&
-            !put_output(gatherer, part, output, &(ip_encoded){.body = {bytes.memory, bytes.size}}, error))
+        if (!ip_part_bytes(part, output, &bytes))
+            continue;
+        ip_payload file = ip_payload_of(bytes);
+        if (!put_output(gatherer, part, output, &file, error))
             return false;
     }
     if (!check_fail_fast(rows, part, error))
         return false;
     ip_tally_count(rows->tally, ip_fate_of(part->row->type), 0);
-    return ip_rows_take(rows, part->input, part->row, part->details, file.body.data, error) &&
+    return ip_rows_take(rows, part->input, part->row, part->details, &part->bytes, error) &&
            ip_rows_note_member(rows, gatherer->sample.origin, part->input, part->row, error);
 }
 
@@ -181,6 +173,5 @@ bool ip_gatherer_end_archive(ip_gatherer *gatherer, const ip_piece *last, ip_err
 void ip_gatherer_free(ip_gatherer *gatherer) {
     free(gatherer->sample.parts);
     ip_arena_free(&gatherer->sample.arena);
-    ip_arena_free(&gatherer->read_back);
     ip_spool_free(&gatherer->spool);
 }

@@ -9,7 +9,6 @@ typedef struct ip_gatherer {
     int worker; // the number under which it puts files
     ip_spool spool;
     ip_sample_group sample;
-    ip_arena read_back;
 } ip_gatherer;
 
 // The part is borrowed until the sample ends, or is held. Under --fail-fast, a failure gives IP_ERROR_INPUT.

@@ -55,6 +55,41 @@ bool ip_sum_up_outputs(ip_record *row, ip_arena *arena, ip_error *error) {
     return !failed || blame(failed, failures, arena, &row->cause, error);
 }
 
+static bool record_of_page(const ip_setup *setup, const ip_record *whole, const char *path, int place, ip_arena *arena,
+                           ip_record *page, ip_error *error) {
+    *page = place < whole->page_count ? whole->pages[place] : *whole;
+    page->format = whole->format;
+    page->output = path;
+    if (!page->cause && ip_record_has_cause(whole)) {
+        page->type = whole->type;
+        page->cause = whole->cause;
+    }
+    if (!whole->numbered)
+        page->output_size = whole->output_size;
+    if (!whole->numbered || !path)
+        return true;
+    char *own = ip_arena_take(arena, strlen(path) + 1 + IP_PAGE_IN_NAME);
+    if (!own)
+        return ip_fail_memory(error);
+    ip_name_page(setup, memcpy(own, path, strlen(path) + 1), page->page);
+    page->output = own;
+    return true;
+}
+
+bool ip_row_of_page(const ip_setup *setup, const ip_record *whole, const char *path, int place, ip_arena *arena,
+                    ip_record *row, ip_error *error) {
+    if (!whole->output_count)
+        return record_of_page(setup, whole, path, place, arena, row, error);
+    *row = (ip_record){.outputs = ip_arena_take(arena, (size_t)whole->output_count * sizeof *row),
+                       .output_count = whole->output_count};
+    if (!row->outputs)
+        return ip_fail_memory(error);
+    for (int i = 0; i < row->output_count; i++)
+        if (!record_of_page(setup, &whole->outputs[i], whole->outputs[i].output, place, arena, &row->outputs[i], error))
+            return false;
+    return ip_sum_up_outputs(row, arena, error);
+}
+
 bool ip_describe_outputs(const ip_setup *setup, const ip_record *row, ip_arena *arena, ip_job_output *outputs,
                          ip_error *error) {
     for (int i = 0; i < row->output_count; i++) {

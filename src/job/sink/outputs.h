@@ -11,6 +11,10 @@ bool ip_gather_outputs(ip_history *history, const ip_setup *setup, const ip_inpu
 // The same again, after one of its outputs has changed.
 bool ip_sum_up_outputs(ip_record *row, ip_arena *arena, ip_error *error);
 
+// The row of one page, by its place among those of an input's row that has not failed. `path` is the output's, or NULL.
+bool ip_row_of_page(const ip_setup *setup, const ip_record *whole, const char *path, int place, ip_arena *arena,
+                    ip_record *row, ip_error *error);
+
 // Fills `outputs` for a client. Their paths are in the arena.
 bool ip_describe_outputs(const ip_setup *setup, const ip_record *row, ip_arena *arena, ip_job_output *outputs,
                          ip_error *error);

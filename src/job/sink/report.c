@@ -122,6 +122,8 @@ static void add_notes(ip_text *json, uint32_t notes) {
 void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *details, ip_text *json) {
     ip_text_add(json, "{\"input\":");
     ip_text_add_json(json, file->input);
+    if (file->page)
+        add_number(json, ",\"page\":", (uint64_t)file->page);
     if (file->error || file->reason) {
         ip_text_add(json, file->error ? ",\"status\":\"failed\",\"error\":" : ",\"status\":\"dropped\",\"reason\":");
         ip_text_add_json(json, file->error ? file->error : file->reason);

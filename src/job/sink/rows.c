@@ -4,23 +4,20 @@
 #include "job/journal/roll.h"
 #include "job/sink/outputs.h"
 
-static bool note_good(ip_rows *rows, const ip_outcome *outcome, ip_job_file *file, ip_error *error) {
+static bool note_good(ip_rows *rows, const ip_record *record, const ip_job_file *file, ip_error *error) {
     ip_job_summary *summary = rows->tally->summary;
-    file->shape = outcome->shape;
-    file->notes = outcome->notes;
-    file->ran = outcome->ran;
+    const ip_outcome *outcome = &record->outcome;
     for (uint32_t notes = outcome->notes; notes; notes &= notes - 1)
         summary->notes[__builtin_ctz(notes)]++;
-    summary->on_gpu += !file->resumed && (file->ran.decode == IP_RAN_ON_GPU || file->ran.stages == IP_RAN_ON_GPU ||
-                                          file->ran.encode == IP_RAN_ON_GPU);
-    return ip_totals_add(&rows->totals, rows->tally->options->recipe.pipeline, outcome, error) &&
-           (!file->resumed || !rows->dedupe->compares ||
-            ip_dedupe_keep(rows->dedupe, ip_dedupe_hash_of(rows->dedupe, outcome), file->input, error));
+    if (file->resumed)
+        return !rows->dedupe->compares ||
+               ip_dedupe_keep(rows->dedupe, ip_dedupe_hash_of(rows->dedupe, outcome), file->input, error);
+    ip_ran ran = outcome->ran;
+    summary->on_gpu += ran.decode == IP_RAN_ON_GPU || ran.stages == IP_RAN_ON_GPU || ran.encode == IP_RAN_ON_GPU;
+    return true;
 }
 
-static bool note_dropped(ip_rows *rows, const ip_record *record, ip_job_file *file, ip_error *error) {
-    file->reason = record->cause;
-    file->duplicate_of = record->duplicate_of;
+static bool note_dropped(ip_rows *rows, const ip_record *record, const ip_job_file *file, ip_error *error) {
     rows->dropped++;
     rows->duplicates += record->duplicate_of != NULL;
     return !rows->store->setup->sheet || ip_is_companion(record) ||
@@ -30,13 +27,25 @@ static bool note_dropped(ip_rows *rows, const ip_record *record, ip_job_file *fi
 static void note_written(const ip_rows *rows, const ip_record *record, const char *path) {
     const ip_setup *setup = rows->store->setup;
     ip_job_summary *summary = rows->tally->summary;
-    summary->outputs++;
+    summary->outputs += record->numbered ? ip_record_pictures(record) : 1;
     if (record->output_size <= record->input_size || setup->options->recipe.encode.optimize)
         return;
     ip_format format = record->format  ? ip_format_named(record->format)
                        : setup->format ? setup->format
                                        : ip_format_of_path(path);
     summary->grown += format == IP_FORMAT_JPEG || format == IP_FORMAT_PNG || format == IP_FORMAT_TIFF;
+}
+
+// The summary counts inputs, however many rows they have.
+static bool note_input(ip_rows *rows, const ip_record *record, const ip_job_file *file, ip_error *error) {
+    if (record->type == IP_RECORD_DROPPED)
+        return note_dropped(rows, record, file, error);
+    if (!record->output_count && file->output && !file->resumed)
+        note_written(rows, record, file->output);
+    for (const ip_record *output = record->outputs; output && output < record->outputs + record->output_count; output++)
+        if (!ip_record_has_cause(output) && output->time == rows->store->journal.time)
+            note_written(rows, output, output->output);
+    return record->type == IP_RECORD_FAILED || note_good(rows, record, file, error);
 }
 
 static bool list_outputs(ip_rows *rows, const ip_record *row, ip_job_file *file, ip_error *error) {
@@ -48,27 +57,30 @@ static bool list_outputs(ip_rows *rows, const ip_record *row, ip_job_file *file,
         return false;
     file->outputs = outputs;
     file->output_count = row->output_count;
-    for (int i = row->output_count; i-- > 0;) {
+    for (int i = row->output_count; i-- > 0;)
         if (outputs[i].path && !file->error)
             file->output = outputs[i].path;
-        if (outputs[i].path && row->outputs[i].time == rows->store->journal.time)
-            note_written(rows, &row->outputs[i], outputs[i].path);
-    }
     return true;
 }
 
-// `file` brings the names, and whether it is resumed.
-static bool announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error) {
+static bool tell_row(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error) {
     const ip_setup *setup = rows->store->setup;
     const ip_pipeline *pipeline = setup->options->recipe.pipeline;
     bool good = !ip_record_has_cause(record);
-    if (record->type == IP_RECORD_FAILED)
+    file.page = record->page;
+    if (good) {
+        file.shape = record->outcome.shape;
+        file.notes = record->outcome.notes;
+        file.ran = record->outcome.ran;
+        rows->tally->summary->pages += file.page && !file.resumed;
+    } else if (record->type == IP_RECORD_FAILED) {
         file.error = record->cause;
-    else if (!(good ? note_good(rows, &record->outcome, &file, error) : note_dropped(rows, record, &file, error)))
-        return false;
-    if (!record->output_count && file.output && !file.resumed)
-        note_written(rows, record, file.output);
-    if (record->output_count && !file.reason && !list_outputs(rows, record, &file, error))
+    } else {
+        file.reason = record->cause;
+        file.duplicate_of = record->duplicate_of;
+    }
+    if ((good && !ip_totals_add(&rows->totals, pipeline, &record->outcome, error)) ||
+        (record->output_count && !file.reason && !list_outputs(rows, record, &file, error)))
         return false;
     if (ip_rows_are_wanted(setup)) {
         ip_text_clear(&rows->row);
@@ -87,6 +99,31 @@ static bool announce(ip_rows *rows, const ip_record *record, ip_job_file file, c
     }
     ip_tally_announce(rows->tally, &file);
     return true;
+}
+
+static bool tell_pages(ip_rows *rows, const ip_record *whole, ip_job_file file, ip_error *error) {
+    uint64_t index = whole->index;
+    const char *path = file.output;
+    for (int place = 0; place < whole->page_count; place++) {
+        ip_record row;
+        ip_arena_reset(&rows->page);
+        if (!ip_row_of_page(rows->store->setup, whole, path, place, &rows->page, &row, error))
+            return false;
+        bool good = !ip_record_has_cause(&row);
+        file.output = good ? row.output : NULL;
+        row.index = good ? index++ : 0;
+        rows->tally->summary->dropped_pages += !good && !ip_record_has_cause(whole) && !file.resumed;
+        if (!tell_row(rows, &row, file, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+// `file` brings the names, and whether it is resumed. An input that has failed has one row, whatever its pages.
+static bool announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error) {
+    return note_input(rows, record, &file, error) &&
+           (record->page_count && record->type != IP_RECORD_FAILED ? tell_pages(rows, record, file, error)
+                                                                   : tell_row(rows, record, file, details, error));
 }
 
 // An entry of another shape fails only here, where it is known which input came first.
@@ -120,13 +157,14 @@ static bool remember_dropped(ip_rows *rows, const ip_input *input, const ip_reco
            ip_rows_flush(rows, error);
 }
 
-bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const uint8_t *bytes,
+bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const ip_item *bytes,
                   ip_error *error) {
     ip_store *store = rows->store;
     ip_job_file file = {.input = input->path, .resumed = input->action == IP_ACTION_RESUMED};
     if (ip_record_has_cause(record) || record->output_count)
         return remember_dropped(rows, input, record, error) && announce(rows, record, file, NULL, error);
-    if (store->kind->append && !store->kind->append(store, record, bytes, error))
+    ip_payload samples = bytes ? ip_payload_of(*bytes) : (ip_payload){0};
+    if (store->kind->append && !store->kind->append(store, record, bytes ? &samples : NULL, error))
         return error->kind == IP_ERROR_INPUT && take_misfit(rows, input, record, error);
     if (store->setup->output) {
         ip_output_path(store->setup, input, 0, &rows->output_path);
@@ -248,6 +286,7 @@ void ip_rows_free(ip_rows *rows) {
     ip_arena_free(&rows->sheet.arena);
     ip_arena_free(&rows->recalled);
     ip_arena_free(&rows->paths);
+    ip_arena_free(&rows->page);
     ip_text *texts[] = {&rows->row, &rows->input_path, &rows->output_path, &rows->details, &rows->lines};
     for (size_t i = 0; i < IP_COUNT_OF(texts); i++)
         ip_text_free(texts[i]);

@@ -22,6 +22,7 @@ typedef struct ip_rows {
     size_t dropped, duplicates; // earlier runs' too
     ip_text row, input_path, output_path, details;
     ip_arena recalled, paths; // of the listed outputs of the row in hand
+    ip_arena page;            // for the row of one page
     ip_text lines;            // for the journal
     double flushed_at;
 } ip_rows;
@@ -32,7 +33,7 @@ static inline bool ip_rows_are_wanted(const ip_setup *setup) {
 
 // A good, failed or dropped input that the tally has. `details` is NULL unless a worker has made them, and `bytes` are
 // for a store that appends. That may fail the record, which under --fail-fast gives IP_ERROR_INPUT.
-bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const uint8_t *bytes,
+bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const ip_item *bytes,
                   ip_error *error);
 
 // After ip_rows_take, for a store that appends. `origin` need not be an archive.

@@ -15,9 +15,7 @@ bool ip_part_bytes(const ip_part *part, int output, ip_item *bytes) {
     size_t before = 0;
     for (int i = 0; i < output; i++)
         before += ip_is_kept(part->input, i) ? 0 : part->row->outputs[i].output_size;
-    bytes->size = record->output_size;
-    bytes->offset += before;
-    bytes->memory = bytes->descriptor < 0 ? bytes->memory + before : NULL;
+    *bytes = ip_item_slice(*bytes, before, record->output_size);
     return true;
 }
 

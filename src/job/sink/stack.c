@@ -56,7 +56,7 @@ static bool is_present(const ip_stack *stack, const ip_input *input, const ip_re
     char name[IP_ROLL_NAME_SIZE];
     uint64_t entry_bytes = input->archive ? record->output_inode : ip_dense_bytes(record->outcome.shape);
     return (record->type == IP_RECORD_ARCHIVE) == (input->archive != 0) && entry_bytes > 0 &&
-           record->index < (stack->earlier_size - IP_NPY_HEADER_SIZE) / entry_bytes &&
+           record->index + ip_record_pictures(record) <= (stack->earlier_size - IP_NPY_HEADER_SIZE) / entry_bytes &&
            (!input->archive ||
             ip_roll_is_whole(stack->journal, ip_roll_name(stack->journal->setup, input, name), record));
 }
@@ -82,7 +82,7 @@ static bool plan(ip_store *store, ip_error *error) {
             return false;
         if (is_present(stack, input, &record) && ip_input_is_unchanged(input, &record)) {
             input->action = IP_ACTION_RESUMED;
-            stack->still_to_keep += input->archive ? record.output_size : 1;
+            stack->still_to_keep += input->archive ? record.output_size : ip_record_pictures(&record);
         }
     }
     return true;
@@ -176,8 +176,9 @@ static bool flush(ip_store *store, ip_error *error) {
     return ip_journal_write(stack->journal, &stack->lines, false, error);
 }
 
-static bool append(ip_store *store, ip_record *record, const uint8_t *samples, ip_error *error) {
+static bool append(ip_store *store, ip_record *record, const ip_payload *samples, ip_error *error) {
     ip_stack *stack = store->state;
+    size_t entries = ip_record_pictures(record);
     ip_shape shape = record->outcome.shape;
     if (stack->count == 0)
         stack->shape = shape;
@@ -185,19 +186,20 @@ static bool append(ip_store *store, ip_record *record, const uint8_t *samples, i
     bool stays = !samples && stack->file < 0 && record->index == stack->count;
     if (fits && !stays && stack->file < 0 && !start_writing(stack, error))
         return false;
-    stack->still_to_keep -= !samples;
+    stack->still_to_keep -= samples ? 0 : entries;
     if (!fits)
         return refuse_shape(stack, shape, error);
     if (stays) {
-        stack->count++;
+        stack->count += entries;
         return true;
     }
     uint64_t offset = entry_offset(shape, stack->count);
-    if (samples ? !ip_write_at(stack->file, (ip_bytes){samples, ip_dense_bytes(shape)}, offset)
-                : !copy_earlier(stack, entry_offset(shape, record->index), offset, ip_dense_bytes(shape)))
+    if (samples ? !ip_payload_write_at(samples, stack->file, offset)
+                : !copy_earlier(stack, entry_offset(shape, record->index), offset, entries * ip_dense_bytes(shape)))
         return ip_fail_writing(error, stack->journal->setup->output);
     record->type = IP_RECORD_STACKED;
-    record->index = stack->count++;
+    record->index = stack->count;
+    stack->count += entries;
     ip_journal_add(&stack->lines, record);
     return (stack->lines.length < IP_FLUSH_BYTES && ip_now() - stack->flushed_at < IP_FLUSH_SECONDS) ||
            flush(store, error);
@@ -209,7 +211,7 @@ static bool note(ip_store *store, const ip_input *archive, ip_record *row, ip_er
     if (!stack->roll.journal &&
         !ip_roll_open(&stack->roll, stack->journal, ip_roll_name(store->setup, archive, name), error))
         return false;
-    stack->archive_entries += !ip_record_has_cause(row);
+    stack->archive_entries += ip_record_has_cause(row) ? 0 : ip_record_pictures(row);
     row->type = ip_record_has_cause(row) ? row->type : IP_RECORD_PACKED;
     return ip_roll_add(&stack->roll, row, error);
 }

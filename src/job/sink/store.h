@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/journal/history.h"
+#include "job/sink/payload.h"
 #include "job/sink/sample.h"
 
 // Zeroed but for `setup`, it has done nothing. The journal and the history are opened by the kinds that need them.
@@ -22,12 +23,12 @@ typedef struct ip_store_kind {
 
     // On the workers, as results come; with --dedupe in order, as the worker after the last. `record` brings the
     // outcome, and the input's size and date.
-    bool (*put)(ip_store *store, int worker, const ip_input *input, int output, const ip_encoded *file,
+    bool (*put)(ip_store *store, int worker, const ip_input *input, int output, const ip_payload *file,
                 ip_record *record, ip_error *error);
 
     // In the report's order, on one thread at a time, and never past a gap. It sets the record's index. A resumed input
     // comes without `bytes`.
-    bool (*append)(ip_store *store, ip_record *record, const uint8_t *bytes, ip_error *error);
+    bool (*append)(ip_store *store, ip_record *record, const ip_payload *bytes, ip_error *error);
 
     // In the order of an archive's members, or with `packs` of all inputs; several archives at once, unless it packs.
     // It may fail parts of the sample. Their rows wait in a roll until the output is whole.

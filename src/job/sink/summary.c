@@ -68,6 +68,8 @@ static void describe(const ip_rows *rows, ip_text *json) {
                             {"repeats", passed->repeats}};
     ip_text_add(json, "{");
     add_counts(json, counts, IP_COUNT_OF(counts));
+    if (rows->tally->options->recipe.pages.first)
+        ip_text_format(json, ",\"pages\":%zu,\"dropped_pages\":%zu", summary->pages, summary->dropped_pages);
     ip_text_add(json, ",\"seconds\":");
     ip_text_add_double(json, progress->seconds);
     ip_text_format(json, ",\"shard\":[%d,%d],\"passed_over\":{", summary->shard_index, summary->shard_count);

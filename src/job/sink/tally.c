@@ -20,19 +20,26 @@ void ip_tally_report(ip_tally *tally) {
         tally->options->on_progress(tally->options->user, progress);
 }
 
+static void report_if_due(ip_tally *tally) {
+    if (ip_now() - tally->progress_at >= PROGRESS_SECONDS && pthread_mutex_trylock(&tally->callback_lock) == 0) {
+        ip_tally_report(tally);
+        pthread_mutex_unlock(&tally->callback_lock);
+    }
+}
+
 void ip_tally_read(ip_tally *tally, const ip_work *work) {
-    tally->bytes_read += work->input.size;
+    if (work->page.number <= tally->options->recipe.pages.first)
+        tally->bytes_read += work->input.size;
     if (!work->error.kind)
         tally->pixels += (uint64_t)work->header.shape.width * (uint64_t)work->header.shape.height;
+    if (work->page.count > 1) // its input is counted only after the last
+        report_if_due(tally);
 }
 
 void ip_tally_count(ip_tally *tally, ip_fate fate, uint64_t bytes_written) {
     tally->counts[fate]++;
     tally->bytes_written += fate == IP_DONE ? bytes_written : 0;
-    if (ip_now() - tally->progress_at >= PROGRESS_SECONDS && pthread_mutex_trylock(&tally->callback_lock) == 0) {
-        ip_tally_report(tally);
-        pthread_mutex_unlock(&tally->callback_lock);
-    }
+    report_if_due(tally);
 }
 
 void ip_tally_announce(ip_tally *tally, const ip_job_file *file) {

@@ -81,7 +81,7 @@ static bool take_file(ip_track *track, size_t number, const uint8_t *bytes, ip_e
         return false;
     return ip_result_must_wait(rows, part.input)
                ? gather_file(track, number, part, error)
-               : ip_rows_take(rows, part.input, &row, part.details, part.bytes.memory, error);
+               : ip_rows_take(rows, part.input, &row, part.details, &part.bytes, error);
 }
 
 // The member that so many results lie before, from the one in hand.
@@ -117,12 +117,17 @@ static bool writes_in_order(const ip_track *track) {
     return !track->files || rows->store->kind->append || rows->store->kind->packs || rows->dedupe->compares;
 }
 
-static bool take(void *user, size_t number, const uint8_t *bytes, ip_error *error) {
-    ip_track *track = user;
+static bool take_result(ip_track *track, size_t number, const uint8_t *bytes, ip_error *error) {
     if (number != track->next_number && writes_in_order(track))
         return take_past_gap(track, number, bytes, error);
     track->next_number = number + 1;
     return track->files ? take_file(track, number, bytes, error) : take_member(track, bytes, error);
+}
+
+static bool take(void *track, size_t number, const uint8_t *bytes, ip_error *error) {
+    bool taken = take_result(track, number, bytes, error);
+    ip_result_release(bytes);
+    return taken;
 }
 
 size_t ip_track_patience(const ip_track *track) {

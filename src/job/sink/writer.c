@@ -9,12 +9,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { PART_COUNT = 3 };
-
 typedef struct request {
     ip_writer *writer;
     const char *name; // in the writer's folder
-    ip_bytes parts[PART_COUNT];
+    ip_payload bytes;
     ip_record *record;
     const ip_input *input;
     bool replaces, durable;
@@ -51,7 +49,7 @@ static bool enter_folder(ip_writer *writer, const char *name) {
 static bool fill(const request *output, int file) {
     if (output->replaces)
         ip_inherit_permissions(file, output->writer->folder, output->name);
-    if (!ip_write_parts(file, output->parts, PART_COUNT) ||
+    if (!ip_payload_write(&output->bytes, file) ||
         !ip_pass_on_date(output->writer->journal->setup->options, output->input, file) ||
         (output->durable && fsync(file) != 0))
         return false;
@@ -158,25 +156,29 @@ static bool publish(const request *output) {
     return result == WRITTEN && (!writer->journal->setup->options->sync || ip_sync_folder(writer->folder));
 }
 
+static bool match_block(void *user, ip_bytes bytes) {
+    ip_item *existing = user;
+    for (size_t at = 0; at < bytes.size && existing->offset < existing->size;) {
+        uint8_t block[32 << 10];
+        size_t size = ip_min_size(ip_min_size(sizeof block, bytes.size - at), existing->size - existing->offset);
+        if (!ip_read_at(existing->descriptor, block, size, existing->offset) ||
+            memcmp(block, bytes.data + at, size) != 0)
+            return false;
+        at += size;
+        existing->offset += size;
+    }
+    return true;
+}
+
 // How many of the output's bytes the existing file holds; -1 when it holds anything else.
 static int64_t matching_bytes(const request *output) {
     int file = openat(output->writer->folder, output->name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     bool same = file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
-                (uint64_t)status.st_size <= output->record->output_size;
-    size_t offset = 0;
-    for (int part = 0; part < PART_COUNT; part++) {
-        for (size_t at = 0; same && at < output->parts[part].size && offset < (size_t)status.st_size;) {
-            uint8_t block[32 << 10];
-            size_t size =
-                ip_min_size(ip_min_size(sizeof block, output->parts[part].size - at), status.st_size - offset);
-            same = ip_read_at(file, block, size, offset) && memcmp(block, output->parts[part].data + at, size) == 0;
-            at += size;
-            offset += size;
-        }
-    }
+                (uint64_t)status.st_size <= ip_payload_size(&output->bytes) &&
+                ip_payload_visit(&output->bytes, match_block, &(ip_item){file, .size = (size_t)status.st_size});
     ip_close(&file);
-    return same ? (int64_t)offset : -1;
+    return same ? status.st_size : -1;
 }
 
 // A file that an interrupted run wrote has the same bytes or, after a power cut, the start of them.
@@ -233,7 +235,49 @@ static bool write_output(request *output) {
     return publish(output);
 }
 
-bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const ip_encoded *file, ip_record *record,
+// A file without a record of its own, in the writer's folder. One with the same bytes may be there already.
+static bool write_unrecorded(request output) {
+    const ip_job_options *options = output.writer->journal->setup->options;
+    ip_record record = {.type = IP_RECORD_WROTE, .output_size = ip_payload_size(&output.bytes)};
+    output.record = &record;
+    output.durable = options->sync;
+    if (options->resume)
+        remove_leftover(&output);
+    if (publish(&output) || (errno == EEXIST && adopt(&output)))
+        return true;
+    output.replaces = true;
+    return errno == EEXIST && options->overwrite && publish(&output);
+}
+
+static bool may_write_page(request page) {
+    const ip_job_options *options = page.writer->journal->setup->options;
+    bool may = options->overwrite || !ip_name_is_taken(page.writer->folder, page.name) ||
+               (options->resume && matching_bytes(&page) >= 0);
+    errno = EEXIST;
+    return may;
+}
+
+// `name` holds the whole's, and ends up as that of the page at which this stopped.
+static bool for_each_page(const request *whole, char *name, bool (*step)(request page)) {
+    for (ip_output_file file = {0}; ip_next_output_file(whole->record, &file);) {
+        ip_name_page(whole->writer->journal->setup, name, file.page->page);
+        if (!step((request){whole->writer, whole->name,
+                            ip_payload_slice(&whole->bytes, file.offset, file.page->output_size), .input = whole->input,
+                            .error = whole->error}))
+            return false;
+    }
+    return true;
+}
+
+// No page is written unless all may be.
+static bool write_pages(const request *whole, char *name) {
+    return for_each_page(whole, name, may_write_page) &&
+           (whole->record->type == IP_RECORD_WROTE ||
+            ip_journal_append(whole->writer->journal, whole->record, whole->durable, whole->error)) &&
+           for_each_page(whole, name, write_unrecorded);
+}
+
+bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const ip_payload *file, ip_record *record,
                      ip_error *error) {
     const ip_setup *setup = writer->journal->setup;
     char name[PATH_MAX];
@@ -241,18 +285,17 @@ bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const
     bool in_place = input->action == IP_ACTION_REPLACE_INPUT;
     request output = {.writer = writer,
                       .name = ip_base_name(name),
-                      .parts = {file->head, file->body, file->tail},
+                      .bytes = *file,
                       .record = record,
                       .input = input,
                       .replaces = in_place || input->action == IP_ACTION_REPLACE,
                       .durable = in_place || setup->options->sync,
                       .error = error};
     record->type = in_place ? IP_RECORD_IN_PLACE : input->beside_output ? IP_RECORD_WRITING : IP_RECORD_WROTE;
-    record->output_size = ip_parts_size(output.parts, PART_COUNT);
-    if (record->type != IP_RECORD_WROTE)
-        record->output_digest = ip_digest_parts(output.parts, PART_COUNT);
+    record->output_size = ip_payload_size(file);
     error->kind = IP_ERROR_NONE;
-    if (!enter_folder(writer, name) || !write_output(&output))
+    if ((record->type != IP_RECORD_WROTE && !ip_payload_digest(file, &record->output_digest)) ||
+        !enter_folder(writer, name) || !(record->numbered ? write_pages(&output, name) : write_output(&output)))
         return error->kind == IP_ERROR_NONE && ip_explain_unwritten(setup, name, error);
     if (record->type != IP_RECORD_WROTE)
         return true;
@@ -262,22 +305,11 @@ bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const
 }
 
 bool ip_writer_copy(ip_writer *writer, const ip_sidecar *sidecar, ip_error *error) {
-    const char *name = sidecar->name;
-    const ip_setup *setup = writer->journal->setup;
-    ip_record record = {.type = IP_RECORD_WROTE, .output_size = sidecar->bytes.size};
     ip_input original = {.modified = sidecar->modified};
-    request output = {writer,        ip_base_name(name), {sidecar->bytes},
-                      &record,       &original,          .durable = setup->options->sync,
-                      .error = error};
-    if (!enter_folder(writer, name))
-        return ip_explain_unwritten(setup, name, error);
-    if (setup->options->resume)
-        remove_leftover(&output);
-    if (publish(&output) || (errno == EEXIST && adopt(&output)))
-        return true;
-    output.replaces = true;
-    return (errno == EEXIST && setup->options->overwrite && publish(&output)) ||
-           ip_explain_unwritten(setup, name, error);
+    request output = {
+        writer, ip_base_name(sidecar->name), {.memory.body = sidecar->bytes}, .input = &original, .error = error};
+    return (enter_folder(writer, sidecar->name) && write_unrecorded(output)) ||
+           ip_explain_unwritten(writer->journal->setup, sidecar->name, error);
 }
 
 bool ip_writer_flush(ip_writer *writer, ip_error *error) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/journal/journal.h"
+#include "job/sink/payload.h"
 #include "job/source/sidecars.h"
 
 // From the fastest to the one that works everywhere. A writer moves on when the file system refuses a way.
@@ -26,7 +27,7 @@ typedef struct ip_writer {
 void ip_writer_start(ip_writer *writer, const ip_journal *journal, int number);
 
 // `record` brings the outcome, and the input's size and date. IP_ERROR_INPUT fails this output alone.
-bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const ip_encoded *file, ip_record *record,
+bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const ip_payload *file, ip_record *record,
                      ip_error *error);
 
 // A file that goes with an output, and has no record. One with the same bytes may be there already.

@@ -50,16 +50,19 @@ bool ip_spool_add(ip_spool *spool, size_t size, ip_filler *fill, void *user, ip_
 }
 
 static bool copy_next(void *user, uint8_t *room, size_t size, ip_error *error) {
-    (void)error;
-    const uint8_t **next = user;
-    memcpy(room, *next, size);
-    *next += size;
+    ip_item *rest = user;
+    rest->offset += size;
+    if (rest->descriptor >= 0)
+        return ip_read_at(rest->descriptor, room, size, rest->offset - size) ||
+               ip_fail_system(error, IP_ERROR_OUTPUT, "read", "a temporary file");
+    memcpy(room, rest->memory, size);
+    rest->memory += size;
     return true;
 }
 
 bool ip_spool_keep(ip_spool *spool, ip_item *item, ip_error *error) {
-    const uint8_t *next = item->memory;
-    return ip_spool_add(spool, item->size, copy_next, (void *)&next, item, error);
+    ip_item rest = *item;
+    return ip_spool_add(spool, item->size, copy_next, &rest, item, error);
 }
 
 void ip_spool_clear(ip_spool *spool) {

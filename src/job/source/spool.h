@@ -19,7 +19,7 @@ typedef bool ip_filler(void *user, uint8_t *room, size_t size, ip_error *error);
 
 // The item lasts until the spool is cleared.
 bool ip_spool_add(ip_spool *spool, size_t size, ip_filler *fill, void *user, ip_item *item, ip_error *error);
-// Makes an item in memory point at a copy.
+// Makes an item point at a copy.
 bool ip_spool_keep(ip_spool *spool, ip_item *item, ip_error *error);
 void ip_spool_clear(ip_spool *spool);
 void ip_spool_free(ip_spool *spool);

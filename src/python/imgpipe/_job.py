@@ -30,6 +30,8 @@ class Summary:
     timings: list[tuple[str, str, float]]  # with `timings=True`: a phase or stage, its device and its seconds
     outputs: int = 0  # the pictures that were written
     grown: int = 0  # those that are larger than their input, where `optimize` is off and could help
+    pages: int = 0  # with `pages`: those of the inputs that are done
+    dropped_pages: int = 0  # and those that were left out of them
 
 
 def _summary_of(found: _library.Summary, failures: list[ImageError]) -> Summary:
@@ -41,6 +43,8 @@ def _summary_of(found: _library.Summary, failures: list[ImageError]) -> Summary:
         on_gpu=found.on_gpu,
         outputs=found.outputs,
         grown=found.grown,
+        pages=found.pages,
+        dropped_pages=found.dropped_pages,
         failures=failures,
         notes={note_texts(1 << bit)[0]: inputs for bit, inputs in enumerate(found.notes) if inputs},
         measurements=text_of(found.measurements),

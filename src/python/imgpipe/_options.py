@@ -115,6 +115,7 @@ JOB: dict[str, Reader] = {
     "null": _flag("null_separated"),
     "dry_run": lambda name, value: {"mode": int(bool(value)), "use_standard_streams": bool(value)},
     "memory": _BYTES,
+    "pages": lambda name, value: _text(name, value if isinstance(value, str) else str(whole_number(name, value, 1))),
     "sidecars": _words,
     "variant": _variants,
     "hashes": _hashes,
