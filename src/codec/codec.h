@@ -42,6 +42,7 @@ enum {
     IP_MAX_METADATA = 16 << 20, // bytes of each of the ICC profile, EXIF and XMP
     IP_MAX_DPI = 65535,         // what JPEG can hold; a higher figure counts as unknown
     IP_MAX_JPEG_SCANS = 500,
+    IP_MAX_PAGES = 100000, // or frames, of one file
 };
 
 // The byte ranges point into the file or the arena.

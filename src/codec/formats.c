@@ -1,6 +1,5 @@
 #include "codec/formats.h"
 
-#include "codec/pages/joiner.h"
 #include "codec/png/png.h"
 
 // A function whose library this build lacks is NULL.

@@ -23,6 +23,7 @@ typedef bool ip_page_lister(struct ip_pages *pages, ip_error *error);
 typedef bool ip_frame_decoder(const struct ip_page *page, const ip_decode_options *options, ip_arena *arena,
                               ip_image *patch, ip_error *error);
 
+extern const struct ip_joining ip_tiff_joining, ip_webp_joining;
 ip_page_lister ip_tiff_list_pages, ip_gif_list_frames, ip_png_list_frames, ip_webp_list_frames;
 ip_frame_decoder ip_gif_decode_frame, ip_png_decode_frame, ip_webp_decode_frame;
 ip_header_reader ip_jpeg_read_header, ip_pnm_read_header, ip_bmp_read_header, ip_gif_read_header, ip_tga_read_header,

@@ -23,8 +23,6 @@ typedef struct ip_joining {
     bool (*finish)(ip_joiner *joiner, ip_bytes *start, ip_error *error); // what it makes is appended
 } ip_joining;
 
-extern const ip_joining ip_tiff_joining, ip_webp_joining;
-
 static inline ip_bytes ip_joiner_made(const ip_joiner *joiner) {
     return (ip_bytes){(const uint8_t *)joiner->made.data, joiner->made.length};
 }

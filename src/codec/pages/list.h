@@ -2,7 +2,8 @@
 #pragma once
 
 #include "codec/formats.h"
-#include "codec/pages/pages.h"
+
+typedef struct ip_pages ip_pages;
 
 // What becomes of a frame's area before the next one is drawn.
 typedef enum ip_disposal { IP_FRAME_STAYS, IP_FRAME_IS_CLEARED, IP_FRAME_IS_UNDONE } ip_disposal;

@@ -1,22 +1,8 @@
-#include "codec/pages/list.h"
+#include "codec/pages/pages.h"
+
 #include "codec/pages/player.h"
-#include "core/array.h"
 
-bool ip_blame_page(int number, ip_error *error) {
-    ip_prefix_error(error, "page %d: ", number);
-    return false;
-}
-
-bool ip_pages_add(ip_pages *pages, ip_page page, ip_error *error) {
-    if (pages->count == IP_MAX_PAGES)
-        return ip_fail_input(error, "it is over the limit of %d pages or frames a file", IP_MAX_PAGES);
-    if (!IP_MAKE_ROOM(pages->list, (size_t)pages->count))
-        return ip_fail_memory(error);
-    page.all = pages;
-    page.number = pages->count + 1;
-    pages->list[pages->count++] = page;
-    return true;
-}
+#include <stdlib.h>
 
 // Most frames have alpha only to let an opaque picture through.
 static bool may_show_through(const ip_pages *pages) {

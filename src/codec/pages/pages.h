@@ -5,8 +5,6 @@
 
 IP_BEGIN_C
 
-enum { IP_MAX_PAGES = 100000 };
-
 typedef struct ip_pages ip_pages;
 
 // Walks the file without decoding it. Any other image is one page. `file` must stay until the pages are closed.
