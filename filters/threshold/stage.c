@@ -1,4 +1,12 @@
+#include "threshold/adaptive.h"
 #include "threshold/threshold.h"
+
+#include <string.h>
+
+enum { LEVEL, RADIUS, OFFSET };
+enum { OTSU, ADAPTIVE };
+
+static const char *const methods[] = {[OTSU] = "otsu", [ADAPTIVE] = "adaptive", NULL};
 
 static const ip_operation otsu = {
     .name = "otsu",
@@ -7,27 +15,67 @@ static const ip_operation otsu = {
     .gpu = IP_GPU(ip_otsu_launch),
 };
 
+#define ADAPTIVE_OPERATION                                                                                             \
+    .name = "adaptive threshold", .kind = IP_KIND_WINDOW, .cpu = IP_VARIANTS(ip_adaptive_rows),                        \
+    .gpu = IP_GPU(ip_adaptive_launch), .reads = ip_stencil_reads
+
+static const ip_operation adaptive = {ADAPTIVE_OPERATION}, adaptive_16 = {ADAPTIVE_OPERATION};
+
+// A pipeline that is spelled out has every default, so those pass.
+static bool prepare(ip_stage_use *use, ip_arena *arena, ip_error *error) {
+    (void)arena;
+    for (int i = RADIUS; use->values[LEVEL].word != ADAPTIVE && i <= OFFSET; i++)
+        if (strcmp(use->values[i].text, use->stage->parameters[i].fallback) != 0)
+            return ip_fail(error, IP_ERROR_USAGE, "%s belongs to threshold:adaptive", use->stage->parameters[i].name);
+    return true;
+}
+
+static bool plan_adaptive(int radius, int offset, ip_shape source, ip_planner *planner, ip_error *error) {
+    int area = (2 * radius + 1) * (2 * radius + 1);
+    ip_adaptive box = {radius, offset, area, (float)(1.0 / area)};
+    ip_step *step =
+        ip_add_stencil(planner, source.sample == IP_U16 ? &adaptive_16 : &adaptive, &box, sizeof box, error);
+    if (step)
+        step->cpu_scratch_size = IP_ADAPTIVE_CPU_LINES * ip_line_length(source, radius) * sizeof(int32_t);
+    return step != NULL;
+}
+
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
-    (void)source;
-    if (use->values[0].word >= 0)
+    const ip_value *values = use->values;
+    if (values[LEVEL].word == ADAPTIVE)
+        return plan_adaptive(values[RADIUS].integer, values[OFFSET].integer, source, planner, error);
+    if (!ip_planner_check_8_bits(planner, error))
+        return false;
+    if (values[LEVEL].word == OTSU)
         return ip_add_measured_tables(planner, &otsu, error);
     uint8_t levels[IP_LEVELS];
     for (int level = 0; level < IP_LEVELS; level++)
-        levels[level] = ip_stepped(level, use->values[0].integer);
+        levels[level] = ip_stepped(level, values[LEVEL].integer);
     return ip_add_table(planner, levels, error);
 }
-
-static const char *const methods[] = {"otsu", NULL};
 
 const ip_stage ip_stage_threshold = {
     .name = "threshold",
     .summary = "Make every sample black or white",
-    .description = "A colour sample above the level becomes 255, and any other 0. With otsu, each colour channel of "
-                   "each image gets the level that best splits its histogram in two. Alpha stays.",
-    .pattern = "histogram, scan, map",
-    .equal_to = "cv2.threshold",
-    .parameters = {{"level", "the highest level that becomes 0", IP_INTEGER, 0, 255, .words = methods,
-                    .fallback = "127"}},
-    .examples = {"threshold:otsu", "threshold:100"},
+    .description =
+        "A colour sample above the level becomes white, and any other 0. With otsu, each colour channel of each image "
+        "gets the level that best splits its histogram in two. With adaptive, which suits unevenly lit pages, each "
+        "sample's level is the rounded mean of the box around it, less the offset; borders repeat, and the inside of "
+        "a dark area that is wider than the box becomes white. Alpha stays.",
+    .pattern = "histogram, scan, map; stencil",
+    .equal_to = "cv2.threshold, or cv2.adaptiveThreshold with MEAN_C",
+    .parameters =
+        {
+            [LEVEL] = {"level", "the highest level that becomes 0", IP_INTEGER, 0, 255, .words = methods,
+                       .fallback = "127", .is_level = true},
+            [RADIUS] = {"radius", "for adaptive: pixels that the box reaches each way", IP_INTEGER, 1,
+                        IP_ADAPTIVE_MAX_RADIUS, .fallback = "15"},
+            [OFFSET] = {"offset", "for adaptive: how far below the mean black begins", IP_INTEGER, -255, 255,
+                        .fallback = "10", .is_level = true},
+        },
+    .examples = {"threshold:otsu", "threshold:100", "threshold:adaptive", "threshold:adaptive,radius=2,offset=-3",
+                 "threshold:adaptive,radius=150,offset=0"},
+    .takes_16_bits = true,
+    .prepare = prepare,
     .plan = plan,
 };
