@@ -77,6 +77,18 @@ static void add_frame(test_random *random, const ip_image *image) {
                 memmove(naive_at(image, x, y, 0), image->pixels, (size_t)shape.channels);
 }
 
+// Slanting dashes, for a stage that looks for lines.
+static void add_lines(test_random *random, const ip_image *image) {
+    int slope = random_between(random, -60, 60), pitch = random_between(random, 6, 12);
+    for (int y = 0; y < image->shape.height; y++) {
+        for (int at = 0; at < ip_row_bytes(image->shape); at++) {
+            int x = at / image->shape.channels;
+            bool is_ink = (y + 1000 + x * slope / 256) % pitch < 3 && x % 50 < 45;
+            ip_row(image, y)[at] = (uint8_t)(ip_row(image, y)[at] / 8 + (is_ink ? 0 : 224));
+        }
+    }
+}
+
 static bool pauses(const ip_pipeline *pipeline) {
     for (int i = 0; i < pipeline->use_count; i++)
         if (pipeline->uses[i].stage->plan_measured)
@@ -98,6 +110,8 @@ bool make_trial(test_random *random, const ip_pipeline *pipeline, int channels, 
         *result = (trial){pipeline, random_image(random, width, height, channels, content, arena)};
         if (pauses(pipeline) && random_between(random, 0, 3))
             add_frame(random, &result->source);
+        if (strstr(pipeline->text, "deskew") && random_between(random, 0, 3))
+            add_lines(random, &result->source);
         recipe.literal_plan = true;
         planned = plan_through(result, &recipe, arena, &result->literal_plan, &error);
         recipe.literal_plan = false;
