@@ -41,8 +41,7 @@ const char *ip_note_text(ip_note note) {
     case IP_NOTE_NOT_LOSSLESS:
         return "the JPEG was encoded with loss; --lossless only turns, flips and crops a JPEG's whole blocks";
     case IP_NOTE_MAXIMUM_LEFT_OUT:
-        return "samples keep their values as 16 bits, but not their own maximum, so they look darker; levels stretches "
-               "them";
+        return "the samples' maximum is below 65535, and the output does not state it";
     }
     return NULL;
 }
