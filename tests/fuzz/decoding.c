@@ -25,7 +25,7 @@ static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *opti
     require(ip_metadata_for_output(&header.metadata, &destination, arena, &carried, &header.notes, &error));
     ip_encoded written;
     ip_encode(&dot, &carried, &(ip_encode_options){.format = header.format, .quality = 1}, arena, &written, &error);
-    ip_shape turned = {header.shape.height, header.shape.width, header.shape.channels};
+    ip_shape turned = {header.shape.height, header.shape.width, header.shape.channels, header.shape.sample};
     ip_original original = {file, &header, ip_geometry_unmoved(), header.shape};
     if (filler && header.format == IP_FORMAT_JPEG)
         original = (ip_original){file, &header, {0, 1, 0, 1, 0, 0}, turned};
@@ -36,7 +36,8 @@ static bool decode_onto(int filler, ip_bytes file, const ip_decode_options *opti
 }
 
 void fuzz_decoding(ip_bytes file, ip_format format) {
-    ip_decode_options options = {.max_pixels = 1 << 14, .named_format = format, .thorough = true};
+    ip_decode_options options = {
+        .max_pixels = 1 << 14, .named_format = format, .thorough = true, .keep_depth = file.size % 2};
     ip_format found = IP_FORMAT_NONE;
     ip_error error;
     if (!ip_recognise(file, format, &found, &error) || found != format)

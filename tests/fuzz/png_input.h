@@ -15,5 +15,6 @@ static inline bool read_png_input(const uint8_t *data, size_t size, ip_arena *ar
     for (size_t start = IP_PNG_SIGNATURE_BYTES, end = start; ip_png_next_chunk(*file, &end, &chunk); start = end)
         ip_png_seal_chunk(copy + start, (const char *)chunk.type, chunk.content.size);
     ip_error error;
-    return ip_png_read_header(*file, &(ip_decode_options){.max_pixels = 1 << 16}, arena, header, &error);
+    return ip_png_read_header(*file, &(ip_decode_options){.max_pixels = 1 << 16, .keep_depth = true}, arena, header,
+                              &error);
 }
