@@ -1,5 +1,6 @@
 // Gather: flips, crops and padding as a map with unaligned loads; transposition and quarter turns through
 // shared-memory tiles, so that both the reads and the writes run along rows.
+#include "common/pixel_16.cuh"
 #include "common/pixels.cuh"
 #include "shared/index_map.h"
 
@@ -161,3 +162,5 @@ void ip_index_map_launch(const ip_launch *launch) {
             launch_map<AlongRows<CHANNELS, false>>(launch);
     });
 }
+
+IP_DEFINE_LAUNCH_16(index_map)

@@ -1,5 +1,6 @@
 // Map: samples become floats through the host's tables. A group is the few that fill one vector.
 #include "common/colors.cuh"
+#include "common/pixel_16.cuh"
 #include "normalize/normalize.h"
 
 namespace {
@@ -33,3 +34,6 @@ void ip_normalize_launch(const ip_launch *launch) {
             launch_map<Normalize<decltype(channels)::value, 2>>(launch);
     });
 }
+
+IP_DEFINE_LAUNCH_16(to_floats)
+IP_DEFINE_LAUNCH_16(to_halves)

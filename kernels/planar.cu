@@ -26,7 +26,7 @@ void ip_planar_launch(const ip_launch *launch) {
         constexpr int CHANNELS = decltype(channels)::value;
         if (shape.sample == IP_U8)
             launch_map<Planar<CHANNELS, 1>>(launch);
-        else if (shape.sample == IP_F16)
+        else if (ip_sample_bytes(shape.sample) == 2)
             launch_map<Planar<CHANNELS, 2>>(launch);
         else
             launch_map<Planar<CHANNELS, 4>>(launch);

@@ -18,3 +18,16 @@ void IP_VARIANT(ip_autocontrast_rows)(const ip_task *task, int first, int end) {
     }
     IP_VARIANT(ip_look_up_channels)(task, first, end, levels);
 }
+
+IP_DEFINE_LOOP_16(autocontrast)
+
+void IP_VARIANT(ip_autocontrast_16_rows)(const ip_task *task, int first, int end) {
+    uint64_t cut = *(const uint64_t *)task->constants;
+    ip_stretch_16 *stretches = task->scratch;
+    for (int c = 0; c < ip_color_channels(task->source.shape.channels); c++) {
+        const uint64_t *counts = task->measurement + c * IP_LEVELS_16;
+        stretches[c] =
+            ip_stretch_between_ends(remaining_end(counts, cut, 0, 1), remaining_end(counts, cut, IP_WHITE_16, -1));
+    }
+    autocontrast_loop(task, first, end);
+}

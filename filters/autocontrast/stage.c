@@ -7,9 +7,25 @@ static const ip_operation operation = {
     .gpu = IP_GPU(ip_autocontrast_launch),
 };
 
+static const ip_operation operation_16 = {"autocontrast", IP_KIND_FROM_MEASUREMENT, IP_LOOPS_16(autocontrast)};
+
+static ip_step *add_steps_16(ip_shape shape, ip_planner *planner, ip_error *error) {
+    // Each CPU call searches the histogram again.
+    enum { PIXELS_WORTH_A_CALL = 16 * IP_LEVELS_16 };
+    if (!ip_add_step(planner, ip_histogram_operation_for(shape), shape, 0, error))
+        return NULL;
+    ip_step *step = ip_add_step(planner, &operation_16, shape, 0, error);
+    if (!step)
+        return NULL;
+    step->cpu_scratch_size = step->gpu_scratch_size = IP_MAX_CHANNELS * sizeof(ip_stretch_16);
+    step->strip_rows = ip_max(1, PIXELS_WORTH_A_CALL / shape.width);
+    return step;
+}
+
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     uint64_t cut = (uint64_t)((double)source.width * source.height * use->values[0].number) / 100;
-    ip_step *step = ip_add_measured_tables(planner, &operation, error);
+    ip_step *step = source.sample == IP_U16 ? add_steps_16(source, planner, error)
+                                            : ip_add_measured_tables(planner, &operation, error);
     if (!step)
         return false;
     step->constants_size = sizeof cut;
@@ -27,5 +43,6 @@ const ip_stage ip_stage_autocontrast = {
     .equal_to = "Pillow ImageOps.autocontrast",
     .parameters = {{"percent", "of the pixels, cut from each end", IP_NUMBER, 0, 50, .fallback = "0"}},
     .examples = {"autocontrast:5", "autocontrast"},
+    .takes_16_bits = true,
     .plan = plan,
 };

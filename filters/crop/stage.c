@@ -36,5 +36,6 @@ const ip_stage ip_stage_crop = {
         },
     .examples = {"crop:160", "crop:200x100,x=21,y=10", "crop:101x60,round=down"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

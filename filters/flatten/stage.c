@@ -16,5 +16,6 @@ const ip_stage ip_stage_flatten = {
     .parameters = {{"color", "the background; --background by default", IP_COLOR, .fallback = NULL}},
     .examples = {"flatten:#3070c0", "flatten", "flatten:black"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

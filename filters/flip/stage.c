@@ -20,5 +20,6 @@ const ip_stage ip_stage_flip = {
                     .fallback = "horizontal"}},
     .examples = {"flip:horizontal", "flip:vertical"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

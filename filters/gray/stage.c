@@ -1,5 +1,4 @@
-#include "pipeline/stage.h"
-#include "gray/gray.h"
+#include "shared/channels_16.h"
 
 const ip_operation ip_gray_operation = {
     .name = "gray",
@@ -8,11 +7,14 @@ const ip_operation ip_gray_operation = {
     .gpu = IP_GPU(ip_gray_launch),
 };
 
+static const ip_operation operation_16 = {"gray", IP_KIND_POINT, IP_LOOPS_16(gray)};
+
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     (void)use;
     ip_shape target = source;
     target.channels -= 2;
-    return source.channels < 3 || ip_add_step(planner, &ip_gray_operation, target, 0, error);
+    return source.channels < 3 ||
+           ip_add_step(planner, source.sample == IP_U16 ? &operation_16 : &ip_gray_operation, target, 0, error);
 }
 
 const ip_stage ip_stage_gray = {
@@ -24,5 +26,6 @@ const ip_stage ip_stage_gray = {
     .pattern = "map",
     .equal_to = "Pillow convert(\"L\")",
     .examples = {"gray"},
+    .takes_16_bits = true,
     .plan = plan,
 };

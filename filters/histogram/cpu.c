@@ -42,3 +42,15 @@ void IP_VARIANT(ip_histogram_rows)(const ip_task *task, int first, int end) {
     for (int y = first; y < end; y += rows_within_32_bits)
         IP_WITH_CHANNELS(task->source.shape.channels, count_rows, task, y, ip_min(y + rows_within_32_bits, end));
 }
+
+IP_SPECIALISED void count_row_16(const uint16_t *samples, int width, uint64_t *counts, int channels) {
+    for (int x = 0; x < width; x++)
+        for (int c = 0; c < channels; c++)
+            counts[c * IP_LEVELS_16 + samples[x * channels + c]]++;
+}
+
+void IP_VARIANT(ip_histogram_16_rows)(const ip_task *task, int first, int end) {
+    ip_shape shape = task->source.shape;
+    for (int y = first; y < end; y++)
+        IP_WITH_CHANNELS(shape.channels, count_row_16, ip_row_16(&task->source, y), shape.width, task->measurement);
+}

@@ -25,20 +25,22 @@ static void paint(const ip_image *picture, ip_rect area, ip_color color) {
 static void write_number(const ip_image *picture, int number, int centre, int top, ip_color color) {
     // Three dots by five, an octal digit a row.
     static const uint16_t glyphs[10] = {075557, 026227, 071747, 071717, 055711, 074717, 074757, 071111, 075757, 075717};
-    int digits = number >= 100 ? 3 : number >= 10 ? 2 : 1;
+    int digits = 1;
+    for (int rest = number; rest >= 10; rest /= 10)
+        digits++;
     for (int left = centre + 2 * DOT * (digits - 2); digits > 0; digits--, number /= 10, left -= 4 * DOT)
         for (int dot = 0; dot < 15; dot++)
             if (glyphs[number % 10] >> (14 - dot) & 1)
                 paint(picture, (ip_rect){left + dot % 3 * DOT, top + dot / 3 * DOT, DOT, DOT}, color);
 }
 
-static void draw_axis(const ip_image *picture, int baseline) {
+static void draw_axis(const ip_image *picture, int baseline, int levels_a_bin) {
     const ip_color dark = {60, 60, 60, 255}, faint = {0, 0, 0, 24};
     for (int tick = 0; tick <= IP_LEVELS; tick += 32) {
         int level = ip_min(tick, IP_LEVELS - 1), x = MARGIN + level * BAR_WIDTH + BAR_WIDTH / 2;
         paint(picture, (ip_rect){x, baseline - CURVE_HEIGHT, 1, CURVE_HEIGHT}, faint);
         paint(picture, (ip_rect){x, baseline, 1, 5}, dark);
-        write_number(picture, level, x + 1, baseline + 10, dark);
+        write_number(picture, ip_min(tick * levels_a_bin, IP_LEVELS * levels_a_bin - 1), x + 1, baseline + 10, dark);
     }
     paint(picture, (ip_rect){MARGIN, baseline, IP_LEVELS * BAR_WIDTH, 1}, dark);
 }
@@ -62,12 +64,15 @@ static void draw_panel(const ip_image *picture, int baseline, ip_measurement his
     static const ip_color inks[] = {{214, 39, 40, 255}, {44, 160, 44, 255}, {31, 100, 210, 255}, {40, 40, 40, 255}};
     int colors = ip_color_channels(histogram.channels);
     uint64_t tallest = 1;
-    for (int i = 0; i < colors * IP_LEVELS; i++)
-        tallest = histogram.words[i] > tallest ? histogram.words[i] : tallest;
-    draw_axis(picture, baseline);
+    ip_binned_histogram bins[3];
+    for (int channel = 0; channel < colors; channel++) {
+        bins[channel] = ip_bin_histogram(histogram, channel);
+        for (int bin = 0; bin < IP_LEVELS; bin++)
+            tallest = bins[channel].counts[bin] > tallest ? bins[channel].counts[bin] : tallest;
+    }
+    draw_axis(picture, baseline, bins[0].levels_a_bin);
     for (int channel = 0; channel < colors; channel++)
-        draw_curve(picture, baseline, histogram.words + (size_t)channel * IP_LEVELS, tallest,
-                   inks[colors == 1 ? 3 : channel]);
+        draw_curve(picture, baseline, bins[channel].counts, tallest, inks[colors == 1 ? 3 : channel]);
 }
 
 bool ip_histogram_plot(const ip_measurement *totals, int count, ip_arena *arena, ip_image *picture, ip_error *error) {

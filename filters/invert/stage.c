@@ -1,8 +1,12 @@
 #include "shared/table.h"
+#include "shared/tones_16.h"
+
+static const ip_operation operation_16 = {"invert", IP_KIND_POINT, IP_LOOPS_16(invert)};
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     (void)use;
-    (void)source;
+    if (source.sample == IP_U16)
+        return ip_add_step(planner, &operation_16, source, 0, error);
     uint8_t levels[IP_LEVELS];
     for (int level = 0; level < IP_LEVELS; level++)
         levels[level] = (uint8_t)(255 - level);
@@ -15,5 +19,6 @@ const ip_stage ip_stage_invert = {
     .description = "Each colour sample v becomes 255 - v. Alpha stays.",
     .pattern = "map",
     .examples = {"invert"},
+    .takes_16_bits = true,
     .plan = plan,
 };

@@ -1,4 +1,7 @@
 #include "shared/table.h"
+#include "shared/tones_16.h"
+
+static const ip_operation operation_16 = {"levels", IP_KIND_POINT, IP_LOOPS_16(levels)};
 
 static bool prepare(ip_stage_use *use, ip_arena *arena, ip_error *error) {
     (void)arena;
@@ -7,8 +10,13 @@ static bool prepare(ip_stage_use *use, ip_arena *arena, ip_error *error) {
 }
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
-    (void)source;
     int low = (int)use->values[0].numbers[0], range = (int)use->values[0].numbers[1] - low;
+    if (source.sample == IP_U16) {
+        ip_step *step = ip_add_step(planner, &operation_16, source, sizeof(ip_stretch_16), error);
+        if (step)
+            *(ip_stretch_16 *)step->constants = ip_stretch_16_of(low, low + range, true);
+        return step;
+    }
     uint8_t levels[IP_LEVELS];
     for (int level = 0; level < IP_LEVELS; level++)
         levels[level] = (uint8_t)((255 * ip_clamp(level - low, 0, range) + range / 2) / range);
@@ -23,6 +31,7 @@ const ip_stage ip_stage_levels = {
     .parameters = {{"range", "LO/HI, the levels that become 0 and 255", IP_INTEGERS, 0, 255, 2, 2, .required = true,
                     .is_level = true}},
     .examples = {"levels:60/190", "levels:127/128"},
+    .takes_16_bits = true,
     .prepare = prepare,
     .plan = plan,
 };

@@ -51,3 +51,6 @@ void IP_VARIANT(ip_normalize_rows)(const ip_task *task, int first, int end) {
     else
         normalize_rows(task, first, end, 2);
 }
+
+IP_DEFINE_ROWS_16(to_floats)
+IP_DEFINE_ROWS_16(to_halves)

@@ -1,8 +1,5 @@
 #include "normalize/normalize.h"
 
-#include <math.h>
-#include <string.h>
-
 enum { MEAN, STD, TYPE };
 
 static const char *const types[] = {"f32", "f16", NULL};
@@ -14,28 +11,21 @@ static const ip_operation operation = {
     .gpu = IP_GPU(ip_normalize_launch),
 };
 
-static uint32_t float_bits(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-// The nearest IEEE half; a tie goes to the even one.
-static uint32_t half_bits(float value) {
-    enum { FRACTION_BITS = 10, LOWEST_EXPONENT = -14, INFINITE = 0x7C00, SIGN = 0x8000 };
-    int exponent = value == 0 ? LOWEST_EXPONENT : ip_max(ilogbf(value), LOWEST_EXPONENT);
-    // The leading one of a normal number, and a carry from rounding, both add themselves to the exponent's field.
-    int significand = (int)rintf(ldexpf(fabsf(value), FRACTION_BITS - exponent));
-    int magnitude = ip_min(((exponent - LOWEST_EXPONENT) << FRACTION_BITS) + significand, INFINITE);
-    return (uint32_t)magnitude | (signbit(value) ? SIGN : 0);
-}
+static const ip_operation to_floats_16 = {"normalize", IP_KIND_POINT, IP_LOOPS_16(to_floats)};
+static const ip_operation to_halves_16 = {"normalize", IP_KIND_POINT, IP_LOOPS_16(to_halves)};
 
 static ip_sample sample_of(const ip_stage_use *use) {
     return use->values[TYPE].word == 0 ? IP_F32 : IP_F16;
 }
 
-static float for_channel(const ip_value *list, int channel) {
-    return (float)list->numbers[channel % list->count];
+static ip_normalization numbers_of(const ip_stage_use *use) {
+    const ip_value *means = &use->values[MEAN], *deviations = &use->values[STD];
+    ip_normalization numbers;
+    for (int c = 0; c < IP_MAX_CHANNELS; c++) {
+        numbers.means[c] = (float)means->numbers[c % means->count];
+        numbers.deviations[c] = (float)deviations->numbers[c % deviations->count];
+    }
+    return numbers;
 }
 
 static bool prepare(ip_stage_use *use, ip_arena *arena, ip_error *error) {
@@ -46,10 +36,11 @@ static bool prepare(ip_stage_use *use, ip_arena *arena, ip_error *error) {
     uint32_t *tables = ip_arena_take(arena, size);
     if (!tables)
         return ip_fail_memory(error);
+    ip_normalization numbers = numbers_of(use);
     for (int c = 0; c < IP_MAX_CHANNELS; c++) {
         for (int level = 0; level < IP_LEVELS; level++) {
-            float value = ((float)level / 255 - for_channel(means, c)) / for_channel(deviations, c);
-            tables[c * IP_LEVELS + level] = sample_of(use) == IP_F32 ? float_bits(value) : half_bits(value);
+            float value = ip_normalized(level, 255, &numbers, c);
+            tables[c * IP_LEVELS + level] = sample_of(use) == IP_F32 ? ip_float_bits(value) : ip_half_bits(value);
         }
     }
     use->asset = (ip_bytes){(const uint8_t *)tables, size};
@@ -63,6 +54,13 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
                        source.channels, listed == 3 ? "; put `rgb` earlier in the pipeline" : "");
     ip_shape target = source;
     target.sample = sample_of(use);
+    if (source.sample == IP_U16) {
+        const ip_operation *computing = target.sample == IP_F32 ? &to_floats_16 : &to_halves_16;
+        ip_step *step = ip_add_step(planner, computing, target, sizeof(ip_normalization), error);
+        if (step)
+            *(ip_normalization *)step->constants = numbers_of(use);
+        return step;
+    }
     ip_step *step = ip_add_step(planner, &operation, target, 0, error);
     if (!step)
         return false;
@@ -75,7 +73,8 @@ const ip_stage ip_stage_normalize = {
     .name = "normalize",
     .summary = "Turn samples into floats for a neural network",
     .description = "Each sample v becomes (v / 255 - mean) / std, computed in float32 in that order; f16 rounds that "
-                   "to the nearest half. Give one number for all channels or one for each, alpha included. Only "
+                   "to the nearest half. A 16-bit sample is divided by 65535. Give one number for all channels or one "
+                   "for each, alpha included. Only "
                    "planar may follow, and the output must be .npy.",
     .pattern = "map",
     .equal_to = "torchvision ToTensor, Normalize",
@@ -89,6 +88,7 @@ const ip_stage ip_stage_normalize = {
     .examples = {"normalize", "normalize:mean=0.485/0.456/0.406,std=0.229/0.224/0.225",
                  "normalize:mean=0.5,std=0.5,type=f16"},
     .placement = IP_SETS_SAMPLE,
+    .takes_16_bits = true,
     .prepare = prepare,
     .plan = plan,
 };

@@ -82,6 +82,7 @@ const ip_stage ip_stage_pad = {
     .examples = {"pad:border=24,color=#204060", "pad:384", "pad:400x300,color=white", "pad:aspect=1,at=top-left",
                  "pad:300,at=7/20"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .prepare = prepare,
     .plan = plan,
 };

@@ -25,7 +25,7 @@ DEFINE_SPLIT(split_32, uint32_t)
 IP_SPECIALISED void split_piece(const void *pixels, void *const *planes, size_t size, ip_sample sample, int channels) {
     if (sample == IP_U8)
         split_8(pixels, planes[0], planes[1], planes[2], planes[3], size, (size_t)channels);
-    else if (sample == IP_F16)
+    else if (ip_sample_bytes(sample) == 2)
         split_16(pixels, planes[0], planes[1], planes[2], planes[3], size / 2, (size_t)channels);
     else
         split_32(pixels, planes[0], planes[1], planes[2], planes[3], size / 4, (size_t)channels);

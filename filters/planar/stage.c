@@ -27,5 +27,6 @@ const ip_stage ip_stage_planar = {
     .equal_to = "numpy.moveaxis(a, 2, 0)",
     .examples = {"planar"},
     .placement = IP_SETS_LAYOUT,
+    .takes_16_bits = true,
     .plan = plan,
 };

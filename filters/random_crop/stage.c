@@ -31,5 +31,6 @@ const ip_stage ip_stage_random_crop = {
         },
     .examples = {"random_crop:160", "random_crop:32,pad=4"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .draw = draw,
 };

@@ -24,5 +24,6 @@ const ip_stage ip_stage_random_flip = {
         },
     .examples = {"random_flip:0.9", "random_flip", "random_flip:direction=vertical"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .draw = draw,
 };

@@ -22,5 +22,6 @@ const ip_stage ip_stage_rgb = {
     .parameters = {{"alpha", "what becomes of it", IP_WORD, .words = ways, .fallback = "flatten", .named_only = true}},
     .examples = {"rgb", "rgb:alpha=drop"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

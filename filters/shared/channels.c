@@ -1,8 +1,10 @@
 #include "shared/channels.h"
 
-static const ip_pixel_map flatten = IP_PIXEL_MAP(flatten);
-static const ip_pixel_map flatten_gray = IP_PIXEL_MAP_CALLED("flatten", flatten_gray);
-static const ip_pixel_map gray_to_rgb = IP_PIXEL_MAP_CALLED("gray to RGB", gray_to_rgb);
+#include "shared/channels_16.h"
+
+static const ip_pixel_map flatten = IP_PIXEL_MAP_WITH_16("flatten", flatten);
+static const ip_pixel_map flatten_gray = IP_PIXEL_MAP_WITH_16("flatten", flatten_gray);
+static const ip_pixel_map gray_to_rgb = IP_PIXEL_MAP_WITH_16("gray to RGB", gray_to_rgb);
 
 bool ip_add_flatten(ip_planner *planner, ip_color background, bool as_rgb, ip_error *error) {
     bool stays_gray = ip_planner_shape(planner).channels == 2 && !as_rgb && background.red == background.green &&

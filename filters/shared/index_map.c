@@ -113,19 +113,13 @@ static void set_view(ip_step *step, ip_view view) {
     set_map(step, map, step->target.width, step->target.height);
 }
 
-static const ip_operation operation = {
-    .name = "index map",
-    .kind = IP_KIND_INDEX_MAP,
-    .cpu = IP_VARIANTS(ip_index_map_rows),
-    .gpu = IP_GPU(ip_index_map_launch),
-    .reads = reads,
-    .join = join,
-    .trim_target = trim_target,
-    .trim_source = trim_source,
-    .changes_nothing = changes_nothing,
-    .get_view = get_view,
-    .set_view = set_view,
-};
+#define HOOKS                                                                                                          \
+    .reads = reads, .join = join, .trim_target = trim_target, .trim_source = trim_source,                              \
+    .changes_nothing = changes_nothing, .get_view = get_view, .set_view = set_view
+
+static const ip_operation operation = {"index map", IP_KIND_INDEX_MAP, IP_VARIANTS(ip_index_map_rows),
+                                       IP_GPU(ip_index_map_launch), HOOKS};
+static const ip_operation operation_16 = {"index map", IP_KIND_INDEX_MAP, IP_LOOPS_16(index_map), HOOKS};
 
 // A mirrored axis starts at the far edge of its origin's pixel.
 static ip_geometry geometry_of(const ip_index_map *map) {
@@ -139,7 +133,8 @@ static bool add_map(ip_planner *planner, ip_index_map map, int width, int height
     ip_shape source = ip_planner_shape(planner), target = source;
     target.width = width;
     target.height = height;
-    ip_step *step = ip_add_step(planner, &operation, target, sizeof map, error);
+    ip_step *step =
+        ip_add_step(planner, source.sample == IP_U16 ? &operation_16 : &operation, target, sizeof map, error);
     if (!step)
         return false;
     ip_planner_move(planner, geometry_of(&map));

@@ -1,7 +1,7 @@
 // One operation for every stage that only moves pixels: flips, quarter turns, crops and padding, in any combination.
 #pragma once
 
-#include "pipeline/stage.h"
+#include "shared/pixel_16.h"
 
 IP_BEGIN_C
 
@@ -20,6 +20,16 @@ IP_SHARED bool ip_rect_holds(ip_rect rect, int x, int y) {
     return (unsigned)(x - rect.x) < (unsigned)rect.width && (unsigned)(y - rect.y) < (unsigned)rect.height;
 }
 
+IP_SHARED void ip_index_map_16(const ip_task *task, int x, int y, int channels) {
+    const ip_index_map *map = (const ip_index_map *)task->constants;
+    bool inside = ip_rect_holds(map->inside, x, y);
+    int source_x = map->origin_x + map->step_x * (map->transposed ? y : x);
+    int source_y = map->origin_y + map->step_y * (map->transposed ? x : y);
+    for (int c = 0; c < channels; c++)
+        ip_pixel_16(&task->target, x, y, channels)[c] =
+            inside ? ip_pixel_16(&task->source, source_x, source_y, channels)[c] : (uint16_t)ip_widened(map->fill[c]);
+}
+
 // EXIF's numbers for the eight ways to lay an image down, each named after what makes it upright.
 typedef enum ip_turn {
     IP_TURN_NONE = 1,
@@ -34,7 +44,7 @@ typedef enum ip_turn {
 
 bool ip_add_turn(ip_planner *planner, ip_turn turn, ip_error *error);
 
-// The target is `area` of the source. What lies outside the source is `fill`, one sample a channel.
+// The target is `area` of the source. What lies outside the source is `fill`, one 8-bit level a channel.
 bool ip_add_canvas(ip_planner *planner, ip_rect area, const uint8_t *fill, ip_error *error);
 
 // The same with zeros.
@@ -45,5 +55,6 @@ int ip_centred_crop_start(int size, int wanted);
 
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_index_map_rows);
 ip_gpu_launcher ip_index_map_launch;
+IP_DECLARE_16(index_map);
 
 IP_END_C

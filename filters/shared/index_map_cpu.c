@@ -124,7 +124,7 @@ IP_SPECIALISED void prefetch_tile(walk at, int width, int height, int channels) 
 IP_SPECIALISED void copy_transposed(walk at, int width, int height, int channels) {
     enum { BAND = 64 };
     const int side = square_side(channels), step = IP_LANES * side, ahead = 2 * IP_CACHE_LINE / channels;
-    if (width < step || height < side || (channels == 3 && IP_LANES == 1)) {
+    if (width < step || height < side || (channels == 3 && IP_LANES == 1) || channels > 4) {
         for (int x = 0; x < width; x += BAND)
             copy_pixel_by_pixel(moved(at, x, 0, channels), ip_min(BAND, width - x), height, channels);
         return;
@@ -166,17 +166,38 @@ IP_SPECIALISED void copy_inside(const ip_task *task, int first, int end, int cha
     }
 }
 
+// Afterwards, when the ends of the rows are in the cache.
+static void fill_outside(const ip_task *task, int first, int end, const uint8_t *fill, int pixel_bytes) {
+    const ip_index_map *map = task->constants;
+    for (int y = first; y < end && map->fills; y++) {
+        bool shows_source = y >= map->inside.y && y < map->inside.y + map->inside.height;
+        uint8_t *row = ip_row(&task->target, y);
+        fill_pixels(row, 0, shows_source ? map->inside.x : 0, fill, pixel_bytes);
+        fill_pixels(row, shows_source ? map->inside.x + map->inside.width : 0, task->target.shape.width, fill,
+                    pixel_bytes);
+    }
+}
+
 void IP_VARIANT(ip_index_map_rows)(const ip_task *task, int first, int end) {
     const ip_index_map *map = task->constants;
-    ip_shape shape = task->target.shape;
     int top = ip_max(first, map->inside.y), bottom = ip_min(end, map->inside.y + map->inside.height);
     if (top < bottom)
-        IP_WITH_CHANNELS(shape.channels, copy_inside, task, top, bottom);
-    // Afterwards, when the ends of the rows are in the cache.
-    for (int y = first; y < end && map->fills; y++) {
-        bool shows_source = y >= top && y < bottom;
-        uint8_t *row = ip_row(&task->target, y);
-        fill_pixels(row, 0, shows_source ? map->inside.x : 0, map->fill, shape.channels);
-        fill_pixels(row, shows_source ? map->inside.x + map->inside.width : 0, shape.width, map->fill, shape.channels);
-    }
+        IP_WITH_CHANNELS(task->target.shape.channels, copy_inside, task, top, bottom);
+    fill_outside(task, first, end, map->fill, task->target.shape.channels);
+}
+
+// Moving a pixel asks only for its size, so each byte counts as a channel.
+IP_SPECIALISED void copy_inside_16(const ip_task *task, int first, int end, int channels) {
+    copy_inside(task, first, end, 2 * channels);
+}
+
+void IP_VARIANT(ip_index_map_16_rows)(const ip_task *task, int first, int end) {
+    const ip_index_map *map = task->constants;
+    int top = ip_max(first, map->inside.y), bottom = ip_min(end, map->inside.y + map->inside.height);
+    if (top < bottom)
+        IP_WITH_CHANNELS(task->target.shape.channels, copy_inside_16, task, top, bottom);
+    uint16_t fill[IP_MAX_CHANNELS];
+    for (int c = 0; c < IP_MAX_CHANNELS; c++)
+        fill[c] = (uint16_t)ip_widened(map->fill[c]);
+    fill_outside(task, first, end, (const uint8_t *)fill, 2 * task->target.shape.channels);
 }

@@ -7,7 +7,8 @@ bool ip_add_pixel_map(ip_planner *planner, const ip_pixel_map *map, const void *
     target.channels = IP_MAPPED_CHANNELS(map->channels, target.channels);
     if (target.channels == 0)
         return true;
-    ip_step *step = ip_add_step(planner, &map->operation, target, map->constants_size, error);
+    const ip_operation *operation = target.sample == IP_U16 ? &map->operation_16 : &map->operation;
+    ip_step *step = ip_add_step(planner, operation, target, map->constants_size, error);
     if (step)
         memcpy(step->constants, constants, map->constants_size);
     return step;

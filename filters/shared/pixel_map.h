@@ -63,12 +63,16 @@ typedef struct ip_pixel_map {
     ip_operation operation;
     int channels;
     size_t constants_size;
+    ip_operation operation_16; // for a stage that takes 16 bits; see pixel_16.h
 } ip_pixel_map;
 
 // clang-format off
 #define IP_PIXEL_MAP_CALLED(label, name)                                                                               \
     {{label, (ip_kind)ip_##name##_kind, IP_VARIANTS(ip_##name##_rows), IP_GPU(ip_##name##_launch)},                    \
      ip_##name##_channels, sizeof(ip_##name##_constants)}
+#define IP_PIXEL_MAP_WITH_16(label, name)                                                                              \
+    {{label, IP_KIND_POINT, IP_VARIANTS(ip_##name##_rows), IP_GPU(ip_##name##_launch)},                                \
+     ip_##name##_channels, sizeof(ip_##name##_constants), {label, IP_KIND_POINT, IP_LOOPS_16(name)}}
 // clang-format on
 #define IP_PIXEL_MAP(name) IP_PIXEL_MAP_CALLED(#name, name)
 

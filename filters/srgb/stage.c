@@ -41,7 +41,7 @@ bool ip_add_srgb(ip_planner *planner, ip_error *error) {
     ip_bytes conversion;
     if (!derivation.profile.size)
         return true;
-    if (!ip_planner_derive(planner, &derivation, &conversion, error))
+    if (!ip_planner_check_8_bits(planner, error) || !ip_planner_derive(planner, &derivation, &conversion, error))
         return false;
     ip_conversion_form form = ((const ip_conversion *)conversion.data)->form;
     if (form == IP_CONVERT_BY_CURVE)

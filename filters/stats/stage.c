@@ -1,3 +1,4 @@
+#include "shared/pixel_16.h"
 #include "stats/stats.h"
 
 enum { WORDS = IP_MAX_CHANNELS * IP_STATS_WORDS };
@@ -16,16 +17,27 @@ static const ip_operation operation = {
     .merge = merge,
 };
 
+static void merge_16(uint64_t *total, const uint64_t *part) {
+    merge(total, part);
+    for (int c = 0; c < IP_MAX_CHANNELS; c++)
+        total[IP_STATS_HIGH_SQUARES + c] += part[IP_STATS_HIGH_SQUARES + c];
+}
+
+static const ip_operation operation_16 = {"stats", IP_KIND_MEASURE, IP_LOOPS_16(stats),
+                                          .measurement_words = IP_STATS_HIGH_SQUARES + IP_MAX_CHANNELS,
+                                          .merge = merge_16};
+
 static const ip_reporter reporter = {
     .operation = &operation,
     .write_json = ip_stats_write_json,
     .show = ip_stats_show,
     .summarise = ip_stats_summarise,
+    .operations_16 = {&operation_16, &operation_16, &operation_16, &operation_16},
 };
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     (void)use;
-    return ip_add_step(planner, &operation, source, 0, error) != NULL;
+    return ip_add_step(planner, source.sample == IP_U16 ? &operation_16 : &operation, source, 0, error) != NULL;
 }
 
 const ip_stage ip_stage_stats = {
@@ -37,6 +49,7 @@ const ip_stage ip_stage_stats = {
     .pattern = "reduce",
     .equal_to = "NumPy in float64",
     .examples = {"stats"},
+    .takes_16_bits = true,
     .reporter = &reporter,
     .plan = plan,
 };

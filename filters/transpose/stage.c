@@ -14,5 +14,6 @@ const ip_stage ip_stage_transpose = {
     .equal_to = "numpy.swapaxes(a, 0, 1)",
     .examples = {"transpose"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

@@ -74,7 +74,7 @@ static bool collect_measurements(ip_chain_share *whole, int parts, ip_arena *are
             ip_merge_measurement(step->operation, total, (const uint64_t *)(first + part * chain->workspace_size));
         whole->last_measurement = total;
         if (step->report_slot >= 0 && measurements)
-            measurements[step->report_slot] = (ip_measurement){total, step->source.channels};
+            measurements[step->report_slot] = (ip_measurement){total, step->source.channels, step->source.sample};
     }
     return true;
 }

@@ -149,8 +149,8 @@ static void add_task(batch *state, int index, const ip_step *step) {
         mirror *words = &state->measurements;
         image->last_measurement = (uint64_t *)(words->device + words->used);
         if (step->report_slot >= 0)
-            run->measurements[step->report_slot] =
-                (ip_measurement){(const uint64_t *)(words->host + words->used), step->source.channels};
+            run->measurements[step->report_slot] = (ip_measurement){(const uint64_t *)(words->host + words->used),
+                                                                    step->source.channels, step->source.sample};
         words->used += step->operation->measurement_words * sizeof(uint64_t);
     } else {
         run->target = ip_image_at(image->buffers[image->made++ % 2], step->target);

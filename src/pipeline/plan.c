@@ -67,6 +67,10 @@ bool ip_planner_check_8_bits(const ip_planner *planner, ip_error *error) {
            ip_fail(error, IP_ERROR_INPUT, "it takes no 16-bit image; put depth:8 before it");
 }
 
+int ip_planner_white(const ip_planner *planner) {
+    return planner->white ? planner->white : UINT16_MAX;
+}
+
 static double highest_number(const ip_value *value) {
     double highest = value->number;
     for (int i = 0; value->numbers && i < value->count; i++)
@@ -123,6 +127,7 @@ ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shap
 static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const char *label,
                           const ip_measurement *measured, ip_error *error) {
     ip_stage_use fitted;
+    int steps_before = planner->step_count, channels_before = ip_planner_shape(planner).channels;
     planner->label = label;
     planner->fitted_background = planner->background;
     if (planner->profile.size) {
@@ -138,6 +143,10 @@ static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const ch
             ip_prefix_error(error, "%s: ", label);
         return false;
     }
+    // Mixing channels leaves white where it was.
+    if (!use->stage->keeps_colors && !use->stage->reporter && planner->step_count > steps_before &&
+        ip_planner_shape(planner).channels == channels_before)
+        planner->white = 0;
     if (use->stage->reporter && !measured)
         planner->steps[planner->step_count - 1]->report_slot = use->report_slot;
     return true;

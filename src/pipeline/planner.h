@@ -17,6 +17,7 @@ struct ip_planner {
     // Set by the caller; the rest starts zeroed.
     ip_arena *arena;
     ip_shape source;
+    int white;        // of a source with 9 to 15 bits; otherwise 0 will do
     ip_bytes profile; // the source's; it must outlive the plan
     ip_derived_store *derived;
     double assets_serial;

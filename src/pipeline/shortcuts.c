@@ -68,7 +68,7 @@ static size_t pixel_count(ip_shape shape) {
 }
 
 static bool is_plain_point(const ip_step *step) {
-    return step->operation->kind == IP_KIND_POINT && step->target.sample == IP_U8 &&
+    return step->operation->kind == IP_KIND_POINT && step->target.sample == step->source.sample &&
            step->target.layout == IP_INTERLEAVED;
 }
 

@@ -57,11 +57,24 @@ typedef struct ip_stage_use {
     int report_slot;                    // its index among the measuring stages, or -1
 } ip_stage_use;
 
-// A measurement over some images that all had `channels` channels.
+// A measurement over some images that all had these channels and samples.
 typedef struct ip_measurement {
     const uint64_t *words;
     int channels;
+    ip_sample sample;
 } ip_measurement;
+
+// Only measurements of one kind can be merged. The 8-bit kinds come first, by their channels.
+enum { IP_MEASUREMENT_KINDS = 2 * IP_MAX_CHANNELS };
+
+static inline int ip_measurement_kind(ip_measurement measurement) {
+    return measurement.channels - 1 + (measurement.sample == IP_U16 ? IP_MAX_CHANNELS : 0);
+}
+
+static inline ip_measurement ip_measurement_of_kind(const uint64_t *words, int kind) {
+    ip_measurement measurement = {words, kind % IP_MAX_CHANNELS + 1, kind < IP_MAX_CHANNELS ? IP_U8 : IP_U16};
+    return measurement;
+}
 
 // How a measuring stage's result is shown. The parser gives such a stage an `as=NAME` parameter.
 typedef struct ip_reporter {
@@ -73,7 +86,14 @@ typedef struct ip_reporter {
     // Optional. Draws the whole run's totals for the file named by the stage's parameter `plot_parameter`.
     bool (*plot)(const ip_measurement *totals, int count, ip_arena *arena, ip_image *picture, ip_error *error);
     int plot_parameter;
+    const ip_operation *operations_16[IP_MAX_CHANNELS]; // by channels, for a stage that takes 16 bits
 } ip_reporter;
+
+// The operation that knows this measurement's size, and how to merge it.
+static inline const ip_operation *ip_reported_operation(const ip_reporter *reporter, ip_measurement measurement) {
+    bool has_own = measurement.sample == IP_U16 && reporter->operations_16[0];
+    return has_own ? reporter->operations_16[measurement.channels - 1] : reporter->operation;
+}
 
 typedef enum ip_placement {
     IP_ANYWHERE,
@@ -133,6 +153,9 @@ bool ip_planner_require(ip_planner *planner, ip_judge *holds, double limit, ip_e
 // Fails, and names `depth:8`, if the picture so far has 16 bits. The planner asks it for a stage without
 // `takes_16_bits`.
 bool ip_planner_check_8_bits(const ip_planner *planner, ip_error *error);
+
+// The level that stands for white in a 16-bit picture: its file's, such as 4095, until a stage has made new tones.
+int ip_planner_white(const ip_planner *planner);
 
 // For the image's row.
 void ip_planner_note(ip_planner *planner, ip_note note);

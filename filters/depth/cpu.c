@@ -1,0 +1,3 @@
+#include "depth/depth.h"
+
+IP_DEFINE_ROWS_16(depth)
