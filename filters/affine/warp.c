@@ -1,5 +1,6 @@
 #include "affine/warp.h"
 
+#include "affine/warp_16.h"
 #include "shared/color_word.h"
 
 #include <math.h>
@@ -14,6 +15,12 @@ static ip_rect reads_everything(const ip_step *step, ip_rect target) {
 #define WARP .name = "warp", .cpu = IP_VARIANTS(ip_warp_rows), .gpu = IP_GPU(ip_warp_launch), .reads = reads_everything
 
 static const ip_operation picking = {WARP, .kind = IP_KIND_INDEX_MAP}, blending = {WARP, .kind = IP_KIND_WINDOW};
+
+static const ip_operation operations_16[] = {
+    [IP_WARP_FILTER_NEAREST] = {"warp", IP_KIND_INDEX_MAP, IP_LOOPS_16(warp_nearest), .reads = reads_everything},
+    [IP_WARP_FILTER_BILINEAR] = {"warp", IP_KIND_WINDOW, IP_LOOPS_16(warp_bilinear), .reads = reads_everything},
+    [IP_WARP_FILTER_BICUBIC] = {"warp", IP_KIND_WINDOW, IP_LOOPS_16(warp_bicubic), .reads = reads_everything},
+};
 
 static bool fits_fixed_point(ip_geometry map, ip_shape target) {
     for (int corner = 0; corner < 4; corner++) {
@@ -72,7 +79,9 @@ bool ip_add_warp(ip_planner *planner, ip_geometry to_source, int width, int heig
     target.width = width;
     target.height = height;
     ip_warp_method method = method_for(filter, to_source, target);
-    const ip_operation *operation = filter == IP_WARP_FILTER_NEAREST ? &picking : &blending;
+    const ip_operation *operation = source.sample == IP_U16            ? &operations_16[filter]
+                                    : filter == IP_WARP_FILTER_NEAREST ? &picking
+                                                                       : &blending;
     ip_step *step = ip_add_step(planner, operation, target, sizeof(ip_warp) + list_bytes(method, target), error);
     if (!step)
         return false;

@@ -15,5 +15,6 @@ const ip_stage ip_stage_dilate = {
     .parameters = IP_MORPHOLOGY_PARAMETERS,
     .examples = {"dilate:2", "dilate", "dilate:1,shape=cross", "dilate:12", "dilate:2,shape=cross"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

@@ -14,5 +14,6 @@ const ip_stage ip_stage_erode = {
     .parameters = IP_MORPHOLOGY_PARAMETERS,
     .examples = {"erode:2", "erode", "erode:1,shape=cross", "erode:3", "erode:4,shape=cross"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

@@ -8,12 +8,16 @@ static const ip_operation median_operation = {
     .reads = ip_stencil_reads,
 };
 
+static const ip_operation operation_16 = {"median", IP_KIND_WINDOW, IP_LOOPS_16(median), .reads = ip_stencil_reads};
+
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     int radius = use->values[0].integer;
-    ip_step *step = ip_add_stencil(planner, &median_operation, &radius, sizeof radius, error);
+    ip_step *step = ip_add_stencil(planner, source.sample == IP_U16 ? &operation_16 : &median_operation, &radius,
+                                   sizeof radius, error);
     if (!step)
         return false;
-    step->cpu_scratch_size = (2 * (size_t)radius + 1) * ip_line_length(source, radius);
+    step->cpu_scratch_size =
+        (2 * (size_t)radius + 1) * ip_line_length(source, radius) * (size_t)ip_sample_bytes(source.sample);
     return true;
 }
 
@@ -32,5 +36,6 @@ const ip_stage ip_stage_median = {
                     .fallback = "1"}},
     .examples = {"median:2", "median", "median:3"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

@@ -58,6 +58,7 @@ const ip_stage ip_stage_random_resized_crop = {
         },
     .examples = {"random_resized_crop:160", "random_resized_crop:96x64,scale=0.5/1,ratio=1/2,filter=bicubic"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .prepare = prepare,
     .draw = draw,
 };

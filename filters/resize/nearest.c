@@ -1,5 +1,5 @@
 // The operation behind filter=nearest: a gather through a table of columns and a table of rows.
-#include "resize/resize.h"
+#include "resize/resize_16.h"
 
 #include <string.h>
 
@@ -51,16 +51,11 @@ static void look_behind(ip_step *step, ip_view view) {
                  view.mirror_y);
 }
 
-static const ip_operation operation = {
-    .name = "nearest",
-    .kind = IP_KIND_INDEX_MAP,
-    .cpu = IP_VARIANTS(ip_nearest_rows),
-    .gpu = IP_GPU(ip_nearest_launch),
-    .reads = reads,
-    .trim_target = trim_target,
-    .trim_source = trim_source,
-    .look_behind = look_behind,
-};
+#define HOOKS .reads = reads, .trim_target = trim_target, .trim_source = trim_source, .look_behind = look_behind
+
+static const ip_operation operation = {"nearest", IP_KIND_INDEX_MAP, IP_VARIANTS(ip_nearest_rows),
+                                       IP_GPU(ip_nearest_launch), HOOKS};
+static const ip_operation operation_16 = {"nearest", IP_KIND_INDEX_MAP, IP_LOOPS_16(nearest), HOOKS};
 
 // Pillow adds the scale up step by step, and its rounding errors choose between two pixels that are equally near.
 static void fill_indices(int *indices, ip_resize_axis axis) {
@@ -76,7 +71,8 @@ bool ip_add_nearest(ip_planner *planner, ip_resize_axis x, ip_resize_axis y, ip_
     ip_shape target = ip_planner_shape(planner);
     target.width = x.count;
     target.height = y.count;
-    ip_step *step = ip_add_step(planner, &operation, target, (size_t)(x.count + y.count) * sizeof(int), error);
+    ip_step *step = ip_add_step(planner, target.sample == IP_U16 ? &operation_16 : &operation, target,
+                                (size_t)(x.count + y.count) * sizeof(int), error);
     if (!step)
         return false;
     fill_indices(step->constants, x);

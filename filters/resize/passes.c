@@ -103,7 +103,7 @@ static const ip_operation height_operation = {.name = "resize height",
                                               .gpu = IP_GPU(ip_resize_height_launch),
                                               PASS_HOOKS};
 
-static ip_resize_pass pass_for(ip_filter filter, ip_resize_axis axis) {
+ip_resize_pass ip_resize_pass_for(ip_filter filter, ip_resize_axis axis) {
     ip_resize_pass pass = {.scale = (double)axis.source / axis.target, .filter = filter, .axis = axis, .direction = 1};
     // The margin covers the rounding of a span's ends.
     pass.most_taps = ip_min((int)(2 * ip_reach(&pass) + 1e-6) + 1, axis.source);
@@ -143,7 +143,8 @@ static bool starts_with_height(ip_pass_order order, ip_resize_axis x, ip_resize_
 bool ip_add_resize_passes(ip_planner *planner, ip_filter filter, ip_pass_order order, ip_resize_axis x,
                           ip_resize_axis y, ip_error *error) {
     bool width_first = x.source != x.target && !starts_with_height(order, x, y);
-    ip_resize_pass early = pass_for(filter, width_first ? x : y), late = pass_for(filter, width_first ? y : x);
+    ip_resize_pass early = ip_resize_pass_for(filter, width_first ? x : y),
+                   late = ip_resize_pass_for(filter, width_first ? y : x);
     if (late.axis.source == late.axis.target)
         return add_pass(planner, early, width_first, (ip_span){late.axis.first, late.axis.count}, error);
     ip_span needed = span_read(&late, (ip_span){0, late.axis.count});

@@ -43,6 +43,8 @@ typedef struct ip_resize_pass {
     size_t cpu_table_offset;
 } ip_resize_pass;
 
+ip_resize_pass ip_resize_pass_for(ip_filter filter, ip_resize_axis axis);
+
 // An upper bound on the source pixels under so many neighbouring targets.
 static inline size_t ip_pixels_under(const ip_resize_pass *pass, int targets) {
     return (size_t)((targets - 1) * 1.000001 * pass->scale) + 1 + (size_t)pass->most_taps;

@@ -1,4 +1,4 @@
-#include "resize/resize.h"
+#include "resize/resize_16.h"
 #include "resize/sizes.h"
 
 static const char *const filter_names[] = {
@@ -29,6 +29,8 @@ static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, 
         return (x.count == x.source && y.count == y.source) || ip_add_nearest(planner, x, y, error);
     if (filter == IP_NEAREST)
         return ip_add_nearest(planner, x, y, error);
+    if (source.sample == IP_U16)
+        return ip_add_resize_16(planner, filter, x, y, error);
     return ip_add_resize_passes(planner, filter, (ip_pass_order)use->values[IP_RESIZE_ORDER].word, x, y, error);
 }
 
@@ -74,6 +76,7 @@ const ip_stage ip_stage_resize = {
                  "resize:150x7,filter=box", "resize:45x130,filter=nearest", "resize:width=30",
                  "resize:short=40,max=60,order=pillow13", "resize:area=784/12544,multiple=28,filter=bicubic",
                  "resize:buckets=64x64/80x48/48x80,order=pillow13", "resize:short=40,max=50,like=detr"},
+    .takes_16_bits = true,
     .prepare = ip_prepare_resize_rule,
     .plan = plan,
     .keeps_colors = true,

@@ -84,5 +84,6 @@ const ip_stage ip_stage_rotate = {
     .examples = {"rotate:90", "rotate:180", "rotate:270", "rotate:12.5,color=white",
                  "rotate:-100,filter=nearest,expand=no", "rotate:90,filter=bilinear,expand=no"},
     .keeps_colors = true,
+    .takes_16_bits = true,
     .plan = plan,
 };

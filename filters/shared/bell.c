@@ -10,9 +10,13 @@ static const ip_operation bell_operation = {
     .reads = ip_stencil_reads,
 };
 
+int ip_bell_reach(double sigma) {
+    return (int)rint(6 * sigma + 1) / 2;
+}
+
 // Rounds from the edge inward, carrying the error. Outer weights that round to zero are left out of the radius.
 static void derive_weights(ip_bell *bell, double sigma) {
-    int reach = (int)rint(6 * sigma + 1) / 2;
+    int reach = ip_bell_reach(sigma);
     double exponent = -0.5 / (sigma * sigma), tails = 0;
     for (int distance = reach; distance > 0; distance--)
         tails += exp(distance * distance * exponent);

@@ -27,6 +27,9 @@ IP_SHARED int ip_bell_result(int smoothed, int source, bool is_alpha, int amount
     return amount == 0 ? smoothed : is_alpha ? source : ip_sharpened(source, smoothed, amount);
 }
 
+// Pixels each way.
+int ip_bell_reach(double sigma);
+
 bool ip_plan_bell(ip_planner *planner, double sigma, int amount, ip_error *error);
 
 #define IP_SIGMA_PARAMETER                                                                                             \

@@ -1,6 +1,7 @@
 // The minimum or maximum of a window: erode and dilate. Taps beyond an edge repeat it, which changes no extremum.
 #pragma once
 
+#include "shared/pixel_16.h"
 #include "shared/window.h"
 
 IP_BEGIN_C
@@ -34,5 +35,6 @@ extern const char *const ip_morphology_shapes[];
 
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_morphology_rows);
 ip_gpu_launcher ip_morphology_launch;
+IP_DECLARE_16(morphology);
 
 IP_END_C

@@ -36,7 +36,7 @@ static inline size_t ip_line_margin(ip_shape shape, int radius) {
 
 // In samples, margins included.
 static inline size_t ip_line_length(ip_shape shape, int radius) {
-    return ip_round_up((size_t)ip_row_bytes(shape), IP_LINE_SLACK) + 2 * ip_line_margin(shape, radius);
+    return ip_round_up((size_t)shape.width * (size_t)shape.channels, IP_LINE_SLACK) + 2 * ip_line_margin(shape, radius);
 }
 
 IP_END_C

@@ -61,6 +61,9 @@ static bool plan_colors(ip_planner *planner, ip_format format, ip_error *error) 
     ip_shape shape = ip_planner_shape(planner);
     if (!shows_colors(format) || holds_profile(format, shape.channels))
         return true;
+    // 16-bit samples are measurements more often than colours, so PNM gets them as they are.
+    if (shape.sample == IP_U16)
+        return true;
     ip_bytes profile;
     planner->label = "srgb";
     if (!ip_planner_profile(planner, ip_color_channels(shape.channels), &profile, error) ||
@@ -187,6 +190,7 @@ bool ip_recipe_plan(const ip_recipe *recipe, ip_plan_key key, ip_arena *arena, i
     progress at = {recipe, key, ip_recipe_outputs(recipe, key.skipped),
                    .planner = {.arena = arena,
                                .source = key.shape,
+                               .white = key.white,
                                .derived = keeper->derived,
                                .assets_serial = keeper->serial,
                                .background = recipe->background,

@@ -78,6 +78,7 @@ typedef struct ip_plan_key {
     ip_bytes profile;  // of the source; a plan may point at it
     uint64_t draw_key; // matters only with random stages
     ip_output_set skipped;
+    int white; // of a 16-bit source, as its file states it; 0 stands for 65535
 } ip_plan_key;
 
 // With a `draw_key` of 0.

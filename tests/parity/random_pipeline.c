@@ -115,3 +115,12 @@ static ip_pipeline *chain_of(test_random *random, const ip_stage *(*choose)(test
 ip_pipeline *random_chain(test_random *random) {
     return chain_of(random, random_between(random, 0, 2) ? any_stage : moving_stage);
 }
+
+static const ip_stage *stage_for_16_bits(test_random *random) {
+    const ip_stage *stage = any_stage(random);
+    return stage->takes_16_bits ? stage : stage_for_16_bits(random);
+}
+
+ip_pipeline *random_chain_16(test_random *random) {
+    return chain_of(random, random_between(random, 0, 2) ? stage_for_16_bits : moving_stage);
+}

@@ -10,3 +10,6 @@ void add_random_stage(test_random *random, const ip_stage *stage, ip_text *text)
 // Two to six stages in an order that the parser accepts. A third of the chains keep to stages that the planner trims
 // and reorders.
 ip_pipeline *random_chain(test_random *random);
+
+// Of stages that take 16 bits.
+ip_pipeline *random_chain_16(test_random *random);

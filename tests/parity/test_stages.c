@@ -1,5 +1,6 @@
 // Every stage, and random chains of stages, against the naive versions: on each instruction set, with several thread
-// counts, with and without the planner's shortcuts, and on the GPU. Arguments name the stages to test, or `chains`.
+// counts, with and without the planner's shortcuts, and on the GPU. Those that take 16 bits run on such
+// images too. Arguments name the stages to test, or `chains`.
 #include "cpu/executor.h"
 #include "parity/random_pipeline.h"
 #include "parity/trial.h"
@@ -52,9 +53,9 @@ static void assert_trial_on_cpu(test_random *random, const trial *expected) {
     ip_arena_free(&arena);
 }
 
-static ip_pipeline *pipeline_for(test_random *random, const ip_stage *stage, int number) {
+static ip_pipeline *pipeline_for(test_random *random, const ip_stage *stage, int number, ip_sample sample) {
     if (!stage)
-        return random_chain(random);
+        return sample == IP_U16 ? random_chain_16(random) : random_chain(random);
     int example = number / IP_MAX_CHANNELS;
     ip_text text = {0};
     if (example < IP_MAX_EXAMPLES && stage->examples[example])
@@ -84,14 +85,15 @@ static ip_pipeline *as_plain_stages(test_random *random, ip_pipeline *pipeline, 
     return plain;
 }
 
-static int run_batch(test_random *random, const subject *tested, int first_number) {
+static int run_batch(test_random *random, const subject *tested, int first_number, ip_sample sample) {
     ip_arena arena = {0};
     ip_pipeline *pipelines[BATCH];
     trial trials[BATCH];
     int count = 0;
     for (int i = 0; i < BATCH; i++) {
-        pipelines[i] = as_plain_stages(random, pipeline_for(random, tested->stage, first_number + i), &arena);
-        count += make_trial(random, pipelines[i], 1 + i % IP_MAX_CHANNELS, &arena, &trials[count]);
+        pipelines[i] = as_plain_stages(random, pipeline_for(random, tested->stage, first_number + i, sample), &arena);
+        count += (sample == IP_U16 ? make_trial_16 : make_trial)(random, pipelines[i], 1 + i % IP_MAX_CHANNELS, &arena,
+                                                                 &trials[count]);
     }
     for (int i = 0; !tested->on_gpu && i < count; i++)
         assert_trial_on_cpu(random, &trials[i]);
@@ -112,7 +114,13 @@ static void equals_the_naive_version(void **state) {
     test_random random = random_start();
     int compared = 0;
     for (int batch = 0; batch < test_rounds(!tested->stage ? 12 : tested->stage->draw ? 1 : 3); batch++)
-        compared += run_batch(&random, tested, batch * BATCH);
+        compared += run_batch(&random, tested, batch * BATCH, IP_U8);
+    assert_true(compared > 0);
+    if (tested->stage && !tested->stage->takes_16_bits)
+        return;
+    compared = 0;
+    for (int batch = 0; batch < test_rounds(!tested->stage ? 4 : tested->stage->draw ? 1 : 2); batch++)
+        compared += run_batch(&random, tested, batch * BATCH, IP_U16);
     assert_true(compared > 0);
 }
 

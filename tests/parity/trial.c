@@ -124,6 +124,43 @@ bool make_trial(test_random *random, const ip_pipeline *pipeline, int channels, 
     return planned;
 }
 
+// Flat areas and extremes stay so, and noise reaches the lower byte.
+static ip_image widened(test_random *random, const ip_image *narrow, bool noisy, ip_arena *arena) {
+    ip_shape shape = narrow->shape;
+    shape.sample = IP_U16;
+    ip_image wide = ip_image_at(ip_arena_take(arena, ip_image_bytes(shape)), shape);
+    for (int y = 0; y < shape.height; y++) {
+        for (size_t i = 0; i < wide.stride / 2; i++) {
+            int level = ip_row(narrow, y)[i];
+            bool blurs = noisy && level % 255 != 0;
+            ip_row_16(&wide, y)[i] = (uint16_t)(level << 8 | (blurs ? random_between(random, 0, 255) : level));
+        }
+    }
+    return wide;
+}
+
+bool make_trial_16(test_random *random, const ip_pipeline *pipeline, int channels, ip_arena *arena, trial *result) {
+    int width, height;
+    choose_size(random, &width, &height);
+    test_content content = (test_content)(random_between(random, 0, CONTENT_COUNT + 1) % CONTENT_COUNT);
+    ip_image narrow = random_image(random, width, height, channels, content, arena);
+    *result = (trial){pipeline, widened(random, &narrow, content == CONTENT_NOISE || content == CONTENT_SMOOTH, arena)};
+    ip_recipe recipe = ip_default_recipe(pipeline);
+    recipe.max_pixels = 1 << 20;
+    ip_error error;
+    if (!plan_through(result, &recipe, arena, &result->plan, &error))
+        return false;
+    recipe.literal_plan = true;
+    assert_succeeds(plan_through(result, &recipe, arena, &result->literal_plan, &error), error);
+    ip_measurement measurements[IP_MAX_REPORTS];
+    assert_succeeds(ip_cpu_run(&result->literal_plan, &result->source, &(ip_cpu_options){IP_ISA_BASELINE, 1}, arena,
+                               &result->expected, measurements, &error),
+                    error);
+    for (int slot = 0; slot < pipeline->report_count; slot++)
+        result->expected_measurements[slot] = measurements[slot].words;
+    return true;
+}
+
 #define fail_trial(expected, who, format, ...)                                                                         \
     fail_msg("%s, '%s' on %dx%dx%d: " format, who, (expected)->pipeline->text, (expected)->source.shape.width,         \
              (expected)->source.shape.height, (expected)->source.shape.channels, __VA_ARGS__)
@@ -144,7 +181,10 @@ void assert_trial_result(const trial *expected, const char *who, const ip_image 
         fail_trial(expected, who, "byte %d of row %d is %d, not %d", x, y, got[x], wanted[x]);
     }
     for (int slot = 0; measurements && slot < expected->pipeline->report_count; slot++)
-        for (size_t i = 0; i < expected->pipeline->reports[slot]->stage->reporter->operation->measurement_words; i++)
+        for (size_t i = 0;
+             i < ip_reported_operation(expected->pipeline->reports[slot]->stage->reporter, measurements[slot])
+                     ->measurement_words;
+             i++)
             if (measurements[slot].words[i] != expected->expected_measurements[slot][i])
                 fail_trial(expected, who, "word %zu of measurement %d is %ju, not %ju", i, slot,
                            (uintmax_t)measurements[slot].words[i], (uintmax_t)expected->expected_measurements[slot][i]);
@@ -187,7 +227,7 @@ static bool only_own_bytes_changed(const guarded_block *block, uint8_t *before, 
 
 void assert_guarded_steps(const trial *expected, const char *who, step_runner *run, void *context, ip_arena *arena) {
     ip_image image = expected->source;
-    static const uint64_t nothing[MOST_MEASUREMENT_BYTES / sizeof(uint64_t)];
+    const uint64_t *nothing = ip_arena_take_zeroed(arena, measurement_room((ip_shape){0}));
     ip_measurement measurements[IP_MAX_REPORTS];
     for (int slot = 0; slot < IP_MAX_REPORTS; slot++)
         measurements[slot] = (ip_measurement){nothing, 0};
@@ -196,12 +236,14 @@ void assert_guarded_steps(const trial *expected, const char *who, step_runner *r
         const ip_step *step = expected->literal_plan.steps[i];
         bool measures = step->operation->kind == IP_KIND_MEASURE;
         if (measures)
-            last_measurement = ip_arena_take_zeroed(arena, MOST_MEASUREMENT_BYTES);
+            last_measurement = ip_arena_take_zeroed(arena, measurement_room(step->source));
         if (step->report_slot >= 0)
-            measurements[step->report_slot] = (ip_measurement){last_measurement, step->source.channels};
+            measurements[step->report_slot] =
+                (ip_measurement){last_measurement, step->source.channels, step->source.sample};
 
         guarded_block block = make_block(step, &image, arena);
-        block.task.measurement = last_measurement;
+        block.task.measurement =
+            measures || step->operation->kind == IP_KIND_FROM_MEASUREMENT ? last_measurement : NULL;
         uint8_t *before = ip_arena_copy(arena, block.bytes, block.size);
         run(context, step, &block.task, block.bytes, block.size);
         if (!only_own_bytes_changed(&block, before, measures))

@@ -12,11 +12,11 @@ static void *upload(ip_gpu_queue *queue, const void *host, size_t size) {
 static void run_step(void *context, const ip_step *step, const ip_task *host, uint8_t *block, size_t block_size) {
     ip_gpu_queue *queue = context;
     ip_error error;
-    size_t size = block_size + step->constants_size + step->asset.size + MOST_MEASUREMENT_BYTES;
+    size_t size = block_size + step->constants_size + step->asset.size + measurement_room(step->source);
     assert_succeeds(ip_gpu_reserve_device(queue, size + (size_t)8 * IP_GPU_ALIGNMENT, &error), error);
 
     uint8_t *device_block = upload(queue, block, block_size);
-    size_t measurement_size = host->measurement ? MOST_MEASUREMENT_BYTES : 0;
+    size_t measurement_size = host->measurement ? measurement_room(step->source) : 0;
     ip_task task = *host;
     task.source.pixels = device_block + (host->source.pixels - block);
     task.target.pixels = device_block + (host->target.pixels - block);

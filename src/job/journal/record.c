@@ -102,7 +102,7 @@ static void add_outcome(ip_text *text, const ip_outcome *outcome) {
     add_fields(text, shape.width, shape.height, shape.channels, shape.sample, shape.layout, outcome->notes,
                outcome->ran.decode, outcome->ran.stages, outcome->ran.encode, outcome->measurement_count);
     for (int slot = 0; slot < outcome->measurement_count; slot++) {
-        add_fields(text, outcome->measurements[slot].channels, outcome->word_counts[slot]);
+        add_fields(text, ip_measurement_kind(outcome->measurements[slot]) + 1, outcome->word_counts[slot]);
         add_numbers(text, outcome->measurements[slot].words, outcome->word_counts[slot]);
     }
     if (!outcome->source.format)
@@ -248,12 +248,12 @@ static void read_outcome(reader *line, ip_outcome *outcome) {
     outcome->ran.encode = (ip_place)next_in_range(line, IP_RAN_NOWHERE, IP_RAN_ON_GPU);
     outcome->measurement_count = (int)next_in_range(line, 0, IP_MAX_REPORTS);
     for (int slot = 0; slot < outcome->measurement_count; slot++) {
-        int channels = (int)next_in_range(line, 1, IP_MAX_CHANNELS);
+        int kind = (int)next_in_range(line, 1, IP_MEASUREMENT_KINDS) - 1;
         size_t count = next_in_range(line, 0, (size_t)(line->end - line->at) / 2);
         uint64_t *words = take(line, count * sizeof *words);
         for (size_t i = 0; words && i < count; i++)
             words[i] = next_number(line);
-        outcome->measurements[slot] = (ip_measurement){words, channels};
+        outcome->measurements[slot] = ip_measurement_of_kind(words, kind);
         outcome->word_counts[slot] = count;
     }
 }

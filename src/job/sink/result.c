@@ -59,7 +59,9 @@ static void describe_outcome(const ip_recipe *recipe, const ip_work *work, ip_ou
     outcome->measurement_count = pipeline->report_count;
     for (int slot = 0; slot < pipeline->report_count; slot++) {
         outcome->measurements[slot] = work->measurements[slot];
-        outcome->word_counts[slot] = pipeline->reports[slot]->stage->reporter->operation->measurement_words;
+        outcome->word_counts[slot] =
+            ip_reported_operation(pipeline->reports[slot]->stage->reporter, work->measurements[slot])
+                ->measurement_words;
     }
     outcome->source = (ip_origin){ip_format_name(work->header.format), work->upright_width, work->upright_height,
                                   recipe->keep_orientation ? 1 : ip_clamp(work->header.metadata.orientation, 1, 8)};

@@ -27,15 +27,16 @@ static void add_notes(ip_text *json, const size_t *notes) {
 
 static void add_totals(ip_text *json, const ip_totals *totals, const ip_reporter *reporter, int slot) {
     const char *separator = "";
-    for (int kind = 0; kind < IP_MAX_CHANNELS; kind++) {
+    for (int kind = 0; kind < IP_MEASUREMENT_KINDS; kind++) {
         const uint64_t *words = totals->words[slot][kind];
         if (!words)
             continue;
-        ip_text_format(json, "%s{\"channels\":%d,\"images\":%zu,\"value\":", separator, kind + 1,
-                       totals->images[slot][kind]);
-        reporter->write_json((ip_measurement){words, kind + 1}, json);
+        ip_measurement total = ip_measurement_of_kind(words, kind);
+        ip_text_format(json, "%s{\"channels\":%d,%s\"images\":%zu,\"value\":", separator, total.channels,
+                       total.sample == IP_U16 ? "\"depth\":16," : "", totals->images[slot][kind]);
+        reporter->write_json(total, json);
         ip_text_add(json, ",\"sums\":[");
-        for (size_t i = 0; i < reporter->operation->measurement_words; i++) {
+        for (size_t i = 0; i < ip_reported_operation(reporter, total)->measurement_words; i++) {
             ip_text_add(json, i ? "," : "");
             ip_text_add_unsigned(json, words[i]);
         }

@@ -4,7 +4,9 @@
 
 bool ip_has_measurement(const ip_pipeline *pipeline, const ip_outcome *outcome, int slot) {
     return slot < outcome->measurement_count &&
-           outcome->word_counts[slot] == pipeline->reports[slot]->stage->reporter->operation->measurement_words;
+           outcome->word_counts[slot] ==
+               ip_reported_operation(pipeline->reports[slot]->stage->reporter, outcome->measurements[slot])
+                   ->measurement_words;
 }
 
 bool ip_totals_add(ip_totals *totals, const ip_pipeline *pipeline, const ip_outcome *outcome, ip_error *error) {
@@ -12,12 +14,13 @@ bool ip_totals_add(ip_totals *totals, const ip_pipeline *pipeline, const ip_outc
         if (!ip_has_measurement(pipeline, outcome, slot))
             continue;
         ip_measurement part = outcome->measurements[slot];
-        uint64_t **total = &totals->words[slot][part.channels - 1];
+        uint64_t **total = &totals->words[slot][ip_measurement_kind(part)];
         if (*total)
-            ip_merge_measurement(pipeline->reports[slot]->stage->reporter->operation, *total, part.words);
+            ip_merge_measurement(ip_reported_operation(pipeline->reports[slot]->stage->reporter, part), *total,
+                                 part.words);
         else if (!(*total = ip_arena_copy(&totals->arena, part.words, outcome->word_counts[slot] * sizeof **total)))
             return ip_fail_memory(error);
-        totals->images[slot][part.channels - 1]++;
+        totals->images[slot][ip_measurement_kind(part)]++;
     }
     return true;
 }
@@ -26,13 +29,14 @@ void ip_totals_describe(const ip_totals *totals, const ip_pipeline *pipeline, in
     static const char *const kinds[] = {"gray", "gray and alpha", "RGB", "RGBA"};
     for (int slot = 0; slot < pipeline->report_count; slot++) {
         const ip_reporter *reporter = pipeline->reports[slot]->stage->reporter;
-        for (int kind = 0; kind < IP_MAX_CHANNELS; kind++) {
+        for (int kind = 0; kind < IP_MEASUREMENT_KINDS; kind++) {
             size_t images = totals->images[slot][kind];
             if (images == 0 || (columns == 0 && !reporter->summarise))
                 continue;
             ip_text_add_printable(text, pipeline->reports[slot]->report_name);
-            ip_text_format(text, " of %zu %s image%s:\n", images, kinds[kind], images == 1 ? "" : "s");
-            ip_measurement total = {totals->words[slot][kind], kind + 1};
+            ip_measurement total = ip_measurement_of_kind(totals->words[slot][kind], kind);
+            ip_text_format(text, " of %zu %s%s image%s:\n", images, total.sample == IP_U16 ? "16-bit " : "",
+                           kinds[total.channels - 1], images == 1 ? "" : "s");
             if (reporter->summarise)
                 reporter->summarise(total, text);
             else
@@ -55,11 +59,11 @@ bool ip_save_picture(const ip_setup *setup, const char *path, const ip_image *pi
 }
 
 static bool plot_slot(ip_totals *totals, const ip_setup *setup, int slot, ip_error *error) {
-    ip_measurement found[IP_MAX_CHANNELS];
+    ip_measurement found[IP_MEASUREMENT_KINDS];
     int count = 0;
-    for (int kind = 0; kind < IP_MAX_CHANNELS; kind++)
+    for (int kind = 0; kind < IP_MEASUREMENT_KINDS; kind++)
         if (totals->words[slot][kind])
-            found[count++] = (ip_measurement){totals->words[slot][kind], kind + 1};
+            found[count++] = ip_measurement_of_kind(totals->words[slot][kind], kind);
     if (count == 0)
         return true;
     ip_image picture;

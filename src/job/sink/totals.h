@@ -1,4 +1,4 @@
-// The measurements of a whole run, by report slot. Images with different numbers of channels are summed apart.
+// The measurements of a whole run, by report slot. Images with different channels or depths are summed apart.
 #pragma once
 
 #include "job/journal/record.h"
@@ -6,8 +6,8 @@
 
 // Zeroed, it is empty.
 typedef struct ip_totals {
-    uint64_t *words[IP_MAX_REPORTS][IP_MAX_CHANNELS];
-    size_t images[IP_MAX_REPORTS][IP_MAX_CHANNELS];
+    uint64_t *words[IP_MAX_REPORTS][IP_MEASUREMENT_KINDS];
+    size_t images[IP_MAX_REPORTS][IP_MEASUREMENT_KINDS];
     ip_arena arena;
 } ip_totals;
 
