@@ -43,22 +43,24 @@ def wide_gamut_profile() -> bytes:
 
 
 class Illustrator:
-    """Shows a stage on the first sample that it changes: a photograph, one with alpha, or one with a profile."""
+    """Shows a stage on the first sample that it changes: a photograph, or one with alpha, a profile or 16 bits."""
 
     def __init__(self, program: Path, pictures: Path, scratch: Path) -> None:
         self.program, self.pictures, self.scratch = program, pictures, scratch
         photo = scratch / "photo.png"
         self.run(ROOT / "assets/lake.jpg", "-p", "resize:fit=360", "-o", photo)
         Image.open(photo).save(scratch / "tagged.png", icc_profile=wide_gamut_profile())
+        Image.fromarray(np.asarray(Image.open(photo).convert("L")).astype(np.uint16) * 257).save(scratch / "deep.png")
         plain, logo = self.publish(photo, "", "source.jpg"), ROOT / "assets/logo.png"
         self.samples = [
             (photo, plain, ""),
             (logo, self.publish(logo, "", "source-alpha.png"), "The source has alpha."),
             (scratch / "tagged.png", plain, "The source has a wide-gamut profile, and is shown without it."),
+            (scratch / "deep.png", self.publish(photo, "gray", "source-deep.jpg"), "The source has 16 bits."),
         ]
 
     def run(self, *arguments: str | Path) -> bytes:
-        return subprocess.check_output([self.program, "-d", "cpu", "--quiet", *arguments], cwd=ROOT)
+        return subprocess.check_output([self.program, "-d", "cpu", "--depth", "keep", "--quiet", *arguments], cwd=ROOT)
 
     def publish(self, sample: Path, pipeline: str, name: str) -> str:
         self.run(sample, "-p", pipeline, "-o", self.pictures / name, "--subsampling", "444", "--metadata", "none")

@@ -46,6 +46,7 @@ ip_plan_key ip_plan_key_of(const ip_recipe *recipe, const ip_header *header, ip_
                          .orientation = recipe->keep_orientation ? IP_TURN_NONE : header->metadata.orientation,
                          .flatten = lacks_alpha(output_format),
                          .format = output_format,
+                         .white = (int)header->metadata.maximum,
                          .profile = heeded ? header->metadata.icc : (ip_bytes){0}};
 }
 
