@@ -15,14 +15,9 @@ static tmsize_t read_bytes(thandle_t handle, void *target, tmsize_t wanted) {
     return (tmsize_t)bytes.size;
 }
 
-static tmsize_t write_bytes(thandle_t handle, void *source, tmsize_t size) {
-    ip_libtiff *tiff = handle;
-    if (!tiff->written || !ip_bytes_hold((ip_bytes){tiff->written, tiff->room}, tiff->position, (uint64_t)size))
-        return -1;
-    memcpy(tiff->written + tiff->position, source, (size_t)size);
-    tiff->position += (uint64_t)size;
-    tiff->file = (ip_bytes){tiff->written, ip_max_size(tiff->file.size, tiff->position)};
-    return size;
+static tmsize_t write_nothing(thandle_t handle, void *source, tmsize_t size) {
+    (void)handle, (void)source, (void)size;
+    return -1;
 }
 
 static toff_t seek(thandle_t handle, toff_t offset, int whence) {
@@ -69,8 +64,8 @@ static TIFF *open_quietly(ip_libtiff *tiff) {
         return NULL;
     tiff->call.TIFFOpenOptionsSetErrorHandlerExtR(options, keep_error, tiff);
     tiff->call.TIFFOpenOptionsSetWarningHandlerExtR(options, judge_warning, tiff);
-    TIFF *handle = tiff->call.TIFFClientOpenExt("libtiff", tiff->written ? "w" : "rm", tiff, read_bytes, write_bytes,
-                                                seek, close_nothing, file_size, NULL, NULL, options);
+    TIFF *handle = tiff->call.TIFFClientOpenExt("libtiff", "rm", tiff, read_bytes, write_nothing, seek, close_nothing,
+                                                file_size, NULL, NULL, options);
     tiff->call.TIFFOpenOptionsFree(options);
     return handle;
 }
@@ -78,8 +73,8 @@ static TIFF *open_quietly(ip_libtiff *tiff) {
 static TIFF *open_quietly(ip_libtiff *tiff) {
     tiff->call.TIFFSetErrorHandler(NULL);
     tiff->call.TIFFSetWarningHandler(NULL);
-    return tiff->call.TIFFClientOpen("libtiff", tiff->written ? "w" : "rm", tiff, read_bytes, write_bytes, seek,
-                                     close_nothing, file_size, NULL, NULL);
+    return tiff->call.TIFFClientOpen("libtiff", "rm", tiff, read_bytes, write_nothing, seek, close_nothing, file_size,
+                                     NULL, NULL);
 }
 #endif
 
@@ -105,37 +100,6 @@ bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, const ip_directory *page, 
 void ip_libtiff_close(ip_libtiff *tiff) {
     if (tiff->handle)
         tiff->call.TIFFClose(tiff->handle);
-}
-
-static bool write_group_4(ip_libtiff *tiff, ip_bytes bits, ip_shape shape) {
-    const uint32_t fields[][2] = {{TIFFTAG_IMAGEWIDTH, (uint32_t)shape.width},
-                                  {TIFFTAG_IMAGELENGTH, (uint32_t)shape.height},
-                                  {TIFFTAG_BITSPERSAMPLE, 1},
-                                  {TIFFTAG_COMPRESSION, COMPRESSION_CCITTFAX4}};
-    for (size_t i = 0; i < IP_COUNT_OF(fields); i++)
-        if (!tiff->call.TIFFSetField(tiff->handle, fields[i][0], fields[i][1]))
-            return false;
-    return tiff->call.TIFFWriteEncodedStrip(tiff->handle, 0, (void *)bits.data, (tmsize_t)bits.size) >= 0;
-}
-
-// libtiff writes a file of one strip, which stands between its header and its directory.
-bool ip_libtiff_code_group_4(ip_bytes bits, ip_shape shape, ip_arena *arena, ip_bytes *coded, ip_error *error) {
-    enum { HEADER_SIZE = 8, ROW_ROOM = 8, DIRECTORY_ROOM = 1024 };
-    // No pixel costs more than 7 bits.
-    ip_libtiff tiff = {.room = ((size_t)shape.width + ROW_ROOM) * (size_t)shape.height + DIRECTORY_ROOM};
-    tiff.written = ip_arena_take(arena, tiff.room);
-    if (!tiff.written)
-        return ip_fail_memory(error);
-    if (!ip_load_functions(ip_tiff_soname, IP_TIFF_FUNCTIONS(IP_FUNCTION_NAME), &tiff.call, error))
-        return false;
-    tiff.handle = open_quietly(&tiff);
-    bool written = tiff.handle && write_group_4(&tiff, bits, shape);
-    if (written)
-        *coded = ip_bytes_from(tiff.file, HEADER_SIZE);
-    else
-        (void)ip_fail_input(error, "libtiff cannot write Group 4: %s", tiff.message);
-    ip_libtiff_close(&tiff);
-    return written;
 }
 
 bool ip_libtiff_fail(const ip_libtiff *tiff, ip_error *error) {

@@ -18,7 +18,7 @@
 #define IP_TIFF_OPENERS(X) X(TIFFClientOpen) X(TIFFSetErrorHandler) X(TIFFSetWarningHandler)
 #endif
 #define IP_TIFF_FUNCTIONS(X) IP_TIFF_OPENERS(X) \
-    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) X(TIFFWriteEncodedStrip) \
+    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) \
     X(TIFFComputeStrip) X(TIFFComputeTile) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented)
 // clang-format on
 
@@ -28,8 +28,6 @@ typedef struct ip_libtiff {
     } call;
     TIFF *handle;
     ip_bytes file;
-    uint8_t *written; // where `file` grows, if it is open for writing
-    size_t room;
     uint64_t position;
     uint8_t start[16]; // what libtiff sees of the file's header, which makes a later page its first
     size_t start_size;
@@ -42,9 +40,6 @@ typedef struct ip_libtiff {
 // `tiff` must stay where it is until it is closed, which is safe after a failure too. `page` may be NULL.
 bool ip_libtiff_open(ip_libtiff *tiff, ip_bytes file, const ip_directory *page, ip_error *error);
 void ip_libtiff_close(ip_libtiff *tiff);
-
-// Codes rows of one bit a pixel as one strip.
-bool ip_libtiff_code_group_4(ip_bytes bits, ip_shape shape, ip_arena *arena, ip_bytes *coded, ip_error *error);
 
 // After a call that failed: sets the error. Returns false.
 bool ip_libtiff_fail(const ip_libtiff *tiff, ip_error *error);

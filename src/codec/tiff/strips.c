@@ -2,11 +2,8 @@
 
 #include "codec/metadata/tiff_tags.h"
 #include "codec/samples.h"
+#include "codec/tiff/fax.h"
 #include "codec/tiff/survey.h"
-
-#ifdef IP_WITH_TIFF
-#include "codec/tiff/libtiff.h"
-#endif
 
 #include <libdeflate.h>
 
@@ -83,27 +80,18 @@ static bool deflate_strips(const ip_image *image, int level, ip_arena *arena, ip
     return true;
 }
 
-#ifdef IP_WITH_TIFF
 static bool code_as_fax(const ip_image *image, ip_arena *arena, ip_tiff_strips *output, ip_error *error) {
-    ip_shape shape = image->shape;
-    size_t row_bytes = ip_form_row_bytes(&output->form, shape.width), size = row_bytes * (size_t)shape.height;
-    uint8_t *bits = ip_arena_take(arena, size);
     output->sizes = ip_arena_take(arena, sizeof *output->sizes);
-    if (!bits || !output->sizes)
+    if (!output->sizes)
         return ip_fail_memory(error);
-    for (int y = 0; y < shape.height; y++)
-        ip_form_store_row(&output->form, image, y, bits + (size_t)y * row_bytes);
-    for (size_t i = 0; i < size; i++) // the codes are made for a paper of zeros
-        bits[i] ^= UINT8_MAX;
-    if (!ip_libtiff_code_group_4((ip_bytes){bits, size}, shape, arena, &output->data, error))
+    if (!ip_code_group_4(image, &output->form, arena, &output->data, error))
         return false;
     output->compression = IP_TIFF_GROUP_4;
-    output->rows = shape.height;
+    output->rows = image->shape.height;
     output->count = 1;
     *output->sizes = (uint32_t)output->data.size;
     return true;
 }
-#endif
 
 // Many readers know no samples of 2 bits, and differences need whole bytes.
 static bool try_form(const ip_image *image, ip_form form, ip_tiff_strips *best, size_t *least) {
@@ -139,12 +127,10 @@ bool ip_tiff_compress(const ip_image *image, const ip_metadata *metadata, bool o
     ip_form_rules rules = {.profile_channels = metadata->icc.size ? ip_color_channels(image->shape.channels) : 0};
     if (!metadata->has_placement && !metadata->palette && !ip_find_forms(image, &rules, arena, &forms, error))
         return false;
-#ifdef IP_WITH_TIFF
     if (forms.direct.bits == 1) {
         *strips = (ip_tiff_strips){.form = forms.direct};
         return code_as_fax(image, arena, strips, error);
     }
-#endif
     size_t least = SIZE_MAX;
     bool may_be_indexed = forms.indexed.palette && forms.direct.channels > 1;
     return (try_form(image, forms.direct, strips, &least) &&
