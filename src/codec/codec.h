@@ -68,6 +68,7 @@ typedef struct ip_metadata {
     ip_format remarks_format;
     uint64_t page_at;        // where in them the directory of a TIFF's page is; 0 for a file that is read alone
     bool page_is_big_endian; // and so must all pages of its output be
+    bool is_slice;           // of a stack whose description holds only while all slices are stored alike
     bool has_remarks;        // some that would be missed
     bool has_placement;      // some that hold only while the pixels stay where they are, such as map coordinates
     ip_bytes trailer;        // whatever follows the picture's end

@@ -110,7 +110,7 @@ static void test_a_tiff_grows_into_bigtiff(void **state) {
     ip_error error;
     test_random random = random_start();
     ip_joiner *joiner = ip_joiner_open(IP_FORMAT_TIFF, 0, true, &error);
-    ip_image images[PAGES], image;
+    ip_image images[PAGES], image = {0};
     uint8_t *at = file;
     for (int i = 0; i < PAGES; i++) {
         images[i] = random_image(&random, 16, 5 + i, 1 + i, CONTENT_NOISE, &arena);

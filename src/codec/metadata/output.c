@@ -39,6 +39,7 @@ static void carry_what_only_the_same_format_can(const ip_metadata *input, const 
     output->remarks = input->remarks;
     output->remarks_format = input->remarks_format;
     output->has_remarks = input->has_remarks;
+    output->is_slice = input->is_slice;
     output->has_placement = input->has_placement && !destination->changes.moved;
     if (destination->format == IP_FORMAT_JPEG)
         output->trailer = input->trailer;

@@ -43,7 +43,10 @@ struct ip_pages {
     int count; // 0 for a file that is read like any other
     int loops;
     const char *uncarried; // as in ip_metadata
-    ip_bytes trailer;      // of a TIFF
+
+    // Of a TIFF.
+    ip_bytes trailer;
+    bool is_stack; // its first page describes them all
 
     // Of an animation.
     ip_bytes coding;          // what its frames share

@@ -60,6 +60,18 @@ static bool visit(walk *self, const ip_directory *found, bool is_first, ip_error
            (!is_first || ip_directory_link(found) >= IP_TIFF_HEADER_SIZE || add_slices(self, found, pixels, error));
 }
 
+// tifffile ends a stack with spare copies of the values that its directories share.
+static void pass_spare_values(walk *self, const ip_directory *last) {
+    ip_entry entry;
+    for (int index = 0; index < last->count && self->steps > 0; index++) {
+        if (!ip_directory_entry(last, index, &entry) || entry.value_at >= last->entries_at)
+            continue;
+        self->steps -= (int64_t)entry.value_size;
+        if (ip_bytes_match(last->block, self->end, (ip_bytes){last->block.data + entry.value_at, entry.value_size}))
+            self->end += ip_round_up(entry.value_size, 2);
+    }
+}
+
 // A ring is found as in Brent's method: by coming back to a mark that moves ever more rarely.
 static bool follow_chain(walk *self, ip_directory at, ip_error *error) {
     uint64_t mark = 0;
@@ -68,13 +80,22 @@ static bool follow_chain(walk *self, ip_directory at, ip_error *error) {
             return false;
         mark = count & (count - 1) ? mark : ip_directory_offset(&at);
         uint64_t link = ip_directory_link(&at);
-        if (link < IP_TIFF_HEADER_SIZE)
+        if (link < IP_TIFF_HEADER_SIZE) {
+            pass_spare_values(self, &at);
             return true;
+        }
         if (link == mark)
             return ip_fail_damaged(error, "TIFF", "its directories form a loop");
         if (!ip_directory_at(&at, link, &at))
             return fail_truncated(self, error);
     }
+}
+
+static bool describes_stack(ip_directory first) {
+    ip_entry entry;
+    first.is_page = true;
+    return ip_directory_find(&first, IP_TAG_DESCRIPTION, &entry) && ip_tiff_tells_of_all_pages(&first, entry.tag) &&
+           ip_tiff_role_of(&first, &entry, true) != IP_TAG_STORES;
 }
 
 bool ip_tiff_list_pages(ip_pages *pages, ip_error *error) {
@@ -90,6 +111,7 @@ bool ip_tiff_list_pages(ip_pages *pages, ip_error *error) {
         if (!follow_chain(&self, first, error))
             return false;
     }
+    pages->is_stack = describes_stack(first);
     pages->trailer = ip_bytes_from(pages->file, ip_min_size(self.end, pages->file.size));
     return true;
 }

@@ -125,7 +125,8 @@ bool ip_tiff_compress(const ip_image *image, const ip_metadata *metadata, bool o
     // Programs for maps and measurements go by the stored numbers, as do tags such as one for missing data.
     ip_forms forms = {.direct = strips->form};
     ip_form_rules rules = {.profile_channels = metadata->icc.size ? ip_color_channels(image->shape.channels) : 0};
-    if (!metadata->has_placement && !metadata->palette && !ip_find_forms(image, &rules, arena, &forms, error))
+    if (!metadata->has_placement && !metadata->is_slice && !metadata->palette &&
+        !ip_find_forms(image, &rules, arena, &forms, error))
         return false;
     if (forms.direct.bits == 1) {
         *strips = (ip_tiff_strips){.form = forms.direct};

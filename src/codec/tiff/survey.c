@@ -157,6 +157,7 @@ static void survey_page(const ip_directory *directory, const ip_page *page, ip_h
     ip_metadata *metadata = &header->metadata;
     metadata->page_at = page->tiff.directory_at;
     metadata->page_is_big_endian = directory->big_endian;
+    metadata->is_slice = page->all->is_stack;
     header->notes |= page->tiff.has_mask ? IP_NOTE_EXTRA_CHANNELS : 0;
     ip_entry below;
     bool has_sub_pictures = ip_directory_find(directory, IP_TAG_SUB_PICTURES, &below);
