@@ -1,4 +1,4 @@
-"""The stages on 16-bit images, against NumPy, SciPy and OpenCV in float64 or in whole numbers."""
+"""The stages on 16-bit images, against NumPy, Pillow and OpenCV in float64 or in whole numbers."""
 
 import json
 
@@ -8,7 +8,6 @@ import pytest
 from command import imgpipe, parse_rows
 from handmade import tiff
 from PIL import Image
-from scipy import ndimage
 
 WHITE = 65535
 UNASSOCIATED_ALPHA = {338: [2]}
@@ -94,8 +93,9 @@ def box_mean(array, radius):
     return mean
 
 
-def cross(radius):
-    return cv2.getStructuringElement(cv2.MORPH_CROSS, (2 * radius + 1,) * 2)[..., None]
+def windows(array, radius):
+    extended = np.pad(array, [(radius, radius), (radius, radius), (0, 0)], mode="edge")
+    return np.lib.stride_tricks.sliding_window_view(extended, (2 * radius + 1,) * 2, (0, 1))
 
 
 def normalized(array, mean, deviation):
@@ -125,10 +125,10 @@ EXACT = {
     "autocontrast": on_colors(lambda v: stretched(v, 0)),
     "autocontrast:7": on_colors(lambda v: stretched(v, 7)),
     **{f"blur:{r}": lambda a, r=r: box_mean(a, r) for r in (1, 6, 1000)},
-    **{f"median:{r}": lambda a, s=2 * r + 1: ndimage.median_filter(a, (s, s, 1), mode="nearest") for r in (1, 2, 3)},
-    "erode:1": lambda a: ndimage.minimum_filter(a, (3, 3, 1), mode="nearest"),
-    "dilate:11": lambda a: ndimage.maximum_filter(a, (23, 23, 1), mode="nearest"),
-    "erode:4,shape=cross": lambda a: ndimage.minimum_filter(a, footprint=cross(4), mode="nearest"),
+    **{f"median:{r}": lambda a, r=r: np.median(windows(a, r), axis=(3, 4)) for r in (1, 2, 3)},
+    "erode:1": lambda a: windows(a, 1).min((3, 4)),
+    "dilate:11": lambda a: windows(a, 11).max((3, 4)),
+    "erode:4,shape=cross": lambda a: np.minimum(windows(a, 4)[..., 4, :].min(3), windows(a, 4)[..., 4].min(3)),
     "planar": lambda a: np.moveaxis(a, 2, 0),
     "depth:8": lambda a: np.floor(a / 257 + 0.5).astype(np.uint8),
     "normalize:mean=0.4,std=0.3 planar": lambda a: np.moveaxis(normalized(a, 0.4, 0.3), 2, 0),
