@@ -4,7 +4,6 @@
 #include "shared/table.h"
 
 #include <math.h>
-#include <string.h>
 
 IP_BEGIN_C
 
@@ -20,12 +19,6 @@ typedef struct ip_normalization {
 
 IP_SHARED float ip_normalized(int level, int white, const ip_normalization *numbers, int channel) {
     return ((float)level / (float)white - numbers->means[channel]) / numbers->deviations[channel];
-}
-
-IP_SHARED uint32_t ip_float_bits(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
 }
 
 // The nearest IEEE half; a tie goes to the even one.

@@ -79,7 +79,7 @@ static bool add_step(ip_planner *planner, const ip_resize_pass *x, const ip_resi
     size_t before = ip_resize_16_line(resize.columns.count, target.channels);
     size_t after = ip_resize_16_line(target.width, target.channels);
     step->cpu_scratch_size =
-        (IP_RESIZE_16_BAND * (before + after) + IP_RESIZE_16_LINES * ip_max_size(before, after)) * sizeof(float);
+        (IP_RESIZE_16_BAND * (before + after) + (IP_RESIZE_16_LINES + 1) * ip_max_size(before, after)) * sizeof(float);
     step->gpu_scratch_size = (size_t)target.height * before * sizeof(float);
     step->strip_rows = IP_RESIZE_16_BAND;
     ip_arena *arena = ip_planner_arena(planner);

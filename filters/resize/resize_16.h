@@ -36,7 +36,7 @@ IP_SHARED ip_taps_16 ip_taps_16_of(const ip_resize_16 *resize, const ip_axis_16 
 
 // Taps are summed in order, in runs of this many. The runs go into a total that remembers what its rounding lost, as in
 // Kahan's summation, so that a million taps err no more than a few. All three are floats, or vectors of them.
-enum { IP_RUN_TAPS = 32 };
+enum { IP_RUN_TAPS = 8 };
 
 #define IP_ADD_RUN(Type, total, lost, run)                                                                             \
     do {                                                                                                               \

@@ -5,26 +5,40 @@
 
 enum { BAND = IP_VECTOR_WORDS, LINES = IP_RESIZE_16_LINES };
 
-IP_SPECIALISED void sum_down(const ip_task *task, int y, float *line, int channels) {
+// A run of rows at a time, from end to end: the processor prefetches along that many, but not along all of a target's.
+IP_SPECIALISED void add_run(const uint16_t *top, size_t stride, const float *weights, int taps, bool is_first,
+                            size_t count, float *totals, float *losses, int channels) {
+    for (size_t at = 0; at < count; at += IP_VECTOR_WORDS) {
+        ip_floats run = {0}, total = {0}, lost = {0};
+        for (int tap = 0; tap < taps; tap++)
+            run += weights[tap] * ip_load_weighed(top + tap * stride + at, channels);
+        if (!is_first) {
+            total = ip_load_floats(totals + at);
+            lost = ip_load_floats(losses + at);
+        }
+        IP_ADD_RUN(ip_floats, total, lost, run);
+        ip_store(totals + at, (ip_vector)total);
+        ip_store(losses + at, (ip_vector)lost);
+    }
+}
+
+IP_SPECIALISED void sum_down(const ip_task *task, int y, float *line, float *losses, int channels) {
     const ip_resize_16 *resize = task->constants;
     const ip_taps_16 taps = ip_taps_16_of(resize, &resize->y, y);
-    const ptrdiff_t count = (ptrdiff_t)resize->columns.count * task->source.shape.channels;
-    const size_t stride = task->source.stride / sizeof(uint16_t);
-    const uint16_t *top =
-        ip_pixel_16(&task->source, resize->columns.first, taps.span.first, task->source.shape.channels);
-    for (ptrdiff_t at = 0; at < count; at += IP_FLOAT_STEP) {
-        ip_floats totals[IP_FLOAT_VECTORS] = {0}, lost[IP_FLOAT_VECTORS] = {0};
-        for (int tap = 0; tap < taps.span.count;) {
-            ip_floats runs[IP_FLOAT_VECTORS] = {0};
-            for (int end = ip_min(tap + IP_RUN_TAPS, taps.span.count); tap < end; tap++)
-                for (int i = 0; i < IP_FLOAT_VECTORS; i++)
-                    runs[i] += taps.weights[tap * taps.pitch] *
-                               ip_load_weighed(top + tap * stride + at + i * IP_VECTOR_WORDS, channels);
-            for (int i = 0; i < IP_FLOAT_VECTORS; i++)
-                IP_ADD_RUN(ip_floats, totals[i], lost[i], runs[i]);
-        }
-        for (int i = 0; i < IP_FLOAT_VECTORS; i++)
-            ip_store(line + at + i * IP_VECTOR_WORDS, (ip_vector)totals[i]);
+    const int source_channels = task->source.shape.channels;
+    const size_t count = (size_t)resize->columns.count * source_channels,
+                 stride = task->source.stride / sizeof(uint16_t);
+    for (int start = 0; start < taps.span.count; start += IP_RUN_TAPS) {
+        const uint16_t *top =
+            ip_pixel_16(&task->source, resize->columns.first, taps.span.first + start, source_channels);
+        int run = ip_min(IP_RUN_TAPS, taps.span.count - start);
+        float weights[IP_RUN_TAPS];
+        for (int tap = 0; tap < run; tap++)
+            weights[tap] = taps.weights[(start + tap) * taps.pitch];
+        if (run == IP_RUN_TAPS)
+            add_run(top, stride, weights, IP_RUN_TAPS, start == 0, count, line, losses, channels);
+        else
+            add_run(top, stride, weights, run, start == 0, count, line, losses, channels);
     }
 }
 
@@ -73,14 +87,15 @@ void IP_VARIANT(ip_resize_16_rows)(const ip_task *task, int first, int end) {
     ip_shape shape = task->target.shape;
     size_t before = ip_resize_16_line(resize->columns.count, shape.channels);
     size_t after = ip_resize_16_line(shape.width, shape.channels), pitch = ip_max_size(before, after);
-    float *lines = task->scratch, *band = lines + LINES * pitch, *result = band + BAND * before;
+    float *lines = task->scratch, *losses = lines + LINES * pitch, *band = losses + pitch,
+          *result = band + BAND * before;
     for (int top = first; top < end; top += BAND) {
         int rows = ip_min(BAND, end - top);
         // Rows that are not needed repeat others, since bytes that were lying around might be slow to compute with.
         for (int row = 0; row < BAND; row++) {
             float *line = lines + row % LINES * pitch;
             if (row < rows)
-                IP_WITH_ALPHA_CHANNELS(shape.channels, sum_down, task, top + row, line);
+                IP_WITH_ALPHA_CHANNELS(shape.channels, sum_down, task, top + row, line, losses);
             else if (row < LINES)
                 memcpy(line, lines, before * sizeof *line);
             if (row % LINES == LINES - 1)

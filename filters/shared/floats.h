@@ -35,12 +35,11 @@ IP_SPECIALISED ip_vector ip_load_levels(const uint16_t *samples) {
 
 // `samples` start a pixel. Without alpha, any `channels` that have none will do.
 IP_SPECIALISED ip_floats ip_load_weighed(const uint16_t *samples, int channels) {
-    ip_vector levels = ip_load_levels(samples), is_alpha = {0};
+    ip_vector levels = ip_load_levels(samples);
     if (!ip_has_alpha(channels))
         return ip_floats_of(levels);
-#pragma GCC unroll 8
-    for (int i = channels - 1; i < IP_VECTOR_WORDS; i += channels)
-        is_alpha[i] = -1;
+    ip_vector odd = ip_zip(ip_splat(0), ip_splat(-1), 4, false);
+    ip_vector is_alpha = channels == 2 ? odd : ip_zip(ip_splat(0), odd, 8, false);
     ip_vector alphas = ip_zip(ip_zip(levels, levels, 4, channels == 4), ip_zip(levels, levels, 4, true), 8, true);
     return (ip_floats_of(alphas) + IP_HIDDEN_ALPHA) * ip_floats_of(ip_select(is_alpha, ip_splat(1), levels));
 }

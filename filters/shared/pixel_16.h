@@ -11,6 +11,8 @@
 
 #include "pipeline/stage.h"
 
+#include <string.h>
+
 enum { IP_WHITE_16 = UINT16_MAX };
 
 // What an 8-bit level, such as a typed colour's, is in 16 bits.
@@ -24,6 +26,12 @@ IP_SHARED uint16_t *ip_pixel_16(const ip_image *image, int x, int y, int channel
 
 IP_SHARED bool ip_is_alpha(int channel, int channels) {
     return channel == ip_color_channels(channels);
+}
+
+IP_SHARED uint32_t ip_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
 }
 
 #define IP_DECLARE_16(name)                                                                                            \

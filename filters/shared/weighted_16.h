@@ -18,11 +18,13 @@ IP_SHARED uint16_t ip_rounded_16(float level) {
     return (uint16_t)ip_clamp((int)(level + 0.5F), 0, IP_WHITE_16);
 }
 
-// Negative weights can leave a divisor near zero, and so a quotient beyond any int.
+// Negative weights can leave a divisor near zero, and so a quotient beyond any int. It is clipped by its bits,
+// which have the order of positive floats, because a choice between floats would keep the loop from being vectorised.
 IP_SHARED uint16_t ip_unweighed_color(float sum, float alpha_sum) {
     float level = sum / (alpha_sum + (float)(alpha_sum == 0));
-    level = level > 0 ? level : 0;
-    return ip_rounded_16(level < IP_WHITE_16 ? level : (float)IP_WHITE_16);
+    int bits = ip_clamp((int)ip_float_bits(level), 0, (int)ip_float_bits(IP_WHITE_16));
+    memcpy(&level, &bits, sizeof level);
+    return ip_rounded_16(level);
 }
 
 IP_SHARED void ip_store_weighted(uint16_t *pixel, const float *sums, int channels) {
