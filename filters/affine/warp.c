@@ -1,6 +1,5 @@
 #include "affine/warp.h"
 
-#include "affine/warp_16.h"
 #include "shared/color_word.h"
 
 #include <math.h>

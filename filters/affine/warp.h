@@ -1,7 +1,7 @@
 // An affine warp in Pillow's arithmetic, whose every rounding shows in the pixels.
 #pragma once
 
-#include "pipeline/stage.h"
+#include "shared/pixel_16.h"
 
 IP_BEGIN_C
 
@@ -154,5 +154,8 @@ bool ip_add_warp(ip_planner *planner, ip_geometry to_source, int width, int heig
 
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_warp_rows);
 ip_gpu_launcher ip_warp_launch;
+IP_DECLARE_16(warp_nearest);
+IP_DECLARE_16(warp_bilinear);
+IP_DECLARE_16(warp_bicubic);
 
 IP_END_C

@@ -67,8 +67,4 @@ IP_SHARED void ip_warp_bicubic_16(const ip_task *task, int x, int y, int channel
     ip_blend_16(task, x, y, 4, channels);
 }
 
-IP_DECLARE_16(warp_nearest);
-IP_DECLARE_16(warp_bilinear);
-IP_DECLARE_16(warp_bicubic);
-
 IP_END_C

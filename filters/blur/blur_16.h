@@ -26,10 +26,12 @@ IP_SHARED void ip_slide_box(uint64_t *sums, const uint16_t *entering, const uint
 // Rounded to nearest. An odd area leaves no quotient near a half, so the reciprocal's error cannot show.
 IP_SHARED void ip_store_box_mean(uint16_t *pixel, const uint64_t *sums, double per_area, int channels) {
     uint64_t alpha = sums[channels - 1];
-    for (int c = 0; c < channels; c++)
+    for (int c = 0; c < channels; c++) {
+        double raised_mean = (double)(int64_t)sums[c] * per_area + 0.5;
         pixel[c] = ip_has_alpha(channels) && !ip_is_alpha(c, channels) && alpha
                        ? (uint16_t)((sums[channels + c] + alpha / 2) / alpha)
-                       : (uint16_t)(int)((double)(int64_t)sums[c] * per_area + 0.5);
+                       : (uint16_t)(int)raised_mean;
+    }
 }
 
 // Makes pixels [first, end) of a row, from the sums of all its columns.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/operation.h"
+#include "shared/pixel_16.h"
 
 IP_BEGIN_C
 
@@ -16,5 +16,6 @@ extern const ip_operation ip_gray_operation;
 
 IP_DECLARE_VARIANTS(ip_cpu_rows, ip_gray_rows);
 ip_gpu_launcher ip_gray_launch;
+IP_DECLARE_16(gray);
 
 IP_END_C

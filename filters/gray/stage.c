@@ -1,4 +1,4 @@
-#include "shared/channels_16.h"
+#include "gray/gray.h"
 
 const ip_operation ip_gray_operation = {
     .name = "gray",

@@ -1,7 +1,5 @@
 #include "shared/channels.h"
 
-#include "shared/channels_16.h"
-
 static const ip_pixel_map flatten = IP_PIXEL_MAP_WITH_16("flatten", flatten);
 static const ip_pixel_map flatten_gray = IP_PIXEL_MAP_WITH_16("flatten", flatten_gray);
 static const ip_pixel_map gray_to_rgb = IP_PIXEL_MAP_WITH_16("gray to RGB", gray_to_rgb);

@@ -30,6 +30,10 @@ IP_DECLARE_PIXEL_MAP(gray_to_rgb, char, 0x3400)
 
 IP_BEGIN_C
 
+IP_DECLARE_16(flatten);
+IP_DECLARE_16(flatten_gray);
+IP_DECLARE_16(gray_to_rgb);
+
 // Adds nothing for an image without alpha. Gray stays gray on a gray background, unless `as_rgb` is set.
 bool ip_add_flatten(ip_planner *planner, ip_color background, bool as_rgb, ip_error *error);
 

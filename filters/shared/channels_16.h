@@ -3,7 +3,7 @@
 
 #include "gray/gray.h"
 #include "shared/channels.h"
-#include "shared/pixel_16.h"
+#include "shared/drop_alpha.h"
 
 IP_BEGIN_C
 
@@ -60,11 +60,5 @@ IP_SHARED void ip_gray_16(const ip_task *task, int x, int y, int channels) {
     if (channels >= 3)
         ip_store_16(task, x, y, pixel, channels - 2);
 }
-
-IP_DECLARE_16(flatten);
-IP_DECLARE_16(flatten_gray);
-IP_DECLARE_16(gray_to_rgb);
-IP_DECLARE_16(drop_alpha);
-IP_DECLARE_16(gray);
 
 IP_END_C

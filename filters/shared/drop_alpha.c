@@ -1,7 +1,5 @@
 #include "shared/drop_alpha.h"
 
-#include "shared/channels_16.h"
-
 static const ip_pixel_map drop_alpha = IP_PIXEL_MAP_WITH_16("drop alpha", drop_alpha);
 
 bool ip_add_drop_alpha(ip_planner *planner, ip_error *error) {

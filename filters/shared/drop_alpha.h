@@ -12,6 +12,8 @@ IP_DECLARE_PIXEL_MAP(drop_alpha, char, 0x0103)
 
 IP_BEGIN_C
 
+IP_DECLARE_16(drop_alpha);
+
 // Adds nothing for an image without alpha.
 bool ip_add_drop_alpha(ip_planner *planner, ip_error *error);
 

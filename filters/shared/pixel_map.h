@@ -11,7 +11,7 @@
 // ip_NAME_rows with vectors, as flatten does.
 #pragma once
 
-#include "pipeline/stage.h"
+#include "shared/pixel_16.h"
 
 IP_BEGIN_C
 
