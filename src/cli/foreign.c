@@ -20,7 +20,10 @@ static const struct {
     {"gravity", "crop and pad work from the centre; place a crop with `-p crop:640x480,x=0,y=0`, and an overlay "
                 "with its at="},
     {"extent border bordercolor frame", "write `-p pad:800x600,color=white`, or `-p pad:border=10,color=black`"},
-    {"rotate", "write `-p rotate:90`, or 180 or 270"},
+    {"rotate", "write `-p rotate:90`, or any other angle"},
+    {"affine shear", "write the matrix, as in `-p affine:1/0.2/0/0/1/0`"},
+    {"trim fuzz", "write `-p trim`, or with a tolerance in levels `-p trim:25`"},
+    {"perfect", "write `--lossless`"},
     {"flip vflip", "write `-p flip:vertical` for upside down, or `-p flip:horizontal` for a mirror image"},
     {"flop hflip", "write `-p flip:horizontal`"},
     {"transpose", "write `-p transpose`"},
@@ -33,6 +36,9 @@ static const struct {
     {"gamma", "write `-p gamma:2.2`"},
     {"level normalize auto-level contrast contrast-stretch linear-stretch brightness-contrast",
      "write `-p levels:20/235`, or `-p equalize`"},
+    {"modulate", "write `-p 'brightness:1.1 saturation:1.2 hue:0.05'`"},
+    {"posterize", "write the bits to keep, as in `-p posterize:4`"},
+    {"solarize", "write `-p solarize:128`"},
     {"equalize", "write `-p equalize`"},
     {"threshold auto-threshold monochrome", "write `-p threshold:127`, or `-p threshold:otsu`"},
     {"color-matrix recolor sepia-tone",
@@ -63,13 +69,13 @@ static const struct {
     {"limit maxmemory", "write `--memory 512M`, `--max-pixels 100M` or `-j 4`"},
     {"monitor progress", "a terminal shows the progress anyway"},
     {"repage page baseline", "leave it out; imgpipe needs nothing of the kind"},
-    {"affine annotate append arithmetic channel charcoal clahe clip clut coalesce colorize colors combine comment "
+    {"annotate append arithmetic channel charcoal clahe clip clut coalesce colorize colors combine comment "
      "dct debug decipher deconstruct delay delete deskew direction display dispose distort dither draw drop "
-     "duplicate emboss enhance evaluate exact family fast features fft fill floodfill font function fuzz fx "
-     "hald-clut highlight-color hint hough-lines implode jpeg_like label layers loop modulate noise opaque "
-     "ordered-dither paint pass perceptible perfect pointsize polaroid poly posterize pre precision preview process "
+     "duplicate emboss enhance evaluate exact family fast features fft fill floodfill font function fx "
+     "hald-clut highlight-color hint hough-lines implode jpeg_like label layers loop noise opaque "
+     "ordered-dither paint pass perceptible pointsize polaroid poly pre precision preview process "
      "psnr qrange qslots qtables quant-table quantize remap restart roll scans segment separate set sharp_yuv "
-     "shear solarize splice stroke swirl tile tint transparent trim vignette wave",
+     "splice stroke swirl tile tint transparent vignette wave",
      "there is none yet; `imgpipe help` lists the options and the stages"},
 };
 

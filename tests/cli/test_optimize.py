@@ -29,7 +29,7 @@ BITS, COMPRESSION, PHOTOMETRIC, GROUP_4 = 258, 259, 262, 4
 PHOTO = Image.open(ROOT / "assets/lake.jpg").resize((161, 107))
 DEEP = Image.fromarray(np.random.default_rng(2).integers(65536, size=(17, 23), dtype=np.uint16))
 SECRET = b"Someone's secret"
-XMP = xmp(f'tiff:Artist="{SECRET.decode()}"').replace(b"><", b">\n<")
+XMP = xmp(f'tiff:Artist="{SECRET.decode()}"')
 
 
 def of_colors(colors, width=131, height=97):

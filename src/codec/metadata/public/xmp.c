@@ -69,7 +69,7 @@ static void open_element(void *user, const char *name, const char **attributes) 
         self->comment_depth = self->depth;
     end_opening_tag(self);
     self->leaf_start = self->output.length;
-    ip_text_format(&self->output, "%s<%s", self->output.length ? "\n" : "", name);
+    ip_text_format(&self->output, "<%s", name);
     for (; *attributes; attributes += 2)
         add_attribute(self, attributes[0], ip_bytes_of(attributes[1]));
     self->in_leaf = true;
@@ -85,7 +85,7 @@ static void add_text(void *user, const char *text, int size) {
 
 static void write_end(rewriter *self, const char *name) {
     if (!self->in_leaf) {
-        ip_text_format(&self->output, "\n</%s>", name);
+        ip_text_format(&self->output, "</%s>", name);
     } else if (self->value.length == 0) {
         ip_text_add(&self->output, "/>");
     } else if (value_passes(self, value_so_far(self), self->comment_depth)) {
@@ -136,7 +136,7 @@ ip_bytes ip_screen_xmp(ip_screen *screen, ip_bytes xmp) {
     screen->out_of_memory |= XML_GetErrorCode(self.parser) == XML_ERROR_NO_MEMORY || self.value.failed;
     XML_ParserFree(self.parser);
     ip_text_free(&self.value);
-    ip_text_add(&self.output, is_packet ? "\n<?xpacket end=\"w\"?>" : "");
+    ip_text_add(&self.output, is_packet ? "<?xpacket end=\"w\"?>" : "");
     if (!self.is_whole) {
         screen->unreadable = "XMP data that cannot be read";
         self.output.length = 0;
