@@ -81,7 +81,7 @@ class Rows:
         return f"{self._peer_rates[stages]:,.0f} a second"
 
     def _decoder(self, peer: Callable) -> str:
-        return "{:,.0f} a second, decoding alone; {:.0%} of pixels differ from Pillow's".format(
+        return "{:,.0f} a second, decoding alone; {:.2%} of pixels differ from Pillow's".format(
             *peer(self._paths, self._seconds / 2)
         )
 
