@@ -53,8 +53,8 @@ def interpolate(distances: np.ndarray, values: np.ndarray, distance: float) -> f
     return float(np.exp(np.interp(np.log(distance), falling[::-1], np.log(values)[::-1], left=np.nan, right=np.nan)))
 
 
-def output_of(*command: object) -> bytes:
-    return subprocess.run([str(word) for word in command], capture_output=True, check=True).stdout
+def output_of(*command: object, given: bytes | None = None) -> bytes:
+    return subprocess.run([str(word) for word in command], input=given, capture_output=True, check=True).stdout
 
 
 def with_imgpipe(arguments: argparse.Namespace, options: list[str], source: Path, quality: int) -> bytes:
@@ -64,11 +64,13 @@ def with_imgpipe(arguments: argparse.Namespace, options: list[str], source: Path
     )
 
 
-def with_jpegli(source: Path, quality: int) -> bytes:
-    import pyjpegli
+def with_jpegli(option: str, source: Path, quality: int) -> bytes:
+    """The binding writes fixed Huffman tables, so jpegtran gives it better ones."""
+    import pyjpegli  # type: ignore[import-not-found]
 
     with Image.open(source) as picture:
-        return pyjpegli.encode(picture.tobytes(), picture.width, picture.height, quality=quality)
+        data = pyjpegli.encode(picture.tobytes(), picture.width, picture.height, quality=quality)
+    return output_of("jpegtran", option, given=data)
 
 
 def encoders_for(arguments: argparse.Namespace) -> dict[str, Encoder]:
@@ -76,7 +78,8 @@ def encoders_for(arguments: argparse.Namespace) -> dict[str, Encoder]:
     for options in ("--optimize", "--tune perceptual", "--tune perceptual --progressive"):
         encoders[f"`{options}`"] = partial(with_imgpipe, arguments, options.split())
     if arguments.subsampling == "420" and importlib.util.find_spec("pyjpegli"):
-        encoders["jpegli"] = with_jpegli
+        encoders["jpegli"] = partial(with_jpegli, "-optimize")
+        encoders["jpegli, progressive"] = partial(with_jpegli, "-progressive")
     return encoders
 
 
@@ -120,7 +123,8 @@ def saving(shares: np.ndarray) -> str:
 
 def print_table(header: list[object], rows: list[list[object]]) -> None:
     print()
-    for cells in (header, ["---"] + ["---:"] * (len(header) - 1), *rows):
+    rule: list[object] = ["---", *["---:"] * (len(header) - 1)]
+    for cells in (header, rule, *rows):
         print("| " + " | ".join(map(str, cells)) + " |")
 
 
