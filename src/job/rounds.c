@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // Tracks take turns in runs of so many tickets, so that all their archives grow at once.
-enum { TICKETS_A_TURN = 16 };
+enum { TICKETS_A_TURN = 256 };
 
 typedef struct member_ticket {
     ip_member *member;

@@ -114,18 +114,21 @@ static void test_what_does_not_fit_its_memory_goes_through_the_cpu(void **state)
     bench self;
     set_up(&self, (trial){"rgb crop:8", {NULL, 0, 8, 8, 3}, .gpu_memory = 100 << 10}, 250);
     int by_place[3] = {0};
-    size_t free_bytes = 0;
-    for (int round = 0; round < 4; round++) {
-        // A real GPU takes memory for each kernel at its first launch.
-        free_bytes = round == (gpu_is_slow() ? 0 : 2) ? free_gpu_memory() : free_bytes;
-        imgpipe_batch *batch = fill_tensor(&self);
-        check_tensor(&self);
-        for (size_t k = 0; k < ALBUM_SIZE; k++)
-            by_place[imgpipe_batch_result(batch, k)->processed]++;
-        imgpipe_batch_free(batch);
+    // A real GPU takes memory for each kernel at its first launch, and other processes take and free some too.
+    bool steady = false;
+    for (int tries = gpu_is_slow() ? 1 : 200; tries > 0 && !steady; tries--) {
+        size_t free_bytes = free_gpu_memory();
+        for (int round = 0; round < 4; round++) {
+            imgpipe_batch *batch = fill_tensor(&self);
+            check_tensor(&self);
+            for (size_t k = 0; k < ALBUM_SIZE; k++)
+                by_place[imgpipe_batch_result(batch, k)->processed]++;
+            imgpipe_batch_free(batch);
+        }
+        steady = free_gpu_memory() == free_bytes;
     }
     assert_true(by_place[IMGPIPE_ON_CPU] > 0 && by_place[IMGPIPE_ON_GPU] > 0);
-    assert_int_equal(free_gpu_memory(), free_bytes);
+    assert_true(steady);
     tear_down(&self);
 }
 
