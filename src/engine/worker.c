@@ -12,7 +12,8 @@ static bool deliver(void *user, ip_work *work, ip_error *error) {
     ip_worker *self = user;
     const ip_sink *sink = &self->feed->sink;
     double start = ip_now();
-    bool going = !self->feed->stopped && ip_outputs_list(self->shop.recipe, work, &self->shop.scratch, error) && (!sink->tensor || ip_lane_complete_entry(self->lane.open, work, error)) &&
+    bool going = !self->feed->stopped && ip_outputs_list(self->shop.recipe, work, &self->shop.scratch, error) &&
+                 (!sink->tensor || ip_lane_complete_entry(self->lane.open, work, error)) &&
                  sink->deliver(sink->user, self->number, work, error);
     ip_timings_add(&self->shop.timings, "write", false, ip_now() - start);
     ip_arena_reset(&self->shop.scratch);
@@ -213,7 +214,8 @@ static bool is_of_use(const ip_worker *self) {
 }
 
 static bool follow_gpus(ip_worker *self) {
-    ip_lane_options client = {.shop = &self->shop, .user = self, .deliver = deliver_from_lane, .redo_on_cpu = redo_on_cpu};
+    ip_lane_options client = {
+        .shop = &self->shop, .user = self, .deliver = deliver_from_lane, .redo_on_cpu = redo_on_cpu};
     ip_worker_lane_follow(&self->lane, self->crew, self->number, self->feed, client);
     if (self->lane.open)
         ip_lane_aim(self->lane.open, self->feed->sink.tensor);

@@ -75,7 +75,8 @@ void ip_lane_resume_part(ip_lane *lane, ip_lane_image *image, ip_lane_part *paus
     const ip_plan *plan = paused->run.plan;
     ip_workshop *shop = lane->options.shop;
     paused->waits = false;
-    const ip_plan *rest = judge_up_to(image, paused) ? ip_outputs_resume(shop->recipe, &image->work, plan, &shop->plans.arena) : NULL;
+    const ip_plan *rest =
+        judge_up_to(image, paused) ? ip_outputs_resume(shop->recipe, &image->work, plan, &shop->plans.arena) : NULL;
     if (rest && !add_parts(lane, image, paused, rest, false)) {
         ip_error error;
         (void)ip_fail_memory(&error);

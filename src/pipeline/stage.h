@@ -103,8 +103,8 @@ typedef struct ip_stage {
     // with IP_ERROR_DROPPED to leave the image out.
     bool (*plan)(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error);
 
-    // For a stage whose steps depend on the pixels. Its `plan` ends with a measuring step, and planning pauses until that
-    // has run. This then adds the rest. Until then, estimates assume that it adds nothing.
+    // For a stage whose steps depend on the pixels. Its `plan` ends with a measuring step, and planning pauses until
+    // that has run. This then adds the rest. Until then, estimates assume that it adds nothing.
     bool (*plan_measured)(const ip_stage_use *use, ip_measurement measurement, ip_planner *planner, ip_error *error);
 
     // A random stage has this in place of `plan`. It writes up to IP_MOST_DRAWN_STAGES plain stages, with the means of

@@ -22,7 +22,8 @@ static bool draws(const ip_recipe *recipe) {
 
 static bool same_key(const ip_plan_key *a, const ip_plan_key *b) {
     return ip_same_shape(a->shape, b->shape) && a->orientation == b->orientation && a->flatten == b->flatten &&
-           a->format == b->format && a->draw_key == b->draw_key && a->skipped == b->skipped && ip_same_profile(a->profile, b->profile);
+           a->format == b->format && a->draw_key == b->draw_key && a->skipped == b->skipped &&
+           ip_same_profile(a->profile, b->profile);
 }
 
 // A header's profile lasts only for its batch.

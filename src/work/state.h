@@ -32,9 +32,9 @@ typedef struct ip_work {
     ip_changes changes; // by the plan, as is all down to `shape`
     const char *drawn;  // the whole pipeline as plain stages; NULL if it has no random ones
     int upright_width, upright_height;
-    ip_geometry geometry; // from the upright source to the result
+    ip_geometry geometry;        // from the upright source to the result
     ip_geometry stored_geometry; // from the source as it is stored
-    bool only_moved; // turned or cropped at most, with nothing filled in
+    bool only_moved;             // turned or cropped at most, with nothing filled in
     ip_shape shape;
     ip_ran ran;
     ip_measurement measurements[IP_MAX_REPORTS]; // by report slot

@@ -103,9 +103,9 @@ static void count_sound_outputs(void *user, const imgpipe_file *file) {
     for (size_t i = 0; file->output_count == 4 && i < 4; i++) {
         const imgpipe_output *output = file->outputs[i];
         struct stat status;
-        *(int *)user += strcmp(output->path, paths[i]) == 0 &&
-                        stat(output->path, &status) == 0 && (uint64_t)status.st_size == output->bytes &&
-                        output->height == (i < 2 ? 2 : 1) && strcmp(output->format, i % 2 ? "pnm" : "png") == 0 &&
+        *(int *)user += strcmp(output->path, paths[i]) == 0 && stat(output->path, &status) == 0 &&
+                        (uint64_t)status.st_size == output->bytes && output->height == (i < 2 ? 2 : 1) &&
+                        strcmp(output->format, i % 2 ? "pnm" : "png") == 0 &&
                         strcmp(output->variant, i < 2 ? "tall" : "same") == 0;
     }
 }
@@ -115,8 +115,15 @@ static void tells_of_each_variant_in_each_format(void **state) {
     const char *one[] = {"in/000.pgm"}, *variants[] = {"tall=transpose", "same="};
     int sound = 0;
     const imgpipe_summary *summary;
-    imgpipe_job job = {.struct_size = sizeof job, .inputs = one, .input_count = 1, .output = "set/", .device = "cpu",
-                       .variants = variants, .variant_count = 2, .on_file = count_sound_outputs, .user = &sound};
+    imgpipe_job job = {.struct_size = sizeof job,
+                       .inputs = one,
+                       .input_count = 1,
+                       .output = "set/",
+                       .device = "cpu",
+                       .variants = variants,
+                       .variant_count = 2,
+                       .on_file = count_sound_outputs,
+                       .user = &sound};
     imgpipe_options options = {.struct_size = sizeof options, .format = "png,pnm"};
     assert_ok(imgpipe_run(context, NULL, &job, &options, &summary));
     assert_int_equal(sound, 4);

@@ -52,9 +52,8 @@ static bool claim_name(ip_setup *setup, size_t place, ip_error *error) {
     return ip_fail(error, IP_ERROR_USAGE, "%s and %s would both be written to %s%s; %s%s", ip_shown(first->path).text,
                    ip_shown(second->path).text, ip_shown(name).text,
                    strcmp(other, name) != 0 ? ", since the output folder ignores letter case" : "",
-                   suffix_helps ? "--keep-suffix keeps them apart"
-                                : "rename one, or give them separate output folders",
- may_be_earlier_output(setup, first) ? "; add --resume if an earlier run made them" : "");
+                   suffix_helps ? "--keep-suffix keeps them apart" : "rename one, or give them separate output folders",
+                   may_be_earlier_output(setup, first) ? "; add --resume if an earlier run made them" : "");
 }
 
 // The output a.png of a.jpg, and the outputs from a folder that is called a.png.
