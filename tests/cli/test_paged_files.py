@@ -67,7 +67,8 @@ def test_frames_are_composed_as_in_a_browser(seed, device, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "mode"), [("GIF", "P"), ("GIF", "L"), ("PNG", "RGB"), ("PNG", "LA"), ("WEBP", "RGBA")]
+    ("kind", "mode"),
+    [("GIF", "P"), ("GIF", "L"), ("PNG", "RGB"), ("PNG", "LA"), ("PNG", "P"), ("PNG", "1"), ("WEBP", "RGBA")],
 )
 def test_pillows_animations_are_read_as_it_reads_them(kind, mode, tmp_path):
     frames = [noise(mode, *SIZE)]

@@ -1,5 +1,7 @@
 import zlib
 
+import cv2
+import numpy as np
 import png_seeds
 from handmade import exif, hex_chunk, noise, png_chunk, saved, with_chunks, xmp
 from PIL import Image, PngImagePlugin
@@ -12,6 +14,8 @@ def seeds():
         yield saved(noise("RGB", 2, 2).resize((40, 9)), "PNG", compress_type=strategy)
     yield saved(noise("L", 9, 4), "PNG", compress_level=0)
     yield from png_seeds.colored()
+    for channels in 1, 3, 4:
+        yield cv2.imencode(".png", np.arange(171 * channels, dtype=np.uint16).reshape(9, 19, -1) * 77)[1].tobytes()
     # Longer than the inflater's output buffer, and than its input buffer.
     yield saved(noise("RGBA", 3, 3).resize((250, 250), Image.Resampling.NEAREST), "PNG")
     yield saved(noise("L", 150, 150).point(lambda value: value // 2), "PNG")
