@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from folders import accident, album, contents, make, picture, rows_of, run
+from paged import book, damaged_book
 
 pytestmark = pytest.mark.usefixtures("workplace")
 
@@ -31,6 +32,17 @@ def test_files_and_rows_depend_on_neither_threads_nor_memory(output, files, inte
         make(Path(place, "in"), files)
         rows = rows_of(f"in {output} {PIPELINE} {place}", cwd=place, status=1, env=interposer)
         results.append((rows, contents(place)))
+    assert all(result == results[0] for result in results)
+
+
+@pytest.mark.parametrize("output", [*OUTPUTS, "-o out/ -f png,webp --lossless"])
+def test_pages_depend_on_neither_threads_nor_memory(output):
+    files = {f"{number:02}.tif": book(*range(1 + number % 5 * 4)) for number in range(12)}
+    files |= {"03.webp": book(*range(30), kind="WEBP", lossless=True), "05.tif": damaged_book(*range(20), page=9)}
+    results = []
+    for place in ("-j 1", "-j 8", "-j 6 --memory 20K"):
+        make(Path(place, "in"), files)
+        results.append(result_of(place, f"in {output} --keep-suffix --pages all -p 'rgb blur stats' {place}"))
     assert all(result == results[0] for result in results)
 
 

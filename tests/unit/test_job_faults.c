@@ -139,6 +139,8 @@ typedef struct scenario {
     bool resumes; // the fault strikes a run that resumes a finished job with one more input
     bool has_variants;
     bool is_lossless;
+    bool has_pages; // the last input is an animation
+    uint64_t memory;
 } scenario;
 
 // True when every input was done.
@@ -152,6 +154,8 @@ static bool run(const scenario *job, bool resume) {
                            .output = job->output,
                            .report = "job/rows.jsonl",
                            .device = "cpu",
+                           .memory = job->memory,
+                           .pages = job->has_pages ? "all" : NULL,
                            .overwrite = strcmp(job->output, "job/in") == 0,
                            .resume = resume,
                            .variants = (const char *[]){"s=resize:3x2", "l="},
@@ -238,8 +242,17 @@ static void fail_every_call(const scenario *job, fault kind) {
     assert_true(moment > 5);
 }
 
+static void animate_last_original(void) {
+#define DOT_AT(x) "," x "\0\0\0\1\0\1\0\0\2\2D\1\0"
+    static const char gif[] = "GIF89a\11\0\7\0\200\0\0\377\0\0\0\0\377" DOT_AT("\0") DOT_AT("\1") DOT_AT("\2") ";";
+    ip_text_clear(&originals[INPUT_COUNT - 1]);
+    ip_text_add_bytes(&originals[INPUT_COUNT - 1], gif, sizeof gif - 1);
+}
+
 static void try_scenario(scenario job) {
     make_originals();
+    if (job.has_pages)
+        animate_last_original();
     set_out_inputs();
     assert_true(run(&job, false));
     for (int i = 0; i < RESULT_COUNT; i++)
@@ -272,6 +285,12 @@ static void test_jpeg_without_loss(void **state) {
     (void)state;
     try_scenario((scenario){"job/in", "crop:8x7,x=0,y=0 transpose", .is_lossless = true});
     try_scenario((scenario){"job/out", "", .is_lossless = true});
+}
+
+static void test_pages_in_memory_and_in_temporary_files(void **state) {
+    (void)state;
+    try_scenario((scenario){"job/all.npy", "rgb stats", .resumes = true, .has_pages = true});
+    try_scenario((scenario){"job/all.npy", "rgb", .has_pages = true, .memory = 1024});
 }
 
 static void test_a_plot(void **state) {
@@ -343,6 +362,7 @@ int main(void) {
         scratch_test(test_in_place_and_resumed),
         scratch_test(test_variants_that_are_resumed),
         scratch_test(test_jpeg_without_loss),
+        scratch_test(test_pages_in_memory_and_in_temporary_files),
         scratch_test(test_a_plot),
         cmocka_unit_test(test_each_codec),
     };

@@ -168,6 +168,8 @@ static ip_binder *keep_records(ip_binders *all, const ip_work *work, const ip_pr
         *page = products[i].record;
         if (!ip_record_hold(page, &binder->arena) && !ip_fail_memory(error))
             binder = NULL;
+        // Results count on this name to be static, since they outlast the binder.
+        page->outcome.source.format = products[i].record.outcome.source.format;
     }
     pthread_mutex_unlock(&all->lock);
     return binder;
