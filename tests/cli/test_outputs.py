@@ -200,3 +200,8 @@ def test_a_report_on_a_descriptor_takes_its_turn_with_the_shell(name):
     subprocess.run(["sh", "-c", script, PROGRAM], check=True)
     before, row, after = parse_rows(Path("log").read_bytes())
     assert (before, row["input"], after) == (1, "a.png", 2)
+
+
+def test_a_stage_that_measures_for_its_pixels_leaves_standard_output_to_the_picture():
+    assert run("- -o - -f png -p deskew", input=picture()).stdout.startswith(b"\x89PNG")
+    assert b"cannot both" in run("- -o - -f png -p 'deskew stats'", input=picture(), status=2).stderr

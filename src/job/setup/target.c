@@ -151,11 +151,20 @@ static bool is_standard_output(const char *path) {
     return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
 }
 
+// A stage such as deskew measures for its pixels' sake, so its row gives way to a picture on standard output.
+static bool implies_report(const ip_setup *setup) {
+    const ip_job_options *options = setup->options;
+    const ip_pipeline *pipeline = options->recipe.pipeline;
+    for (int slot = options->hash_is_implied && options->output; slot < pipeline->report_count; slot++)
+        if (!pipeline->reports[slot]->stage->plan_measured || !is_standard_output(setup->output))
+            return options->standard_output >= 0;
+    return false;
+}
+
 static bool choose_report(ip_setup *setup, ip_error *error) {
     const ip_job_options *options = setup->options;
     const char *report = options->report;
-    if (!report && options->recipe.pipeline->report_count > (options->hash_is_implied && options->output) &&
-        options->standard_output >= 0)
+    if (!report && implies_report(setup))
         report = "-";
     if (is_standard_output(report) && is_standard_output(setup->output))
         return ip_fail(error, IP_ERROR_USAGE,
