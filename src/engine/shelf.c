@@ -39,8 +39,9 @@ ip_book *ip_book_open(const ip_workshop *shop, ip_work *request, ip_mapping *map
     if (!mapping->start)
         first->input.data = ip_arena_copy(&book->copy, request->input.data, request->input.size);
     ip_format format;
-    if (!(first->input.data ? ip_work_open_pages(shop, first) : ip_fail_memory(&first->error)) || !first->page.pages ||
-        !ip_recognise(first->input, first->named_format, &format, &first->error)) {
+    if (!(first->input.data ? ip_work_open_pages(shop, first, mapping->start ? &book->mapping : NULL)
+                            : ip_fail_memory(&first->error)) ||
+        !first->page.pages || !ip_recognise(first->input, first->named_format, &format, &first->error)) {
         request->error = first->error;
         close_book(book);
         return NULL;

@@ -126,7 +126,8 @@ static bool read_item(ip_worker *self, const ip_item *item, ip_work *work) {
 
 // False too for a file whose pages a book must hold.
 static bool read_single_image(ip_worker *self, const ip_item *item, ip_work *work) {
-    if (!read_item(self, item, work) || (self->shop.recipe->pages.first && !ip_work_open_pages(&self->shop, work)))
+    if (!read_item(self, item, work) ||
+        (self->shop.recipe->pages.first && !ip_work_open_pages(&self->shop, work, NULL)))
         return false;
     ip_pages_close(work->page.pages);
     work->page.pages = NULL;

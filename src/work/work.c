@@ -21,10 +21,11 @@ static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *
                                .isa = recipe->isa};
 }
 
-bool ip_work_open_pages(const ip_workshop *shop, ip_work *work) {
+bool ip_work_open_pages(const ip_workshop *shop, ip_work *work, const ip_mapping *mapping) {
     ip_page_range asked = shop->recipe->pages;
     ip_decode_options options = decode_options(shop->recipe, work);
-    ip_pages *pages = ip_pages_open(work->input, &options, &work->error);
+    ip_pages *pages = mapping ? ip_pages_open_mapped(mapping, &options, &work->error)
+                              : ip_pages_open(work->input, &options, &work->error);
     if (!pages)
         return false;
     int total = ip_pages_count(pages);

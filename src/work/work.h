@@ -1,6 +1,7 @@
 // One image on its way from file bytes to file bytes.
 #pragma once
 
+#include "os/mapping.h"
 #include "work/plan_cache.h"
 #include "work/state.h"
 #include "work/timings.h"
@@ -18,13 +19,15 @@ typedef struct ip_workshop {
 } ip_workshop;
 
 // The host's part of the way. Each of these fails into `work->error`.
-bool ip_work_open_pages(const ip_workshop *shop,
-                        ip_work *work); // which the caller closes; it becomes the first asked for
 bool ip_work_read_header(ip_workshop *shop, ip_work *work);
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work);
 bool ip_work_decode(ip_workshop *shop, ip_work *work, ip_arena *arena, ip_image *image); // which the caller allocated
 bool ip_work_output_metadata(ip_workshop *shop, ip_work *work, ip_shape picture, ip_metadata *metadata);
 bool ip_work_encode(ip_workshop *shop, ip_work *work, const ip_image *result);
+
+// Before all those, where the recipe asks for pages: makes the work the first of them. The caller closes `page.pages`.
+// `mapping` holds the input, or is NULL.
+bool ip_work_open_pages(const ip_workshop *shop, ip_work *work, const ip_mapping *mapping);
 
 ip_encode_options ip_work_encode_options(const ip_workshop *shop, const ip_work *work);
 

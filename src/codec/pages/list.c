@@ -1,6 +1,7 @@
 #include "codec/pages/list.h"
 
 #include "core/array.h"
+#include "os/mapping.h"
 
 bool ip_blame_page(int number, ip_error *error) {
     ip_prefix_error(error, "page %d: ", number);
@@ -15,5 +16,9 @@ bool ip_pages_add(ip_pages *pages, ip_page page, ip_error *error) {
     page.all = pages;
     page.number = pages->count + 1;
     pages->list[pages->count++] = page;
+    // The kernel brings in much more than a directory's few bytes.
+    enum { PAGES_BETWEEN_SHEDDING = 16 };
+    if (pages->mapping && pages->count % PAGES_BETWEEN_SHEDDING == 0)
+        ip_mapping_shed(pages->mapping);
     return true;
 }

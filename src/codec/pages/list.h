@@ -38,6 +38,7 @@ typedef struct ip_page {
 
 struct ip_pages {
     ip_bytes file;
+    const struct ip_mapping *mapping; // that holds it, or NULL
     ip_format format;
     ip_page *list;
     int count; // 0 for a file that is read like any other

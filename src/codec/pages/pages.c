@@ -49,17 +49,27 @@ static bool walk(ip_pages *pages, const ip_decode_options *options, ip_error *er
     return !pages->count || !codec->decode_frame || describe_animation(pages, options, error);
 }
 
-ip_pages *ip_pages_open(ip_bytes file, const ip_decode_options *options, ip_error *error) {
+static ip_pages *open_pages(ip_bytes file, const ip_mapping *mapping, const ip_decode_options *options,
+                            ip_error *error) {
     ip_pages *pages = calloc(1, sizeof *pages);
     if (!pages) {
         (void)ip_fail_memory(error);
         return NULL;
     }
     pages->file = file;
+    pages->mapping = mapping;
     if (walk(pages, options, error))
         return pages;
     ip_pages_close(pages);
     return NULL;
+}
+
+ip_pages *ip_pages_open(ip_bytes file, const ip_decode_options *options, ip_error *error) {
+    return open_pages(file, NULL, options, error);
+}
+
+ip_pages *ip_pages_open_mapped(const ip_mapping *mapping, const ip_decode_options *options, ip_error *error) {
+    return open_pages(mapping->bytes, mapping, options, error);
 }
 
 void ip_pages_close(ip_pages *pages) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/codec.h"
+#include "os/mapping.h"
 
 IP_BEGIN_C
 
@@ -10,6 +11,8 @@ typedef struct ip_pages ip_pages;
 // Walks the file without decoding it. Any other image is one page. `file` must stay until the pages are closed.
 // A message names the page that is damaged, here and in reading a page.
 ip_pages *ip_pages_open(ip_bytes file, const ip_decode_options *options, ip_error *error);
+// The same for a mapped file, of which the walk then keeps little in memory.
+ip_pages *ip_pages_open_mapped(const ip_mapping *mapping, const ip_decode_options *options, ip_error *error);
 void ip_pages_close(ip_pages *pages); // takes NULL
 
 bool ip_pages_are_plain(const ip_pages *pages); // one picture, which ip_read_header reads as well
