@@ -1,5 +1,7 @@
 #include "codec/forms.h"
 
+#include "codec/bytes.h"
+
 #include <stdlib.h>
 
 enum { SLOT_BITS = 11, SLOTS = 1 << SLOT_BITS, OPAQUE = UINT8_MAX };
@@ -57,11 +59,28 @@ static void count_color(color seen, census *found, ip_indexer *indexer) {
     indexer->places[slot] = (uint16_t)++indexer->count;
 }
 
+// A scanned page has an edge every few pixels, at which the census would stumble.
+static bool count_black_and_white(const uint8_t *row, int width, census *found, ip_indexer *indexer) {
+    uint8_t darkest = UINT8_MAX, lightest = 0, others = 0;
+    for (int x = 0; x < width; x++) {
+        darkest &= row[x];
+        lightest |= row[x];
+        others |= (uint8_t)(row[x] + 1);
+    }
+    if (others > 1)
+        return false;
+    count_color(color_at(&darkest, 1), found, indexer);
+    count_color(color_at(&lightest, 1), found, indexer);
+    return true;
+}
+
 static void take_census(const ip_image *image, census *found, ip_indexer *indexer) {
     int channels = image->shape.channels;
     color last = ~color_at(image->pixels, channels);
     for (int y = 0; y < image->shape.height; y++) {
         const uint8_t *pixel = ip_row(image, y);
+        if (channels == 1 && count_black_and_white(pixel, image->shape.width, found, indexer))
+            continue;
         for (int x = 0; x < image->shape.width; x++, pixel += channels) {
             color seen = color_at(pixel, channels);
             if (seen != last)
@@ -218,7 +237,13 @@ bool ip_order_by_neighbours(const ip_image *image, ip_arena *arena, ip_form *ind
 static void store_single_samples(const ip_form *form, const uint8_t *pixel, ip_shape shape, uint8_t *target) {
     int bits = form->bits, held = 0;
     unsigned byte = 0;
-    for (int x = 0; x < shape.width; x++, pixel += shape.channels) {
+    int x = 0;
+    // One product gathers the lowest bits of eight samples.
+    for (; bits == 1 && shape.channels == 1 && !form->indexer && x + 8 <= shape.width; x += 8, pixel += 8) {
+        uint64_t samples = ip_get_le32(pixel) | (uint64_t)ip_get_le32(pixel + 4) << 32;
+        *target++ = (uint8_t)((samples & 0x0101010101010101U) * 0x8040201008040201U >> 56);
+    }
+    for (; x < shape.width; x++, pixel += shape.channels) {
         int sample = form->indexer   ? index_of(form->indexer, color_at(pixel, shape.channels))
                      : form->palette ? *pixel
                                      : *pixel >> (8 - bits);
