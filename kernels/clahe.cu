@@ -1,10 +1,11 @@
 // A block counts a tile's channel and turns the counts into its table. Then a thread blends four tables for a sample.
 #include "clahe/clahe.h"
+#include "common/pixel_16.cuh"
 #include "common/scan.cuh"
 
 namespace {
 
-constexpr int THREADS = 256, SAMPLES_A_THREAD = 8;
+constexpr int THREADS = 256;
 
 template <typename Sample>
 __device__ __forceinline__ Sample *samples_of(const ip_image &image, int y) {
@@ -40,49 +41,44 @@ __global__ void __launch_bounds__(THREADS) tables_kernel(const __grid_constant__
     count_tile<Sample>(task.source, clahe, static_cast<int>(tile.index), counts);
     __syncthreads();
 
-    // Each warp has a run of levels, and goes through it twice.
-    constexpr uint32_t RUN = LEVELS / (THREADS / WARP);
-    const uint32_t first = threadIdx.x / WARP * RUN + threadIdx.x % WARP;
+    constexpr uint32_t RUN = LEVELS / THREADS;
+    const uint32_t first = threadIdx.x * RUN;
     uint32_t own = 0;
-    for (uint32_t i = 0; i < RUN; i += WARP)
-        own += ip_clahe_limited(&clahe, counts[first + i]);
-    const BlockSum<uint32_t> sum = block_exclusive_sum<THREADS>(own);
+    for (uint32_t level = first; level < first + RUN; level++)
+        own += ip_clahe_limited(&clahe, counts[level]);
+    BlockSum<uint32_t> sum = block_exclusive_sum<THREADS>(own);
     const ip_clahe_spread spread = ip_clahe_spread_of(&clahe, clahe.tile_width * clahe.tile_height - sum.total);
-    uint32_t before = __shfl_sync(ALL_LANES, sum.before, 0);
-    for (uint32_t i = 0; i < RUN; i += WARP) {
-        uint32_t limited = before + warp_inclusive_sum(ip_clahe_limited(&clahe, counts[first + i]));
-        table[first + i] = ip_clahe_entry(&clahe, spread, first + i, limited);
-        before = __shfl_sync(ALL_LANES, limited, WARP - 1);
+    for (uint32_t level = first; level < first + RUN; level++) {
+        sum.before += ip_clahe_limited(&clahe, counts[level]);
+        table[level] = ip_clahe_entry(&clahe, spread, level, sum.before);
     }
 }
 
-__host__ __device__ uint32_t runs_in_row(const ip_shape &shape) {
-    return static_cast<uint32_t>(ip_divide_up(shape.width * shape.channels, THREADS * SAMPLES_A_THREAD));
-}
-
 template <typename Sample>
-__global__ void __launch_bounds__(THREADS) blend_kernel(const __grid_constant__ TileMap tiles, const ip_task *tasks) {
+__global__ void __launch_bounds__(PixelTile::THREADS)
+    blend_kernel(const __grid_constant__ TileMap tiles, const ip_task *tasks) {
     const Tile tile = find_tile(tiles, blockIdx.x);
     const ip_task task = tasks[tile.image];
     const ip_clahe clahe = *static_cast<const ip_clahe *>(task.constants);
     const ip_shape shape = task.source.shape;
-    const int y = static_cast<int>(tile.index / runs_in_row(shape));
-    const int start = static_cast<int>(tile.index % runs_in_row(shape)) * THREADS * SAMPLES_A_THREAD;
-    const int end = min(start + THREADS * SAMPLES_A_THREAD, shape.width * shape.channels);
-    const ip_clahe_between rows = ip_clahe_tiles_at(&clahe, y, clahe.per_tile_height);
-    for (int at = start + static_cast<int>(threadIdx.x); at < end; at += THREADS) {
-        int level = samples_of<Sample>(task.source, y)[at], channel = at % shape.channels;
-        if (channel < ip_color_channels(shape.channels)) {
-            const ip_clahe_between columns = ip_clahe_tiles_at(&clahe, at / shape.channels, clahe.per_tile_width);
-            auto along = [&](int row) {
-                const uint32_t *entries = static_cast<const uint32_t *>(task.scratch) +
-                                          (channel * clahe.tiles + row) * clahe.tiles * clahe.levels + level;
-                return ip_clahe_mixed(static_cast<float>(entries[columns.first * clahe.levels]),
-                                      static_cast<float>(entries[columns.second * clahe.levels]), columns.share);
-            };
-            level = ip_clahe_rounded(&clahe, ip_clahe_mixed(along(rows.first), along(rows.second), rows.share));
+    const PixelTile column(tile.index, shape);
+    const ip_clahe_between columns = ip_clahe_tiles_at(&clahe, column.x, clahe.per_tile_width);
+    for (int y = column.first; y < column.end; y++) {
+        const ip_clahe_between rows = ip_clahe_tiles_at(&clahe, y, clahe.per_tile_height);
+        for (int channel = 0; channel < shape.channels; channel++) {
+            int at = column.x * shape.channels + channel;
+            int level = samples_of<Sample>(task.source, y)[at];
+            if (channel < ip_color_channels(shape.channels)) {
+                auto along = [&](int row) {
+                    const uint32_t *entries = static_cast<const uint32_t *>(task.scratch) +
+                                              (channel * clahe.tiles + row) * clahe.tiles * clahe.levels + level;
+                    return ip_clahe_mixed(static_cast<float>(entries[columns.first * clahe.levels]),
+                                          static_cast<float>(entries[columns.second * clahe.levels]), columns.share);
+                };
+                level = ip_clahe_rounded(&clahe, ip_clahe_mixed(along(rows.first), along(rows.second), rows.share));
+            }
+            samples_of<Sample>(task.target, y)[at] = static_cast<Sample>(level);
         }
-        samples_of<Sample>(task.target, y)[at] = static_cast<Sample>(level);
     }
 }
 
@@ -92,10 +88,9 @@ void launch_samples(const ip_launch *launch) {
         int tiles = static_cast<const ip_clahe *>(launch->steps[i]->constants)->tiles;
         return tiles * tiles * ip_color_channels(launch->steps[i]->source.channels);
     });
-    TileMap runs = map_tiles(
-        launch->count, [&](int i) { return runs_in_row(launch->steps[i]->source) * launch->steps[i]->source.height; });
+    TileMap runs = PixelTile::map(launch);
     enqueue(tables_kernel<Sample>, {tables.total(), THREADS}, launch->stream, tables, launch->tasks);
-    enqueue(blend_kernel<Sample>, {runs.total(), THREADS}, launch->stream, runs, launch->tasks);
+    enqueue(blend_kernel<Sample>, {runs.total(), PixelTile::THREADS}, launch->stream, runs, launch->tasks);
 }
 
 } // namespace

@@ -15,6 +15,9 @@ static const ip_operation otsu = {
     .gpu = IP_GPU(ip_otsu_launch),
 };
 
+static const ip_operation otsu_16 = {"otsu", IP_KIND_FROM_MEASUREMENT, IP_LOOPS_16(otsu)};
+static const ip_operation threshold_16 = {"threshold", IP_KIND_POINT, IP_LOOPS_16(threshold)};
+
 #define ADAPTIVE_OPERATION                                                                                             \
     .name = "adaptive threshold", .kind = IP_KIND_WINDOW, .cpu = IP_VARIANTS(ip_adaptive_rows),                        \
     .gpu = IP_GPU(ip_adaptive_launch), .reads = ip_stencil_reads
@@ -40,12 +43,34 @@ static bool plan_adaptive(int radius, int offset, ip_shape source, ip_planner *p
     return step != NULL;
 }
 
+static bool plan_otsu_16(ip_shape source, ip_planner *planner, ip_error *error) {
+    // Each CPU call searches the histogram again.
+    enum { PIXELS_WORTH_A_CALL = 64 * IP_LEVELS_16 };
+    if (!ip_add_step(planner, ip_histogram_operation_for(source), source, 0, error))
+        return false;
+    ip_step *step = ip_add_step(planner, &otsu_16, source, 0, error);
+    if (!step)
+        return false;
+    step->cpu_scratch_size = step->gpu_scratch_size = IP_MAX_CHANNELS * sizeof(int);
+    step->strip_rows = ip_max(1, PIXELS_WORTH_A_CALL / source.width);
+    return true;
+}
+
+static bool plan_level_16(int level, ip_shape source, ip_planner *planner, ip_error *error) {
+    const int thresholds[] = {level, level, level};
+    ip_step *step = ip_add_step(planner, &threshold_16, source, sizeof thresholds, error);
+    if (step)
+        memcpy(step->constants, thresholds, sizeof thresholds);
+    return step != NULL;
+}
+
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     const ip_value *values = use->values;
     if (values[LEVEL].word == ADAPTIVE)
         return plan_adaptive(values[RADIUS].integer, values[OFFSET].integer, source, planner, error);
-    if (!ip_planner_check_8_bits(planner, error))
-        return false;
+    if (source.sample == IP_U16)
+        return values[LEVEL].word == OTSU ? plan_otsu_16(source, planner, error)
+                                          : plan_level_16(values[LEVEL].integer, source, planner, error);
     if (values[LEVEL].word == OTSU)
         return ip_add_measured_tables(planner, &otsu, error);
     uint8_t levels[IP_LEVELS];

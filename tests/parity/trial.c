@@ -139,6 +139,14 @@ static ip_image widened(test_random *random, const ip_image *narrow, bool noisy,
     return wide;
 }
 
+// A table of 65536 levels for each of many tiles would take the emulator minutes.
+static bool has_huge_tables(const ip_plan *plan) {
+    for (int i = 0; i < plan->step_count; i++)
+        if (plan->steps[i]->gpu_scratch_size > (3 << 20) + 16 * ip_image_bytes(plan->steps[i]->source))
+            return true;
+    return false;
+}
+
 bool make_trial_16(test_random *random, const ip_pipeline *pipeline, int channels, ip_arena *arena, trial *result) {
     int width, height;
     choose_size(random, &width, &height);
@@ -148,7 +156,7 @@ bool make_trial_16(test_random *random, const ip_pipeline *pipeline, int channel
     ip_recipe recipe = ip_default_recipe(pipeline);
     recipe.max_pixels = 1 << 20;
     ip_error error;
-    if (!plan_through(result, &recipe, arena, &result->plan, &error))
+    if (!plan_through(result, &recipe, arena, &result->plan, &error) || has_huge_tables(&result->plan))
         return false;
     recipe.literal_plan = true;
     assert_succeeds(plan_through(result, &recipe, arena, &result->literal_plan, &error), error);
