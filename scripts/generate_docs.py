@@ -89,8 +89,13 @@ class Illustrator:
         if any(parameter["name"] == "plot" for parameter in stage["parameters"]):
             self.run(sample, "-p", f"{name}:plot={json.dumps(str(self.pictures / name) + '.png')}")
             return Illustration(before, f"{name}.png", "The second picture is what `plot=` draws.")
+        after = before
+        if name == "deskew":  # which leaves a photograph alone
+            sample, crooked = self.scratch / "page.png", "resize:fit=400 rotate:5,expand=no crop:280x340"
+            self.run(ROOT / "assets/scan.jpg", "-p", crooked, "-o", sample)
+            before, after = self.publish(sample, "", "source-page.jpg"), self.publish(sample, name, f"{name}.jpg")
         measured = json.loads(self.run(sample, "-p", name), parse_float=lambda text: round(float(text), 2))[name]
-        return Illustration(before, before, f"The report gets, here rounded, `{json.dumps({name: measured})}`.")
+        return Illustration(before, after, f"The report gets, here rounded, `{json.dumps({name: measured})}`.")
 
 
 def cell(text: str) -> str:

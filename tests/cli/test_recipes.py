@@ -16,7 +16,8 @@ import pytest
 from archives import members_of, names_in, pack
 from command import PROGRAM, ROOT, imgpipe
 from folders import make
-from PIL import Image
+from paper import scanned, typeset
+from PIL import Image, ImageSequence
 
 ASSETS = ROOT / "assets"
 SECTIONS = dict(re.findall(r"(?ms)^## (.*?)\n(.*?)(?=^## |\Z)", (ROOT / "docs/recipes.md").read_text()))
@@ -41,10 +42,21 @@ def make_sets(folder, lake, spheres):
     lake.resize((640, 480)).quantize(5).save(folder / "segments/masks/a.png")
 
 
+def make_pages_and_plates(folder, spheres):
+    random = np.random.default_rng(1)
+    page = typeset(random, (500, 700))
+    first, second = (Image.fromarray(scanned(random, page, angle, shade=0.6)[..., 0]) for angle in (3, -8))
+    first.save(folder / "scans/letter.tif", save_all=True, append_images=[second])
+    for name in ("a.png", "b.tif"):
+        Image.fromarray(random.integers(1000, 1100, (300, 600), np.uint16)).save(folder / "plates" / name)
+    first, *others = (spheres.resize((256, 192)).rotate(angle) for angle in (0, 20, 40))
+    first.save(folder / "stickers/spin.gif", save_all=True, append_images=others, duration=[50, 70, 90])
+
+
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recipes")
-    for name in ("photos/2024", "train/lakes", "train/spheres", "scans"):
+    for name in ("photos/2024", "train/lakes", "train/spheres", "scans", "plates", "stickers"):
         (folder / name).mkdir(parents=True)
     lake, spheres = Image.open(ASSETS / "lake.jpg"), Image.open(ASSETS / "spheres.jpg")
     lake.resize((1700, 201)).save(folder / "photos/2024/panorama.jpg", quality=90)
@@ -54,6 +66,7 @@ def inputs(tmp_path_factory):
     spheres.resize((333, 257)).save(folder / "train/spheres/one.png")
     shutil.copy(ASSETS / "scan.jpg", folder / "scans")
     shutil.copy(ASSETS / "logo.png", folder)
+    make_pages_and_plates(folder, spheres)
     make_sets(folder, lake, spheres)
     return folder
 
@@ -140,7 +153,25 @@ def test_masks_keep_their_classes():
     assert np.array_equal(np.load("masks.npy")[0, ..., 0], expected)
 
 
-def test_scans_equal_opencv(device):
+def test_shaded_and_crooked_pages_come_out_alike(device):
     run_first_command("Scans", device)
-    despeckled = cv2.medianBlur(np.asarray(Image.open("scans/scan.jpg").convert("L")), 3)
-    assert np.array_equal(Image.open("clean/scan.png"), cv2.threshold(despeckled, 0, 255, cv2.THRESH_OTSU)[1])
+    letter = Image.open("clean/letter.tif")
+    first, second = (np.array(page) for page in ImageSequence.Iterator(letter))
+    assert (letter.mode, letter.info["compression"]) == ("1", "group4")
+    assert first.shape == pytest.approx(second.shape, abs=3)
+    assert first.shape[1] < 400
+    for page in (first, second, np.asarray(Image.open("clean/scan-0001.jpg")) > 127):
+        assert all(0.6 < half.mean() < 0.97 for half in np.array_split(page, 2, axis=1))
+
+
+def test_plates_keep_their_precision(device):
+    run_first_command("Microscope plates and depth maps", device)
+    for entry, path in zip(np.load("stack.npy"), sorted(Path("plates").iterdir()), strict=True):
+        despeckled = Image.fromarray(np.float32(cv2.medianBlur(np.asarray(Image.open(path)), 3)))
+        assert np.abs(entry[..., 0] * 65535 - despeckled.resize((512, 512), Image.BILINEAR)).max() <= 1
+
+
+def test_animations_keep_their_frames_and_delays(device):
+    run_first_command("Animations", device)
+    frames = [frame.copy() for frame in ImageSequence.Iterator(Image.open("small/spin.webp"))]
+    assert [(frame.size, frame.info["duration"]) for frame in frames] == [((128, 96), delay) for delay in (50, 70, 90)]
