@@ -83,7 +83,8 @@ def opencv_page(source: str, target: str) -> None:
 
 def opencv_plate(source: str, target: str) -> None:
     plate = cv2.GaussianBlur(cv2.imread(source, cv2.IMREAD_UNCHANGED), (13, 13), 2)
-    cv2.imwrite(f"{target}.tif", cv2.resize(plate, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA))
+    small = cv2.resize(plate, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    cv2.imwrite(f"{target}.tif", small, UNCOMPRESSED)  # as imgpipe does
 
 
 def check_page(index: int, row: dict[str, float], ours: np.ndarray, theirs: np.ndarray) -> bool:
