@@ -79,8 +79,8 @@ static ip_skew_score score(const ip_task *task, const ip_skew_search *search, in
                     continue;
                 int32_t sums[IP_SKEW_BAND] = {0};
                 for (; !(gaps >> s & 1); s++)
-                    add_strip(ip_skew_edges(task->scratch, search, panel * IP_SKEW_PANEL + s), search->rows, ip_skew_taps_at(shifts[s], band, panel),
-                              band * IP_SKEW_BAND, sums);
+                    add_strip(ip_skew_edges(task->scratch, search, panel * IP_SKEW_PANEL + s), search->rows,
+                              ip_skew_taps_at(shifts[s], band, panel), band * IP_SKEW_BAND, sums);
                 add_squares(sums, &total);
             }
         }

@@ -73,7 +73,7 @@ static uint64_t score(const strips *page, int angle, bool both) {
     for (int band = 0; band * BAND < page->rows; band++) {
         for (int s = 0; s < STRIPS; s++) {
             int eighths = shift_of(page, s, angle) + (3 * band + s / PANEL * 2) % 8 - 4;
- int whole = (int)floor(eighths / 8.0 + 0.5), t = eighths - 8 * whole;
+            int whole = (int)floor(eighths / 8.0 + 0.5), t = eighths - 8 * whole;
             for (int y = 0; y < BAND && !page->gaps[band][s]; y++) {
                 int row = band * BAND + y + whole;
                 sums[y] += (4 - t) * (4 - t) * edge(page, s, row - 1) + (96 - 2 * t * t) * edge(page, s, row) +
