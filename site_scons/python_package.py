@@ -54,6 +54,10 @@ def _make_wheel(env: Any, package: Path, scratch: Path, folder: Path) -> None:
     root, wheel_tool = scratch / "plain", (sys.executable, "-m", "wheel")
     shutil.copytree(package, root / "imgpipe", ignore=shutil.ignore_patterns("__pycache__"))
     _run("strip", "--strip-unneeded", root / "imgpipe" / SONAME, root / "imgpipe/imgpipe")
+    # auditwheel takes libexpat.so.1 for granted, which slim containers lack. Under its full name it is added.
+    for library in bundle.needed_libraries([root / "imgpipe" / SONAME]):
+        if library.name.startswith("libexpat."):
+            _run("patchelf", "--replace-needed", library.name, library.resolve().name, root / "imgpipe" / SONAME)
     (root / f"{name}.data/scripts").mkdir(parents=True)
     shutil.copyfile("packaging/launcher.py", root / f"{name}.data/scripts/imgpipe")
     (root / f"{name}.data/scripts/imgpipe").chmod(0o755)
