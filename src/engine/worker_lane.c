@@ -76,11 +76,16 @@ void ip_worker_lane_follow(ip_worker_lane *lane, ip_crew *crew, int worker, cons
     lane->unopened = NULL;
 }
 
+// Pinning takes as long as several batches, or as several large copies from ordinary memory.
+static bool is_worth_widening(const ip_lane *lane, const ip_crew *crew, const ip_feed *feed) {
+    enum { OVERFLOWS = 8, CRAMPED_BATCHES = 2, FILES_A_WORKER = 256 };
+    return ip_lane_overflows(lane) >= OVERFLOWS ||
+           (ip_lane_cramped_batches(lane) >= CRAMPED_BATCHES &&
+            ip_feed_left(feed) >= FILES_A_WORKER * (size_t)ip_workers_wanted(crew));
+}
+
 void ip_worker_lane_fit(ip_worker_lane *lane, ip_crew *crew, const ip_feed *feed) {
-    // Pinning takes as long as several batches, so it must not be for the last few.
-    enum { CRAMPED_BATCHES = 2, FILES_A_WORKER = 256 };
-    if (!lane->open || lane->widened || ip_lane_cramped_batches(lane->open) < CRAMPED_BATCHES ||
-        ip_feed_left(feed) < FILES_A_WORKER * (size_t)ip_workers_wanted(crew))
+    if (!lane->open || lane->widened || !is_worth_widening(lane->open, crew, feed))
         return;
     lane->widened = true;
     size_t wanted = pinned_bytes(crew, true);

@@ -86,6 +86,10 @@ int ip_lane_cramped_batches(const ip_lane *lane) {
     return 0;
 }
 
+int ip_lane_overflows(const ip_lane *lane) {
+    return 0;
+}
+
 bool ip_lane_widen(ip_lane *lane, size_t staging_bytes) {
     return false;
 }

@@ -47,7 +47,7 @@ struct ip_lane {
     ip_gpu_queue queue;
     ip_gpu_region staging;          // inputs from the start; results come down into the rest
     ip_gpu_region outgrown_staging; // unpinning would stall every stream
-    int cramped_batches;
+    int cramped_batches, overflows;
     ip_gpu_timer timer_events, *timer;
     ip_lane_image images[IP_MAX_BATCH];
     int count, handed_over;

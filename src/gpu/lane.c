@@ -59,8 +59,10 @@ uint8_t *ip_lane_room(ip_lane *lane, size_t size) {
     ip_gpu_region *staging = &lane->staging;
     size_t rounded = ip_gpu_rounded(size);
     // The last quarter is kept for results.
-    if (staging->used + rounded > staging->capacity / 4 * 3)
+    if (staging->used + rounded > staging->capacity / 4 * 3) {
+        lane->overflows++;
         return NULL;
+    }
     staging->used += rounded;
     return staging->base + staging->used - rounded;
 }
@@ -130,6 +132,10 @@ size_t ip_lane_most_bytes(const ip_lane *lane) {
 
 int ip_lane_cramped_batches(const ip_lane *lane) {
     return lane->cramped_batches;
+}
+
+int ip_lane_overflows(const ip_lane *lane) {
+    return lane->overflows;
 }
 
 bool ip_lane_widen(ip_lane *lane, size_t staging_bytes) {

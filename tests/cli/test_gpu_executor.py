@@ -110,6 +110,17 @@ def test_images_larger_than_the_pinned_memory_and_the_budget(gpu, tmp_path):
     assert {places["stages"] for places in ran.values()} == {"gpu"}
 
 
+def test_lanes_that_widen_for_large_images_give_the_same_files(gpu, tmp_path):
+    """A file and its pixels together overflow a lane's first pinned memory."""
+    source = fill_with_jpegs(tmp_path / "in", 2)
+    for kind in range(2):
+        picture(1500, 1500, "RGB", kind).save(tmp_path / f"{kind}.ppm")
+    for index in range(36):
+        (source / f"large-{index}.ppm").hardlink_to(tmp_path / f"{index % 2}.ppm")
+    ran = run_like_cpu(source, gpu, "-p", "crop:8", "-j", "3", "--memory", "1G")
+    assert {places["stages"] for places in ran.values()} == {"gpu"}
+
+
 def test_timings_name_the_phases_on_the_gpu(gpu, tmp_path):
     source = fill_with_jpegs(tmp_path / "in", 3)
     table = imgpipe(source, "-o", f"{tmp_path}/out/", "-p", "blur", "-d", gpu, "--timings").stderr.decode()

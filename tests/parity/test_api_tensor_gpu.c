@@ -103,6 +103,13 @@ static void test_tensors_equal_a_stack(void **state) {
     }
 }
 
+// A real GPU takes memory for each kernel at its first launch, and other processes take and free some too.
+#ifdef IP_EMULATED_GPU
+enum { MOST_TRIES = 1 };
+#else
+enum { MOST_TRIES = 2000 };
+#endif
+
 static size_t free_gpu_memory(void) {
     size_t free_bytes, total_bytes;
     assert_int_equal(cudaMemGetInfo(&free_bytes, &total_bytes), cudaSuccess);
@@ -114,9 +121,8 @@ static void test_what_does_not_fit_its_memory_goes_through_the_cpu(void **state)
     bench self;
     set_up(&self, (trial){"rgb crop:8", {NULL, 0, 8, 8, 3}, .gpu_memory = 100 << 10}, 250);
     int by_place[3] = {0};
-    // A real GPU takes memory for each kernel at its first launch, and other processes take and free some too.
     bool steady = false;
-    for (int tries = gpu_is_slow() ? 1 : 200; tries > 0 && !steady; tries--) {
+    for (int tries = MOST_TRIES; tries > 0 && !steady; tries--) {
         size_t free_bytes = free_gpu_memory();
         for (int round = 0; round < 4; round++) {
             imgpipe_batch *batch = fill_tensor(&self);
