@@ -17,7 +17,7 @@ options = Variables(None, ARGUMENTS)
 options.AddVariables(
     ("build_dir", "where everything built goes", "build"),
     EnumVariable("cuda", "the GPU path; `emulated` runs it on the CPU, for tests", "auto", toolchain.CUDA_MODES),
-    ("cuda_arch", "compute capabilities, such as 86,90", "all"),
+    ("cuda_arch", "compute capabilities, such as 86,90; or native, for this machine's GPUs", "all"),
     ("without", f"optional libraries to leave out, of {','.join(libraries.OPTIONAL)}", ""),
     EnumVariable("sanitize", "`address` includes undefined behaviour", "no", ("no", "address", "thread")),
     BoolVariable("werror", "treat warnings as errors", False),

@@ -1,6 +1,7 @@
 """Compilers, their flags, and how a source file becomes object files."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -90,12 +91,24 @@ def _output_of(*command: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
+def _usable_gpus() -> list[int]:
+    """The compute capabilities of this machine's GPUs from Turing on."""
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    listing = subprocess.run(query, capture_output=True, text=True, check=False).stdout
+    found = [int(major + minor) for major, minor in re.findall(r"(?m)^(\d+)\.(\d)$", listing)]
+    return [capability for capability in found if capability >= TURING]
+
+
 def _configure_cuda(env: Any) -> None:
     nvcc = shutil.which(os.environ.get("NVCC", "nvcc")) or shutil.which("/usr/local/cuda/bin/nvcc")
     if env["cuda"] == "yes" and not nvcc:
         Exit("cuda=yes, but nvcc was not found; put it on PATH or set NVCC")
-    if env["cuda"] == "no" or (env["cuda"] == "auto" and not nvcc):
-        print(f"Building for the CPU only: {'cuda=no' if env['cuda'] == 'no' else 'nvcc was not found'}.")
+    without_gpu = env["cuda_arch"] == "native" and not _usable_gpus()
+    if env["cuda"] == "no" or (env["cuda"] == "auto" and (not nvcc or without_gpu)):
+        cause = "cuda=no" if env["cuda"] == "no" else "this machine has no usable GPU" if nvcc else "nvcc was not found"
+        print(f"Building for the CPU only: {cause}.")
         env["cuda"] = "no"
         return
 
@@ -118,6 +131,9 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
     known = {int(name.removeprefix("compute_")) for name in _output_of(nvcc, "--list-gpu-arch").split()}
     if env["cuda_arch"] == "all":
         chosen = [architecture for architecture in ARCHITECTURES if architecture in known]
+    elif env["cuda_arch"] == "native":
+        # A GPU that is newer than nvcc takes the newest PTX.
+        chosen = sorted({max(each for each in known if each <= gpu) for gpu in _usable_gpus()})
     else:
         chosen = sorted(int(name.removeprefix("sm_")) for name in env["cuda_arch"].split(","))
     if not chosen or chosen[0] < TURING or not known.issuperset(chosen):
