@@ -82,11 +82,10 @@ static void print_stage(const imgpipe_stage *stage) {
     puts("\nExamples");
     for (const char *const *example = stage->examples; *example; example++)
         printf("  -p '%s'\n", *example);
-    putchar('\n');
-    if (stage->pattern)
-        print_wrapped("Pattern", 10, stage->pattern);
-    if (stage->equal_to)
+    if (stage->equal_to) {
+        putchar('\n');
         print_wrapped("Equal to", 10, stage->equal_to);
+    }
 }
 
 const imgpipe_stage *find_stage(const imgpipe_stage *const *stages, const char *name, size_t length) {

@@ -166,6 +166,8 @@ def test_help_covers_every_option_and_stage():
         page = " ".join(imgpipe("help", stage["name"]).stdout.decode().split())
         assert all(example in page for example in stage["examples"])
         assert all(parameter["accepts"] in page for parameter in stage["parameters"])
+        assert (stage["equal_to"] or "") in page
+        assert stage["pattern"] and "Pattern" not in page
 
 
 def test_version_is_the_headers():
