@@ -20,7 +20,7 @@ def _option(option: dict[str, Any]) -> list[str]:
 
 
 def _stage(stage: dict[str, Any]) -> list[str]:
-    lines = [f".SS {stage['name']}", _roff(stage["description"] or stage["summary"])]
+    lines = [f".SS {stage['name']}", _roff(f"{stage['summary']}. {stage['description']}")]
     for parameter in stage["parameters"]:
         default = f"; default {parameter['default']}" if parameter["default"] else ""
         label = f"[{parameter['name']}=]" if parameter["positional"] else f"{parameter['name']}="
