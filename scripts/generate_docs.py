@@ -19,8 +19,14 @@ import numpy as np
 from PIL import Image, ImageCms
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = ("README.md", "docs/command.md", "docs/stages.md")
+PAGES = ("README.md", "docs/command.md", "docs/stages.md", "docs/internals/patterns.md")
 GALLERY_COLUMNS = 6
+# What many parameters accept is spelled out once, at the top of docs/stages.md.
+SHORTER = {
+    "a CSS colour name, transparent, #rrggbb or #rrggbbaa": "a colour",
+    "N or WxH, in pixels from 1 to 67108864": "a size",
+    ", separated by /": "",
+}
 # The primaries of Rec. 2020 as ICC colorants, which are X, Y and Z under D50.
 WIDE_GAMUT = {b"rXYZ": (0.6734, 0.2790, -0.0019), b"gXYZ": (0.1657, 0.6753, 0.0300), b"bXYZ": (0.1251, 0.0456, 0.7969)}
 
@@ -103,7 +109,8 @@ def cell(text: str) -> str:
 
 
 def capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]
+    """Unless it begins with a list of names, such as a/b/c."""
+    return text if text[1] == "/" else text[0].upper() + text[1:]
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -124,7 +131,10 @@ def option_tables(options: list[Facts]) -> str:
 def parameter_row(parameter: Facts) -> list[str]:
     label = f"[{parameter['name']}=]" if parameter["positional"] else f"{parameter['name']}="
     default = "required" if parameter["required"] else f"`{parameter['default']}`" if parameter["default"] else ""
-    return [f"`{label}`", cell(capitalised(parameter["summary"])), cell(parameter["accepts"]), default]
+    accepts = parameter["accepts"]
+    for long, short in SHORTER.items():
+        accepts = accepts.replace(long, short)
+    return [f"`{label}`", cell(capitalised(parameter["summary"])), cell(accepts), default]
 
 
 def stage_section(stage: Facts, shown: Illustration) -> str:
@@ -141,13 +151,18 @@ def stage_section(stage: Facts, shown: Illustration) -> str:
 
 def stage_index(stages: list[Facts]) -> str:
     rows = [
-        [
-            f"[`{stage['name']}`](#{stage['name']})",
-            *(cell(stage[key] or "") for key in ("summary", "pattern", "equal_to")),
-        ]
+        [f"[`{stage['name']}`](#{stage['name']})", cell(stage["summary"]), cell(stage["equal_to"] or "")]
         for stage in stages
     ]
-    return table(["Stage", "What it does", "Pattern", "Equal to"], rows)
+    return table(["Stage", "What it does", "Equal to"], rows)
+
+
+def stages_by_pattern(stages: list[Facts]) -> str:
+    names: dict[str, list[str]] = {}
+    for stage in stages:
+        names.setdefault(stage["pattern"], []).append(f"`{stage['name']}`")
+    rows = [[cell(pattern), ", ".join(names[pattern])] for pattern in sorted(names, key=str.lower)]
+    return table(["Pattern", "Stages"], rows)
 
 
 def gallery(shown: dict[str, Illustration], pictures: Path) -> str:
@@ -173,6 +188,7 @@ def main(program: Path, destination: Path) -> None:
     parts = {
         "options": option_tables(facts["options"]),
         "index": stage_index(stages),
+        "patterns": stages_by_pattern(stages),
         "stages": "\n\n".join(stage_section(stage, shown[stage["name"]]) for stage in stages),
         "gallery": gallery(shown, pictures),
     }
@@ -182,6 +198,7 @@ def main(program: Path, destination: Path) -> None:
             lambda found: f"{found[1]}\n\n{parts[found[2]]}\n\n{found[3]}",
             (ROOT / page).read_text(),
         )
+        (destination / page).parent.mkdir(exist_ok=True)
         (destination / page).write_text(text)
 
 

@@ -1,4 +1,4 @@
-"""The bytes of --optimize beside ImageMagick's, libvips's and oxipng's. It prints a table of docs/png.md.
+"""The bytes of --optimize beside ImageMagick's, libvips's and oxipng's. It prints a table of docs/results/codecs.md.
 
     python3 tests/bench/png_sizes.py FOLDER...
 

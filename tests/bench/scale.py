@@ -1,4 +1,4 @@
-"""Time and peak memory as the files grow in number and in size. It prints a table of docs/performance.md.
+"""Time and peak memory as the files grow in number and in size. It prints a table of docs/results/folders.md.
 
     python3 tests/bench/scale.py PHOTOS
 

@@ -9,7 +9,7 @@ import pytest
 from command import PROGRAM, ROOT
 from PIL import Image
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
 
 def test_generated_parts_and_pictures_are_current(tmp_path):
@@ -30,7 +30,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text())
     for path, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"#]*)#?([^)"]*)', prose):
@@ -39,6 +39,24 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+@pytest.mark.parametrize(
+    ("index", "pattern"),
+    [
+        ("README.md", "docs/*.md"),
+        ("README.md", "docs/guides/*.md"),
+        ("docs/performance.md", "docs/results/*.md"),
+        ("docs/architecture.md", "docs/internals/*.md"),
+    ],
+)
+def test_every_page_is_listed(index, pattern):
+    linked = {(ROOT / index).parent / path for path in re.findall(r"\]\(([^)#]+)", (ROOT / index).read_text())}
+    assert set(ROOT.glob(pattern)) - linked == set()
+
+
+def test_the_pages_that_sources_cite_exist():
+    folders = ("src", "filters", "kernels", "scripts", "site_scons", "examples", "tests/bench")
+    sources = (
+        path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file() and path.suffix != ".pyc"
+    )
+    cited = {page.decode() for path in sources for page in re.findall(rb"docs/[\w/-]+\.md", path.read_bytes())}
+    assert [page for page in cited if not (ROOT / page).exists()] == []

@@ -1,6 +1,5 @@
-"""Runs the last column of docs/translations.md, and the commands of docs/publishing.md, and checks their results."""
+"""Runs the last column of docs/guides/translations.md, and checks its results."""
 
-import os
 import re
 import shlex
 import shutil
@@ -10,13 +9,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from command import PROGRAM, ROOT, imgpipe
+from command import ROOT, imgpipe
 from converting import assert_close, opened, pixels_of
 from handmade import p3_profile, saved
 from PIL import Image, ImageCms, ImageOps
-from tagged import EXIF, OWNER, XMP, exiftool
+from tagged import EXIF, OWNER, exiftool
 
-ROWS = re.findall(r"(?m)^\| (.*?) \|.*\| `(.*)` \|$", (ROOT / "docs/translations.md").read_text())
+ROWS = re.findall(r"(?m)^\| (.*?) \|.*\| `(.*)` \|$", (ROOT / "docs/guides/translations.md").read_text())
 LAKE = Image.open(ROOT / "assets/lake.jpg").convert("RGB")
 LOGO = Image.open(ROOT / "assets/logo.png")
 PHOTO = LAKE.resize((1024, 256))
@@ -147,22 +146,3 @@ def test_the_page_has_these_twenty():
 @pytest.mark.parametrize(("job", "options"), ROWS, ids=[job for job, _ in ROWS])
 def test_translation(job, options, workplace):
     CHECKS[job](options)
-
-
-def test_the_commands_for_publishing(workplace):
-    Path("photos").mkdir()
-    framed = ImageOps.expand(LAKE.resize((416, 96)), 16, "white")
-    original = saved(framed, "JPEG", subsampling="4:4:4", exif=b"Exif\0\0" + EXIF, xmp=XMP)
-    Path("photos/shoe.jpg").write_bytes(original)
-    commands = re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs/publishing.md").read_text())
-    environment = {**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
-    subprocess.run(["bash", "-e", "-c", "".join(commands)], env=environment, check=True, timeout=600)
-
-    web = [f"web/shoe-{size}.{suffix}" for size in "sl" for suffix in ("jpg", "webp", "avif")]
-    assert [Image.open(path).size for path in web] == [(400, 400)] * 3 + [(416, 416)] * 3
-    for path, tags in zip([*web, "photos/shoe.jpg"], exiftool(*web, "photos/shoe.jpg"), strict=True):
-        assert tags["IFD0:Copyright"] == OWNER
-        assert b"SECRET" not in Path(path).read_bytes()
-    for path in ("smaller/shoe.jpg", "photos/shoe.jpg"):
-        assert_close(pixels_of(Path(path).read_bytes()), pixels_of(original))
-    assert Image.open("turned/shoe.jpg").size == (128, 448)

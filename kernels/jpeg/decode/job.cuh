@@ -1,4 +1,4 @@
-// What the steps for files of one scan share. docs/jpeg.md explains them.
+// What the steps for files of one scan share. docs/internals/jpeg.md explains them.
 #pragma once
 
 #include "jpeg/decode/dc.h"

@@ -1,4 +1,4 @@
-// One line of a journal. docs/journal.md has the format, which every later release must still read.
+// One line of a journal. docs/internals/journal.md has the format, which every later release must still read.
 #pragma once
 
 #include "work/work.h"

@@ -1,4 +1,4 @@
-// What the steps for files of several scans share. docs/jpeg.md explains them.
+// What the steps for files of several scans share. docs/internals/jpeg.md explains them.
 #pragma once
 
 #include "codec/jpeg/script.h"

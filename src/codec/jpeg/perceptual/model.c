@@ -1,4 +1,4 @@
-// The numbers were fitted to photographs, as docs/jpeg.md describes.
+// The numbers were fitted to photographs, as docs/internals/jpeg.md describes.
 #include "codec/jpeg/perceptual/model.h"
 
 #include "codec/jpeg/zigzag.h"
