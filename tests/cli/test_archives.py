@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import json
 import os
 import shutil
@@ -326,6 +327,19 @@ def test_kills_resume_to_identical_outputs(options, interposer):
             assert contents("out").items() <= whole.items()
         assert (rows_of(f"{line} --resume", status=1), contents("out")) == (rows, whole)
         assert not unfinished_state()
+
+
+def test_no_kill_leaves_the_remnant_of_a_tree_that_joins_a_folder(interposer):
+    pack("a.tar", samples(1))
+    line = "a.tar -o out/ --unpack --overwrite --sync --resume -j 1"
+    for call in itertools.count(1):
+        shutil.rmtree("out", ignore_errors=True)
+        os.makedirs("out/a")
+        if run(line, env={**interposer, **accident(call, signal=signal.SIGKILL)}, status=None).returncode == 0:
+            break
+        run(line)
+        assert (len(contents("out")), unfinished_state()) == (3, [])
+    assert call > 10
 
 
 def test_resume_goes_by_archive():

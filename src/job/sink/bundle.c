@@ -215,6 +215,9 @@ bool ip_bundle_finish(ip_bundle *bundle, const ip_input *origin, bool replaces, 
         error->kind = in_the_way ? IP_ERROR_INPUT : error->kind;
         return false;
     }
+    // What joined a folder, or was there already, leaves a remnant. Once it has a record, no run would come back for
+    // it.
+    ip_remove_staged(bundle->staged);
     if (!commit_rows(bundle, error))
         return false;
     record->output_size = (uint64_t)status.st_size;
