@@ -42,14 +42,18 @@ def test_measurements_equal_numpy_and_the_image_passes_through(device, tmp_path)
         assert row["stats"] == {name: pytest.approx(list(each), rel=1e-12) for name, each in stats_of(source).items()}
 
 
-@pytest.mark.parametrize(("name", "other"), [("source", "geometry"), ("geometry", "source")])
-def test_a_measurement_keeps_a_name_that_rows_gained_later(name, other, tmp_path):
-    Image.new("L", (3, 2), 7).save(tmp_path / "a.png")
-    line = imgpipe(tmp_path / "a.png", "-p", f"stats:as={name}", "--report", "-").stdout
+LATER_FIELDS = {"source", "geometry", "page", "depth"}
+
+
+@pytest.mark.parametrize("name", sorted(LATER_FIELDS))
+def test_a_measurement_keeps_a_name_that_rows_gained_later(name, tmp_path):
+    Image.fromarray(np.full((2, 3), 7, np.uint16)).save(tmp_path / "a.png")
+    options = ["--pages", "all", "--depth", "keep", "--report", "-"]
+    line = imgpipe(tmp_path / "a.png", "-p", f"stats:as={name}", *options).stdout
     (row,) = parse_rows(line)
     assert str(line).count(f'"{name}"') == 1
     assert row[name]["mean"] == [7]
-    assert other in row
+    assert row.keys() >= LATER_FIELDS
 
 
 def test_long_rows_of_few_levels_overflow_no_small_counter(device, tmp_path):

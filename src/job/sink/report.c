@@ -119,10 +119,11 @@ static void add_notes(ip_text *json, uint32_t notes) {
     }
 }
 
-void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *details, ip_text *json) {
+void ip_format_row(const ip_pipeline *pipeline, const ip_job_file *file, const uint64_t *index, const char *details,
+                   ip_text *json) {
     ip_text_add(json, "{\"input\":");
     ip_text_add_json(json, file->input);
-    if (file->page)
+    if (file->page && (file->error || file->reason || is_free(pipeline, "page")))
         add_number(json, ",\"page\":", (uint64_t)file->page);
     if (file->error || file->reason) {
         ip_text_add(json, file->error ? ",\"status\":\"failed\",\"error\":" : ",\"status\":\"dropped\",\"reason\":");
@@ -144,7 +145,7 @@ void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *d
     add_number(json, ",\"status\":\"ok\",\"width\":", (uint64_t)file->shape.width);
     add_number(json, ",\"height\":", (uint64_t)file->shape.height);
     add_number(json, ",\"channels\":", (uint64_t)file->shape.channels);
-    if (file->shape.sample == IP_U16)
+    if (file->shape.sample == IP_U16 && is_free(pipeline, "depth"))
         ip_text_add(json, ",\"depth\":16");
     add_place(json, ",\"ran\":{\"decode\":", file->ran.decode);
     add_place(json, ",\"stages\":", file->ran.stages);

@@ -12,7 +12,8 @@ void ip_format_details(const ip_pipeline *pipeline, const ip_outcome *outcome, i
 void ip_format_outputs(const ip_pipeline *pipeline, const ip_record *row, const ip_job_output *outputs, ip_text *json);
 
 // A row without its newline. `index` is the place in a stack, or NULL.
-void ip_format_row(const ip_job_file *file, const uint64_t *index, const char *details, ip_text *json);
+void ip_format_row(const ip_pipeline *pipeline, const ip_job_file *file, const uint64_t *index, const char *details,
+                   ip_text *json);
 
 // Zeroed, it is closed and takes no rows.
 typedef struct ip_report {

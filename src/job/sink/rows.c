@@ -89,7 +89,7 @@ static bool tell_row(ip_rows *rows, const ip_record *record, ip_job_file file, c
             ip_format_details(pipeline, &record->outcome, &rows->details);
         if (file.outputs)
             ip_format_outputs(pipeline, record, file.outputs, &rows->details);
-        ip_format_row(&file, rows->store->kind->append ? &record->index : NULL,
+        ip_format_row(pipeline, &file, rows->store->kind->append ? &record->index : NULL,
                       details ? details : ip_text_string(&rows->details), &rows->row);
         if (rows->row.failed || rows->details.failed)
             return ip_fail_memory(error);
