@@ -2,9 +2,11 @@
 
 #include "os/output.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <fts.h>
+#include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 int ip_stage_file(const char *staged, const char *name) {
@@ -22,68 +24,90 @@ int ip_stage_file(const char *staged, const char *name) {
     return open(path, flags, 0666);
 }
 
-static bool has_same_bytes(const FTSENT *staged, int root, const char *name, const struct stat *existing) {
+// Trees are not walked with fts, since glibc's fts_open crashes when it finds no memory.
+typedef struct mover {
+    int root;
+    bool replaces;
+    char from[2 * PATH_MAX], to[2 * PATH_MAX]; // of the entry in hand; `to` is below `root`
+} mover;
+
+static bool has_same_bytes(const mover *self, const struct stat *staged, const struct stat *existing) {
     uint64_t digests[2];
-    return S_ISREG(existing->st_mode) && existing->st_size == staged->fts_statp->st_size &&
-           ip_digest_file(AT_FDCWD, staged->fts_path, &digests[0]) && ip_digest_file(root, name, &digests[1]) &&
+    return S_ISREG(existing->st_mode) && existing->st_size == staged->st_size &&
+           ip_digest_file(AT_FDCWD, self->from, &digests[0]) && ip_digest_file(self->root, self->to, &digests[1]) &&
            digests[0] == digests[1];
 }
 
-static bool move(FTS *tree, FTSENT *entry, int root, const char *name, bool replaces) {
-    struct stat existing;
-    if (fstatat(root, name, &existing, AT_SYMLINK_NOFOLLOW) != 0) {
-        fts_set(tree, entry, FTS_SKIP);
-        return errno == ENOENT && renameat(AT_FDCWD, entry->fts_path, root, name) == 0;
-    }
-    if (entry->fts_info == FTS_D || S_ISDIR(existing.st_mode)) {
-        errno = entry->fts_info == FTS_D ? ENOTDIR : EISDIR;
-        return entry->fts_info == FTS_D && S_ISDIR(existing.st_mode);
-    }
+static bool move_over_file(const mover *self, const struct stat *staged, const struct stat *existing) {
     // A power cut may leave a file empty.
-    if (!replaces && !(S_ISREG(existing.st_mode) && existing.st_size == 0)) {
-        bool same = has_same_bytes(entry, root, name, &existing);
+    if (!self->replaces && !(S_ISREG(existing->st_mode) && existing->st_size == 0)) {
+        bool same = has_same_bytes(self, staged, existing);
         errno = EEXIST;
         return same;
     }
-    int file = open(entry->fts_path, O_RDONLY | O_CLOEXEC);
+    int file = open(self->from, O_RDONLY | O_CLOEXEC);
     if (file >= 0)
-        ip_inherit_permissions(file, root, name);
+        ip_inherit_permissions(file, self->root, self->to);
     ip_close(&file);
-    return renameat(AT_FDCWD, entry->fts_path, root, name) == 0;
+    return renameat(AT_FDCWD, self->from, self->root, self->to) == 0;
 }
 
-static FTS *open_tree(const char *staged) {
-    return fts_open((char *[]){(char *)staged, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+static bool move(mover *self);
+
+static int is_child(const struct dirent *entry) {
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static bool close_tree(FTS *tree, bool good) {
+// The kernel has just taken both paths, so they have room for one more name.
+static bool move_children(mover *self) { // NOLINT(misc-no-recursion)
+    struct dirent **children;
+    int count = scandir(self->from, &children, is_child, NULL);
+    if (count < 0)
+        return false;
+    char *from_end = strchr(self->from, '\0'), *to_end = strchr(self->to, '\0');
+    bool good = true;
+    for (int i = 0; good && i < count; i++) {
+        stpcpy(stpcpy(from_end, "/"), children[i]->d_name);
+        stpcpy(stpcpy(to_end, "/"), children[i]->d_name);
+        good = move(self);
+    }
     int cause = errno;
-    fts_close(tree);
+    while (count > 0)
+        free(children[--count]);
+    free((void *)children);
     errno = cause;
     return good;
 }
 
+static bool move(mover *self) { // NOLINT(misc-no-recursion)
+    struct stat staged, existing;
+    if (lstat(self->from, &staged) != 0)
+        return false;
+    if (fstatat(self->root, self->to, &existing, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT && renameat(AT_FDCWD, self->from, self->root, self->to) == 0;
+    if (S_ISDIR(staged.st_mode) == S_ISDIR(existing.st_mode))
+        return S_ISDIR(staged.st_mode) ? move_children(self) : move_over_file(self, &staged, &existing);
+    errno = S_ISDIR(staged.st_mode) ? ENOTDIR : EISDIR;
+    return false;
+}
+
 bool ip_publish_staged(const ip_journal *journal, const char *staged, const char *name, bool replaces) {
-    char parent[PATH_MAX], target[2 * PATH_MAX];
+    mover self = {journal->root, replaces};
+    snprintf(self.from, sizeof self.from, "%s", staged);
+    snprintf(self.to, sizeof self.to, "%s", name);
+    char parent[PATH_MAX];
     int folder = ip_parent_of(name, parent) ? ip_open_folder(journal->root, parent, true) : -1;
-    FTS *tree = folder < 0 ? NULL : open_tree(staged);
-    bool good = tree != NULL;
-    for (FTSENT *entry; good && (errno = 0, entry = fts_read(tree));) {
-        snprintf(target, sizeof target, "%s%s", name, entry->fts_path + strlen(staged));
-        errno = entry->fts_errno;
-        good = entry->fts_info == FTS_DP || ((entry->fts_info == FTS_D || entry->fts_info == FTS_F) &&
-                                             move(tree, entry, journal->root, target, replaces));
-    }
-    good = tree && close_tree(tree, good && errno == 0) &&
-           (!journal->setup->options->sync || ip_sync_with_parents(folder));
+    bool good = folder >= 0 && move(&self) && (!journal->setup->options->sync || ip_sync_with_parents(folder));
     ip_close(&folder);
     return good;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
+    (void)status, (void)type, (void)place;
+    return remove(path) == 0 || errno == ENOENT ? 0 : -1;
+}
+
 bool ip_remove_staged(const char *staged) {
-    FTS *tree = open_tree(staged);
-    bool good = tree != NULL;
-    for (FTSENT *entry; good && (entry = fts_read(tree));)
-        good = entry->fts_info == FTS_D || remove(entry->fts_path) == 0 || errno == ENOENT;
-    return tree && close_tree(tree, good);
+    enum { OPEN_FOLDERS = 1 };
+    return nftw(staged, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
 }
