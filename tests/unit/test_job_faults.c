@@ -36,6 +36,12 @@ UNCHECKED static bool fails(fault kind) {
     return true;
 }
 
+// libarchive ends the process when it finds no memory for a string.
+UNCHECKED static bool allocation_fails(const void *caller) {
+    Dl_info place;
+    return fails(ALLOCATION) && !(dladdr(caller, &place) && strstr(place.dli_fname, "libarchive"));
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-inconsistent-declaration-parameter-name)
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define REAL(function) __interceptor_##function
@@ -49,19 +55,19 @@ void *REAL(realloc)(void *memory, size_t size);
 void *REAL(memalign)(size_t alignment, size_t size);
 
 UNCHECKED void *malloc(size_t size) {
-    return fails(ALLOCATION) ? NULL : REAL(malloc)(size);
+    return allocation_fails(__builtin_return_address(0)) ? NULL : REAL(malloc)(size);
 }
 
 UNCHECKED void *calloc(size_t count, size_t size) {
-    return fails(ALLOCATION) ? NULL : REAL(calloc)(count, size);
+    return allocation_fails(__builtin_return_address(0)) ? NULL : REAL(calloc)(count, size);
 }
 
 UNCHECKED void *realloc(void *memory, size_t size) {
-    return fails(ALLOCATION) ? NULL : REAL(realloc)(memory, size);
+    return allocation_fails(__builtin_return_address(0)) ? NULL : REAL(realloc)(memory, size);
 }
 
 UNCHECKED int posix_memalign(void **memory, size_t alignment, size_t size) {
-    *memory = fails(ALLOCATION) ? NULL : REAL(memalign)(alignment, size);
+    *memory = allocation_fails(__builtin_return_address(0)) ? NULL : REAL(memalign)(alignment, size);
     return *memory ? 0 : ENOMEM;
 }
 
@@ -298,6 +304,51 @@ static void test_a_plot(void **state) {
     try_scenario((scenario){"job/all.npy", "histogram:plot=job/plot.png"});
 }
 
+// The inputs that fail or are dropped; -1 if the job stops.
+static long count_left_out(imgpipe_job request) {
+    request.struct_size = sizeof request;
+    request.output = "job/out";
+    request.device = "cpu";
+    imgpipe_options options = {sizeof options, .threads = 1};
+    imgpipe_context *context = imgpipe_context_new();
+    const imgpipe_summary *summary;
+    long left_out = imgpipe_run(context, NULL, &request, &options, &summary) == IMGPIPE_OK
+                        ? (long)(summary->progress->failed + summary->progress->dropped)
+                        : -1;
+    imgpipe_context_free(context);
+    return left_out;
+}
+
+// A job remembers earlier inputs to judge later ones. Without memory for that, it must not let them pass.
+static void check_nothing_slips_through(imgpipe_job request, long left_out) {
+    lasting = false;
+    for (long moment = 0; moment < 2 || calls_to_go <= 0; moment++) {
+        scratch_remove("job/out");
+        calls_to_go = moment;
+        armed = moment ? ALLOCATION : NO_FAULT;
+        long found = count_left_out(request);
+        armed = NO_FAULT;
+        if (moment ? found >= 0 && found < left_out : found != left_out)
+            fail_msg("%ld inputs are left out after a fault at call %ld", found, moment);
+    }
+}
+
+static void test_duplicates(void **state) {
+    (void)state;
+    make_originals();
+    set_out_inputs();
+    check_nothing_slips_through((imgpipe_job){.inputs = inputs + 1, .input_count = 2, .dedupe = true}, 1);
+}
+
+static void test_neighbours_of_one_name_in_a_tar(void **state) {
+    (void)state;
+    make_originals();
+    set_out_inputs();
+    assert_int_equal(rename(inputs[1], "job/in/a.png"), 0);
+    const char *parted[] = {"job/in/a.jpg", "job/in/missing.png", "job/in/a.png"};
+    check_nothing_slips_through((imgpipe_job){.inputs = parted, .input_count = 3, .keep_order = true, .pack = 9}, 2);
+}
+
 // The codec libraries' own allocations: a picture is converted to the format and back.
 static bool convert(imgpipe_context *context, const imgpipe_options *options, ip_text *pixels) {
     imgpipe_picture *first = NULL, *second = NULL;
@@ -364,6 +415,8 @@ int main(void) {
         scratch_test(test_jpeg_without_loss),
         scratch_test(test_pages_in_memory_and_in_temporary_files),
         scratch_test(test_a_plot),
+        scratch_test(test_duplicates),
+        scratch_test(test_neighbours_of_one_name_in_a_tar),
         cmocka_unit_test(test_each_codec),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -230,7 +230,7 @@ static bool check_neighbour(packer *self, ip_sample_group *sample, const char *n
                                     "the sample before it in the tar has the same name", error);
     ip_text_clear(&self->last_name);
     ip_text_add(&self->last_name, name);
-    return true;
+    return !self->last_name.failed || ip_fail_memory(error);
 }
 
 // A full tar ends only when another sample comes, so that no rows are left without one.

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "job/sink/dedupe/sift.h"
+#include "shared/hash.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,13 +14,8 @@ int ip_hash_slot_of(const ip_pipeline *pipeline) {
     return -1;
 }
 
-// As a report has it, so that --hashes decides alike.
 uint64_t ip_dedupe_hash_of(const ip_dedupe *dedupe, const ip_outcome *outcome) {
-    ip_text digits = {0};
-    dedupe->reporter->write_json(outcome->measurements[dedupe->slot], &digits);
-    uint64_t hash = digits.length ? strtoull(digits.data + 1, NULL, 16) : 0;
-    ip_text_free(&digits);
-    return hash;
+    return ip_hash_of(outcome->measurements[dedupe->slot]);
 }
 
 static void explain(uint64_t a, uint64_t b, char *reason, size_t size) {
@@ -65,7 +61,6 @@ bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_
                ip_sift(dedupe->listed.rows, dedupe->listed.count, options, threads, error);
     dedupe->compares = true;
     dedupe->slot = ip_hash_slot_of(options->recipe.pipeline);
-    dedupe->reporter = options->recipe.pipeline->reports[dedupe->slot]->stage->reporter;
     return ip_near_start(&dedupe->kept, options->dedupe_distance, options->recipe.isa, error);
 }
 

@@ -11,7 +11,6 @@
 typedef struct ip_dedupe {
     bool compares; // the results, as they come
     int slot;
-    const ip_reporter *reporter;
     ip_near_set kept;
     size_t *labels; // where the name of each starts
     ip_text names;
