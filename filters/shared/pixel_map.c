@@ -13,10 +13,3 @@ bool ip_add_pixel_map(ip_planner *planner, const ip_pixel_map *map, const void *
         memcpy(step->constants, constants, map->constants_size);
     return step;
 }
-
-bool ip_add_measured_pixel_map(ip_planner *planner, const ip_operation *measure, const ip_pixel_map *map,
-                               const void *constants, ip_error *error) {
-    ip_shape source = ip_planner_shape(planner);
-    return IP_MAPPED_CHANNELS(map->channels, source.channels) == 0 ||
-           (ip_add_step(planner, measure, source, 0, error) && ip_add_pixel_map(planner, map, constants, error));
-}

@@ -79,8 +79,4 @@ typedef struct ip_pixel_map {
 // Adds nothing for an image that passes through.
 bool ip_add_pixel_map(ip_planner *planner, const ip_pixel_map *map, const void *constants, ip_error *error);
 
-// The same after a step of `measure`, such as the histogram's operation.
-bool ip_add_measured_pixel_map(ip_planner *planner, const ip_operation *measure, const ip_pixel_map *map,
-                               const void *constants, ip_error *error);
-
 IP_END_C

@@ -61,16 +61,10 @@ void *ip_api_take(imgpipe_context *context, size_t size) {
     return memory;
 }
 
-const char *ip_api_keep(imgpipe_context *context, const char *string) {
-    size_t size = strlen(string) + 1;
-    char *copy = ip_api_take(context, size);
-    return copy ? memcpy(copy, string, size) : NULL;
-}
-
 const char *ip_api_keep_text(imgpipe_context *context, ip_text *text) {
-    const char *kept = NULL;
-    if (!text->failed || ip_fail_memory(&context->error))
-        kept = ip_api_keep(context, ip_text_string(text));
+    const char *kept = text->failed ? NULL : ip_arena_copy(&context->arena, ip_text_string(text), text->length + 1);
+    if (!kept)
+        (void)ip_fail_memory(&context->error);
     ip_text_free(text);
     return kept;
 }

@@ -33,11 +33,10 @@ imgpipe_status ip_api_status(const imgpipe_context *context, bool succeeded);
 #define ip_api_require(context, pointer)                                                                               \
     ((pointer) || ip_fail(&(context)->error, IP_ERROR_USAGE, "%s must not be NULL", #pointer))
 
-// Zeroed memory, or a copy of a string, that lasts until the next call. NULL, with the error set, without memory.
+// Zeroed memory that lasts until the next call. NULL, with the error set, without memory.
 void *ip_api_take(imgpipe_context *context, size_t size);
-const char *ip_api_keep(imgpipe_context *context, const char *string);
 
-// The same for a text, which it frees.
+// The same with a copy of the text, which it frees.
 const char *ip_api_keep_text(imgpipe_context *context, ip_text *text);
 
 // By report slot, as one JSON object.

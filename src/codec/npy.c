@@ -22,10 +22,6 @@ static void write_header(ip_shape shape, const char *leading_axis, uint8_t *head
     text[text_size - 1] = '\n';
 }
 
-void ip_npy_write_header(ip_shape shape, uint8_t header[IP_NPY_HEADER_SIZE]) {
-    write_header(shape, "", header);
-}
-
 void ip_npy_write_stack_header(ip_shape shape, uint64_t count, uint8_t header[IP_NPY_HEADER_SIZE]) {
     char leading_axis[24];
     snprintf(leading_axis, sizeof leading_axis, "%" PRIu64 ", ", count);
@@ -68,7 +64,7 @@ bool ip_npy_encode(const ip_image *image, const ip_metadata *metadata, const ip_
     uint8_t *header = ip_arena_take(arena, IP_NPY_HEADER_SIZE);
     if (!header)
         return ip_fail_memory(error);
-    ip_npy_write_header(image->shape, header);
+    write_header(image->shape, "", header);
     file->head = (ip_bytes){header, IP_NPY_HEADER_SIZE};
     return ip_samples_encode(image, metadata, options, arena, file, error);
 }

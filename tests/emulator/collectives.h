@@ -21,9 +21,6 @@ inline void __syncwarp(uint32_t mask = ~0U) {
     emulator::meet_warp(mask, 0);
 }
 
-inline void __threadfence() {}
-inline void __threadfence_block() {}
-
 namespace emulator {
 
 template <typename T>
@@ -42,15 +39,6 @@ T shuffle(uint32_t mask, T value, int source, int width) {
         memcpy(&value, &bits, sizeof value);
     }
     return value;
-}
-
-template <typename T>
-uint32_t lanes_holding(uint32_t mask, T value, uint64_t (*wanted)(const Exchange &)) {
-    Exchange all = exchange(mask, value);
-    uint32_t lanes = 0;
-    for (int other = 0; other < 32; other++)
-        lanes |= static_cast<uint32_t>(all.values[other] == wanted(all)) << other;
-    return lanes & all.lanes;
 }
 
 // The tensor cores' product; kernels/common/matrix.cuh has the layout.
@@ -87,7 +75,11 @@ T __shfl_xor_sync(uint32_t mask, T value, int flipped, int width = 32) {
 }
 
 inline uint32_t __ballot_sync(uint32_t mask, int vote) {
-    return emulator::lanes_holding(mask, vote != 0, [](const emulator::Exchange &) { return uint64_t{1}; });
+    emulator::Exchange all = emulator::exchange(mask, vote != 0);
+    uint32_t lanes = 0;
+    for (int other = 0; other < 32; other++)
+        lanes |= static_cast<uint32_t>(all.values[other] == 1) << other;
+    return lanes & all.lanes;
 }
 
 inline int __any_sync(uint32_t mask, int vote) {
@@ -96,12 +88,6 @@ inline int __any_sync(uint32_t mask, int vote) {
 
 inline int __all_sync(uint32_t mask, int vote) {
     return __ballot_sync(mask, vote == 0) == 0;
-}
-
-template <typename T>
-uint32_t __match_any_sync(uint32_t mask, T value) {
-    return emulator::lanes_holding(mask, value,
-                                   [](const emulator::Exchange &all) { return all.values[emulator::lane()]; });
 }
 
 #define EMULATED_ATOMIC(name, result)                                                                                  \
@@ -115,9 +101,7 @@ uint32_t __match_any_sync(uint32_t mask, T value) {
 EMULATED_ATOMIC(atomicAdd, old + value)
 EMULATED_ATOMIC(atomicSub, old - value)
 EMULATED_ATOMIC(atomicOr, old | value)
-EMULATED_ATOMIC(atomicAnd, old & value)
 EMULATED_ATOMIC(atomicXor, old ^ value)
 EMULATED_ATOMIC(atomicMin, old < value ? old : value)
 EMULATED_ATOMIC(atomicMax, old > value ? old : value)
-EMULATED_ATOMIC(atomicExch, value)
 // clang-format on

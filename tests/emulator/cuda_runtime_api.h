@@ -59,7 +59,6 @@ cudaError_t cudaGetDevice(int *device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device);
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device);
-cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest);
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *address);
 cudaError_t cudaFuncSetAttribute(const void *address, enum cudaFuncAttribute attribute, int value);
 
@@ -76,24 +75,14 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_stride, const void *from, size
                               size_t rows, enum cudaMemcpyKind kind, cudaStream_t stream);
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority);
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
-cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
-
-// The emulator's own, over all its devices since the program began.
-typedef struct {
-    size_t mallocs, frees;    // calls
-    size_t bytes, most_bytes; // of device memory in use
-} emulated_gpu_counters;
-
-emulated_gpu_counters emulated_gpu_read_counters(void);
 
 #ifdef __cplusplus
 }

@@ -24,8 +24,6 @@ T __ldg(const T *address) {
         abort();
     return *address;
 }
-#define __ldcs __ldg
-#define __ldcg __ldg
 
 template <typename T>
 void __stcs(T *address, T value) {
@@ -45,10 +43,6 @@ inline int __clz(uint32_t value) {
     return value ? __builtin_clz(value) : 32;
 }
 
-inline int __clzll(uint64_t value) {
-    return value ? __builtin_clzll(value) : 64;
-}
-
 inline int __ffs(uint32_t value) {
     return __builtin_ffs(static_cast<int>(value));
 }
@@ -62,14 +56,6 @@ inline uint32_t __brev(uint32_t value) {
     for (int bit = 0; bit < 32; bit++)
         reversed |= (value >> bit & 1) << (31 - bit);
     return reversed;
-}
-
-inline uint32_t __umulhi(uint32_t a, uint32_t b) {
-    return static_cast<uint32_t>(static_cast<uint64_t>(a) * b >> 32);
-}
-
-inline uint64_t __umul64hi(uint64_t a, uint64_t b) {
-    return static_cast<uint64_t>(static_cast<unsigned __int128>(a) * b >> 64);
 }
 
 inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selector) {
@@ -94,22 +80,6 @@ inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
 
 inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, uint32_t shift) {
     return __funnelshift_lc(low, high, shift & 31);
-}
-
-inline float __uint_as_float(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-inline uint32_t __float_as_uint(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-inline int __float2int_rn(float value) {
-    return static_cast<int>(lrintf(value));
 }
 
 namespace emulator {

@@ -16,7 +16,6 @@ std::mutex lock;
 // Never destroyed, so that memory may be freed while the program ends.
 auto &pieces = *new std::map<uintptr_t, Piece>;
 auto &bytes_on_device = *new std::map<int, size_t>;
-emulated_gpu_counters counters;
 
 size_t total_memory() {
     return static_cast<size_t>(emulator::setting("EMULATED_GPU_MEMORY", 16384)) << 20;
@@ -30,11 +29,6 @@ int current_device() {
 
 } // namespace
 
-emulated_gpu_counters emulated_gpu_read_counters() {
-    std::lock_guard<std::mutex> held(lock);
-    return counters;
-}
-
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     std::lock_guard<std::mutex> held(lock);
     *total_bytes = total_memory();
@@ -45,13 +39,10 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 cudaError_t cudaMalloc(void **memory, size_t size) {
     std::lock_guard<std::mutex> held(lock);
     int device = current_device();
-    counters.mallocs++;
     if (bytes_on_device[device] + size > total_memory() || posix_memalign(memory, 256, size) != 0)
         return emulator::remember(cudaErrorMemoryAllocation);
     pieces[reinterpret_cast<uintptr_t>(*memory)] = {size, {cudaMemoryTypeDevice, device}};
     bytes_on_device[device] += size;
-    counters.bytes += size;
-    counters.most_bytes = std::max(counters.most_bytes, counters.bytes);
     // Fresh pages are zero, which would hide a kernel that relies on that.
     memset(*memory, 0xCD, std::min<size_t>(size, 8 << 20));
     return cudaSuccess;
@@ -64,8 +55,6 @@ cudaError_t cudaFree(void *memory) {
     auto piece = pieces.find(reinterpret_cast<uintptr_t>(memory));
     if (piece == pieces.end())
         return emulator::remember(cudaErrorInvalidValue);
-    counters.frees++;
-    counters.bytes -= piece->second.size;
     bytes_on_device[piece->second.attributes.device] -= piece->second.size;
     pieces.erase(piece);
     free(memory);

@@ -7,7 +7,6 @@
 //   EMULATED_GPU_NO_ROOM_FOR_CODE  N: others have nearly filled the GPU, and the Nth distinct kernel and all after it
 //                                  cannot be loaded. They do not run, and cudaGetLastError gives
 //                                  cudaErrorMemoryAllocation once. Kernels that are loaded go on working.
-// emulated_gpu_read_counters tells a C test about its allocations.
 #include "device.h"
 
 #include "core/clock.h"
@@ -122,18 +121,6 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
     return cudaSuccess;
 }
 
-cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
-    if (least)
-        *least = 0;
-    if (greatest)
-        *greatest = -5;
-    return cudaSuccess;
-}
-
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned, int) {
-    return create(stream);
-}
-
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) {
     return cudaSuccess;
 }
@@ -163,10 +150,6 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
 cudaError_t cudaEventSynchronize(cudaEvent_t) {
     long good_waits = setting("EMULATED_GPU_LOST_AFTER", -1);
     return good_waits >= 0 && ++waits > good_waits ? cudaErrorLaunchFailure : cudaSuccess;
-}
-
-cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return cudaEventSynchronize(event);
 }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {

@@ -25,7 +25,8 @@ static trial centring_trial(test_random *random, int channels, ip_arena *arena) 
     trial made = {&PIPELINE, random_image(random, random_between(random, 1, 300), 9, channels, CONTENT_NOISE, arena)};
     ip_planner planner = {.arena = arena, .source = made.source.shape, .max_pixels = UINT64_MAX, .label = "centre"};
     ip_error error;
-    assert_succeeds(ip_add_measured_pixel_map(&planner, ip_stage_stats.reporter->operation, &map, &MIDDLES, &error),
+    assert_succeeds(ip_add_step(&planner, ip_stage_stats.reporter->operation, made.source.shape, 0, &error) &&
+                        ip_add_pixel_map(&planner, &map, &MIDDLES, &error),
                     error);
     made.plan = made.literal_plan = ip_plan_finish(&planner);
     assert_succeeds(ip_image_allocate(&made.expected, made.source.shape, arena, &error), error);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-int naive_mirror(int index, int size) {
+static int naive_mirror(int index, int size) {
     while (size > 1 && (index < 0 || index >= size))
         index = index < 0 ? -index : 2 * (size - 1) - index;
     return size > 1 ? index : 0;
