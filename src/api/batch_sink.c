@@ -59,7 +59,7 @@ static bool check_fit(const ip_batch_sink *sink, ip_shape shape, ip_error *error
 }
 
 static bool keep_bytes(const ip_batch_sink *sink, const ip_work *work, uint8_t *entry, slot *kept, ip_error *error) {
-    size_t size = work->output.head.size + work->output.body.size + work->output.tail.size;
+    size_t size = ip_encoded_size(&work->output);
     uint8_t *target = entry ? entry : (kept->bytes = malloc(size));
     if (!target)
         return ip_fail_memory(error);

@@ -34,8 +34,7 @@ static bool copy_image(ip_batch_source *source, const imgpipe_request *request, 
     if (!copy->buffer && !path)
         return ip_fail(error, IP_ERROR_USAGE, "image %zu of %zu has neither a path nor a buffer", index,
                        request->count);
-    return copy->buffer || (copy->path = ip_arena_copy(&source->arena, path, strlen(path) + 1)) ||
-           ip_fail_memory(error);
+    return copy->buffer || (copy->path = ip_arena_copy_string(&source->arena, path)) || ip_fail_memory(error);
 }
 
 bool ip_batch_source_open(ip_batch_source *source, const imgpipe_request *request, const ip_recipe *recipe,
@@ -73,7 +72,7 @@ static bool wrap_pixels(const ip_batch_source *source, image *wanted, ip_item *i
     ip_encoded parts;
     if (!ip_encode(&pixels, &(ip_metadata){.orientation = 1}, &options, &wanted->wrapping, &parts, error))
         return false;
-    item->size = parts.head.size + parts.body.size + parts.tail.size;
+    item->size = ip_encoded_size(&parts);
     uint8_t *file = ip_arena_take(&wanted->wrapping, item->size);
     if (!file)
         return ip_fail_memory(error);

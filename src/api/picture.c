@@ -110,7 +110,7 @@ const char *imgpipe_format_of_name(const char *name) {
 }
 
 static bool join(const ip_encoded *parts, void **file, size_t *size, ip_error *error) {
-    size_t joined_size = parts->head.size + parts->body.size + parts->tail.size;
+    size_t joined_size = ip_encoded_size(parts);
     uint8_t *joined = malloc(joined_size);
     if (!joined)
         return ip_fail_memory(error);

@@ -76,6 +76,10 @@ void *ip_arena_copy(ip_arena *arena, const void *data, size_t size) {
     return memory && size ? memcpy(memory, data, size) : memory;
 }
 
+char *ip_arena_copy_string(ip_arena *arena, const char *string) {
+    return ip_arena_copy(arena, string, strlen(string) + 1);
+}
+
 size_t ip_arena_used(const ip_arena *arena) {
     size_t used = 0;
     for (const ip_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->older)

@@ -20,6 +20,7 @@ typedef struct ip_arena {
 void *ip_arena_take(ip_arena *arena, size_t size);
 void *ip_arena_take_zeroed(ip_arena *arena, size_t size);
 void *ip_arena_copy(ip_arena *arena, const void *data, size_t size);
+char *ip_arena_copy_string(ip_arena *arena, const char *string);
 
 // Bytes handed out since the last reset.
 size_t ip_arena_used(const ip_arena *arena);

@@ -70,6 +70,14 @@ void ip_text_add_double(ip_text *text, double value) {
     ip_text_add(text, digits);
 }
 
+void ip_text_add_utf8(ip_text *text, uint32_t code_point) {
+    int followers = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
+    uint8_t bytes[4] = {(uint8_t)((followers ? 0xFF80U >> followers : 0) | code_point >> 6 * followers)};
+    for (int i = 1; i <= followers; i++)
+        bytes[i] = (uint8_t)(0x80 | (code_point >> 6 * (followers - i) & 0x3F));
+    ip_text_add_bytes(text, bytes, (size_t)followers + 1);
+}
+
 // The length of the UTF-8 sequence at `bytes`, or 0 when it is not a valid one.
 static int decode_utf8(const unsigned char *bytes, uint32_t *code_point) {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -4,6 +4,8 @@
 
 #include "core/portable.h"
 
+#include <string.h>
+
 IP_BEGIN_C
 
 typedef struct ip_text {
@@ -15,6 +17,7 @@ typedef struct ip_text {
 void ip_text_add_bytes(ip_text *text, const void *bytes, size_t length);
 void ip_text_add(ip_text *text, const char *string);
 void ip_text_add_unsigned(ip_text *text, uint64_t value);
+void ip_text_add_utf8(ip_text *text, uint32_t code_point);
 void ip_text_format(ip_text *text, const char *format, ...) IP_PRINTF(2, 3);
 
 // The shortest decimal that reads back as `value`, with a point whatever the locale.
@@ -30,5 +33,9 @@ void ip_text_add_printable(ip_text *text, const char *string);
 const char *ip_text_string(const ip_text *text);
 void ip_text_clear(ip_text *text);
 void ip_text_free(ip_text *text);
+
+static inline bool ip_starts_with(const char *string, const char *start) {
+    return strncmp(string, start, strlen(start)) == 0;
+}
 
 IP_END_C

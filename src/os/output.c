@@ -17,7 +17,7 @@ enum { RENAME_NANOSECONDS = 50000000 };
 static int descriptor_named(const char *path) {
     static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
     for (size_t i = 0; i < IP_COUNT_OF(folders); i++) {
-        const char *number = strncmp(path, folders[i], strlen(folders[i])) == 0 ? path + strlen(folders[i]) : "";
+        const char *number = ip_starts_with(path, folders[i]) ? path + strlen(folders[i]) : "";
         if (*number && strlen(number) < 9 && !number[strspn(number, "0123456789")])
             return (int)strtol(number, NULL, 10);
     }

@@ -14,7 +14,7 @@ bool ip_journal_wants_compacting(int file) {
     struct stat status;
     if (fstat(file, &status) != 0 || pread(file, start, sizeof start - 1, 0) <= 0)
         return false;
-    if (strncmp(start, IP_JOURNAL_HEAD, strlen(IP_JOURNAL_HEAD)) != 0)
+    if (!ip_starts_with(start, IP_JOURNAL_HEAD))
         return true;
     const char *line = start + strlen(IP_JOURNAL_HEAD);
     ip_arena arena = {0};

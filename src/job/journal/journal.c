@@ -30,7 +30,7 @@ static bool remember(ip_journal *journal, const char *name) {
     ip_state_file file;
     if (!ip_parse_state_name(name, &file) || !ip_state_is_owned_by(&file, owner))
         return true;
-    name = ip_arena_copy(&journal->arena, name, strlen(name) + 1);
+    name = ip_arena_copy_string(&journal->arena, name);
     return name && IP_MAKE_ROOM(journal->found, journal->found_count) &&
            ip_parse_state_name(name, &journal->found[journal->found_count++]);
 }

@@ -101,8 +101,8 @@ static bool read_lines(const scan *state, FILE *file, const char *path, ip_error
 
 bool ip_reader_scan(ip_journal_reader *reader, const char *root, const ip_state_file *file, unsigned types,
                     ip_record_visitor *visit, void *user, ip_error *error) {
-    const char *name = ip_arena_copy(&reader->names, file->name, strlen(file->name) + 1);
-    if (!name || !(root = ip_arena_copy(&reader->names, root, strlen(root) + 1)) ||
+    const char *name = ip_arena_copy_string(&reader->names, file->name);
+    if (!name || !(root = ip_arena_copy_string(&reader->names, root)) ||
         !IP_MAKE_ROOM(reader->journals, reader->journal_count))
         return ip_fail_memory(error);
     ip_read_journal *journal = &reader->journals[reader->journal_count++];

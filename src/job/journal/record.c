@@ -33,7 +33,7 @@ bool ip_next_output_file(const ip_record *record, ip_output_file *file) {
 }
 
 static bool hold_text(ip_arena *arena, const char **text) {
-    return !*text || (*text = ip_arena_copy(arena, *text, strlen(*text) + 1));
+    return !*text || (*text = ip_arena_copy_string(arena, *text));
 }
 
 static bool hold_fields(ip_record *record, ip_arena *arena) {

@@ -137,10 +137,6 @@ static bool sections_agree(const char *earlier, const char *current) {
     return agree;
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static char *copy_section(const char *start) {
     const char *end = strstr(start, SECTION);
     return strndup(start, end ? (size_t)(end - start) : strlen(start));
@@ -178,11 +174,11 @@ bool ip_settings_agree(const char *earlier, const char *current) {
 static void spell_as_option(const char *setting, char *text, size_t size) {
     int key_length = (int)strcspn(setting, "= ");
     const char *value = setting + key_length + (setting[key_length] == '=');
-    bool counts = starts_with(setting, "seed=") || starts_with(setting, "pack=") || starts_with(setting, "dedupe=") ||
-                  starts_with(setting, "dpi=");
-    bool unset = (starts_with(value, "0 ") && !counts) || starts_with(value, "default ");
-    bool flag =
-        starts_with(value, "1 ") && !counts && !starts_with(setting, "quality=") && !starts_with(setting, "png-level=");
+    bool counts = ip_starts_with(setting, "seed=") || ip_starts_with(setting, "pack=") ||
+                  ip_starts_with(setting, "dedupe=") || ip_starts_with(setting, "dpi=");
+    bool unset = (ip_starts_with(value, "0 ") && !counts) || ip_starts_with(value, "default ");
+    bool flag = ip_starts_with(value, "1 ") && !counts && !ip_starts_with(setting, "quality=") &&
+                !ip_starts_with(setting, "png-level=");
     int value_length = unset || flag ? 0 : (int)strcspn(value, " ");
     snprintf(text, size, "%s--%.*s%s%.*s", unset ? "no " : "", key_length, setting, value_length ? " " : "",
              value_length, value);
@@ -190,10 +186,10 @@ static void spell_as_option(const char *setting, char *text, size_t size) {
 
 static void explain_section(const char *earlier, const char *current, char *text, size_t size) {
     size_t start = 0;
-    for (size_t i = 0; earlier[i] && earlier[i] == current[i] && !starts_with(earlier + start, PIPELINE_KEY); i++)
+    for (size_t i = 0; earlier[i] && earlier[i] == current[i] && !ip_starts_with(earlier + start, PIPELINE_KEY); i++)
         start = earlier[i] == ' ' ? i + 1 : start;
     const char *setting = earlier + start, *pipeline = strstr(setting, PIPELINE_KEY);
-    bool stage_file = starts_with(setting, STAGE_FILE_KEY);
+    bool stage_file = ip_starts_with(setting, STAGE_FILE_KEY);
     int key_length = (int)strcspn(current + start, "=");
     char key[32];
     snprintf(key, sizeof key, "%.*s=", key_length, current + start);
@@ -204,7 +200,7 @@ static void explain_section(const char *earlier, const char *current, char *text
         spell_as_option(setting, text, size);
     else if (stage_file && strcmp(pipeline, strstr(current, PIPELINE_KEY)) == 0)
         snprintf(text, size, "another watermark under the same name");
-    else if (starts_with(earlier, VARIANT_KEY))
+    else if (ip_starts_with(earlier, VARIANT_KEY))
         snprintf(text, size, "--variant '%.*s=%s'", (int)(strcspn(earlier, " ") - strlen(VARIANT_KEY)),
                  earlier + strlen(VARIANT_KEY), pipeline + strlen(PIPELINE_KEY));
     else
@@ -214,9 +210,9 @@ static void explain_section(const char *earlier, const char *current, char *text
 void ip_settings_explain(const char *earlier, const char *current, char *text, size_t size) {
     char *sections[2];
     bool differ = find_difference(earlier, current, sections) && sections[0] && sections[1];
-    if (starts_with(earlier, LISTED) != starts_with(current, LISTED))
+    if (ip_starts_with(earlier, LISTED) != ip_starts_with(current, LISTED))
         snprintf(text, size,
-                 starts_with(earlier, LISTED) ? "--variant or several formats" : "one output for each input");
+                 ip_starts_with(earlier, LISTED) ? "--variant or several formats" : "one output for each input");
     else if (differ)
         explain_section(sections[0], sections[1], text, size);
     free(sections[0]);

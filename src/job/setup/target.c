@@ -10,10 +10,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const char *keep(ip_setup *setup, const char *text) {
-    return ip_arena_copy(&setup->arena, text, strlen(text) + 1);
-}
-
 static bool choose_folder(ip_setup *setup, const char *path, ip_error *error) {
     char slashed[PATH_MAX];
     struct stat status;
@@ -23,7 +19,7 @@ static bool choose_folder(ip_setup *setup, const char *path, ip_error *error) {
         return ip_fail_system(error, IP_ERROR_USAGE, "use the output folder", path);
     setup->target = IP_TARGET_FOLDER;
     setup->state_owner = IP_FOLDER_OWNER;
-    setup->output = setup->folder = keep(setup, slashed);
+    setup->output = setup->folder = ip_arena_copy_string(&setup->arena, slashed);
     return setup->output || ip_fail_memory(error);
 }
 
@@ -68,9 +64,9 @@ static bool locate_file(ip_setup *setup, ip_error *error) {
         return ip_fail_system(error, IP_ERROR_USAGE, "use the output", setup->output);
     snprintf(owner, sizeof owner, "%016" PRIx64,
              ip_hash_name(ip_base_name(setup->target == IP_TARGET_STACK ? typed : resolved)));
-    setup->folder = keep(setup, parent);
-    setup->name = keep(setup, ip_base_name(resolved));
-    setup->state_owner = keep(setup, owner);
+    setup->folder = ip_arena_copy_string(&setup->arena, parent);
+    setup->name = ip_arena_copy_string(&setup->arena, ip_base_name(resolved));
+    setup->state_owner = ip_arena_copy_string(&setup->arena, owner);
     return (setup->folder && setup->name && setup->state_owner) || ip_fail_memory(error);
 }
 

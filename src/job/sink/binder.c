@@ -53,7 +53,7 @@ static bool add_page(binding *output, ip_record *page, const ip_encoded *bytes, 
         return false;
     }
     output->failed_page = page->page;
-    if (strncmp(failure->message, PAGE_NAMED, strlen(PAGE_NAMED)) != 0)
+    if (!ip_starts_with(failure->message, PAGE_NAMED))
         ip_prefix_error(failure, PAGE_NAMED "%d: ", page->page);
     return true;
 }

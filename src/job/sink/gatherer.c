@@ -28,7 +28,7 @@ bool ip_gatherer_hold(ip_gatherer *gatherer, size_t number, ip_error *error) {
     ip_part *part = &gatherer->sample.parts[number];
     ip_record *row = part->row = ip_arena_copy(arena, part->row, sizeof *row);
     bool held = row && ip_record_hold(row, arena) &&
-                (!part->details || (part->details = ip_arena_copy(arena, part->details, strlen(part->details) + 1)));
+                (!part->details || (part->details = ip_arena_copy_string(arena, part->details)));
     return held ? ip_spool_keep(&gatherer->spool, &part->bytes, error) : ip_fail_memory(error);
 }
 
@@ -102,7 +102,7 @@ static bool put_output(ip_gatherer *gatherer, ip_part *part, int output, const i
     if (record == part->row)
         return ip_sample_reject(&gatherer->sample, part, IP_RECORD_FAILED, error->message, error);
     record->type = IP_RECORD_FAILED;
-    record->cause = ip_arena_copy(&gatherer->sample.arena, error->message, strlen(error->message) + 1);
+    record->cause = ip_arena_copy_string(&gatherer->sample.arena, error->message);
     return record->cause ? ip_sum_up_outputs(part->row, &gatherer->sample.arena, error) : ip_fail_memory(error);
 }
 

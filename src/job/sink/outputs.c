@@ -11,7 +11,7 @@ bool ip_gather_outputs(ip_history *history, const ip_setup *setup, const ip_inpu
         ip_output_name(setup, input, i, name);
         outputs[i].name = ip_journal_key(setup, input);
         outputs[i].format = ip_format_name(ip_output_format(setup, input, i));
-        if (!(outputs[i].output = ip_arena_copy(arena, name, strlen(name) + 1)))
+        if (!(outputs[i].output = ip_arena_copy_string(arena, name)))
             return ip_fail_memory(error);
     }
     return ip_sum_up_outputs(row, arena, error);

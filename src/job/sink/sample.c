@@ -50,10 +50,10 @@ bool ip_sample_leave_out(ip_sample_group *sample, const ip_part *culprit, ip_err
 
 bool ip_sample_reject(ip_sample_group *sample, ip_part *part, ip_record_type type, const char *cause, ip_error *error) {
     part->row->type = type;
-    part->row->cause = ip_arena_copy(&sample->arena, cause, strlen(cause) + 1);
+    part->row->cause = ip_arena_copy_string(&sample->arena, cause);
     return part->row->cause ? ip_sample_leave_out(sample, part, error) : ip_fail_memory(error);
 }
 
 bool ip_is_companion(const ip_record *row) {
-    return strncmp(row->cause, COMPANION, strlen(COMPANION)) == 0;
+    return ip_starts_with(row->cause, COMPANION);
 }

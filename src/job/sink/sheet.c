@@ -20,7 +20,7 @@ typedef struct painter {
 bool ip_sheet_add(ip_sheet *sheet, const char *dropped, const char *kept, ip_error *error) {
     const char *pair[] = {kept, dropped};
     for (int i = 0; i < 2 && sheet->count < IP_COUNT_OF(sheet->paths); i++, sheet->count++)
-        if (pair[i] && !(sheet->paths[sheet->count] = ip_arena_copy(&sheet->arena, pair[i], strlen(pair[i]) + 1)))
+        if (pair[i] && !(sheet->paths[sheet->count] = ip_arena_copy_string(&sheet->arena, pair[i])))
             return ip_fail_memory(error);
     return true;
 }
@@ -55,7 +55,7 @@ static void paint(painter *self, const ip_input *input) {
 }
 
 static bool lies_in(const char *path, const char *archive) {
-    return path && strncmp(path, archive, strlen(archive)) == 0 && path[strlen(archive)] == '/';
+    return path && ip_starts_with(path, archive) && path[strlen(archive)] == '/';
 }
 
 static bool paint_members(void *user, ip_piece *piece) {

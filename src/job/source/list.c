@@ -5,14 +5,6 @@
 
 #define LONGEST_LIST (1ULL << 32)
 
-void ip_add_utf8(ip_text *text, uint32_t code_point) {
-    int followers = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-    uint8_t bytes[4] = {(uint8_t)((followers ? 0xFF80U >> followers : 0) | code_point >> 6 * followers)};
-    for (int i = 1; i <= followers; i++)
-        bytes[i] = (uint8_t)(0x80 | (code_point >> 6 * (followers - i) & 0x3F));
-    ip_text_add_bytes(text, bytes, (size_t)followers + 1);
-}
-
 // PowerShell and Notepad write UTF-16, which starts with its byte-order mark.
 static void convert_utf16(ip_text *list) {
     const uint8_t *bytes = (const uint8_t *)list->data;
@@ -28,7 +20,7 @@ static void convert_utf16(ip_text *list) {
             unit = 0x10000 + ((unit & 0x3FF) << 10 | (next & 0x3FF));
             at += 2;
         }
-        ip_add_utf8(&converted, unit);
+        ip_text_add_utf8(&converted, unit);
     }
     ip_text_free(list);
     *list = converted;

@@ -3,7 +3,5 @@
 
 #include "job/request.h"
 
-void ip_add_utf8(ip_text *text, uint32_t code_point);
-
 // Each path is ended by a NUL.
 bool ip_read_list(const ip_job_options *options, ip_text *paths, ip_error *error);

@@ -112,7 +112,7 @@ static const char *join(scan *state, const char *archive, const char *name) {
 }
 
 static const char *keep(scan *state, const char *text) {
-    return ip_arena_copy(&state->piece->names, text, strlen(text) + 1);
+    return ip_arena_copy_string(&state->piece->names, text);
 }
 
 static bool read_next(void *reader, uint8_t *room, size_t size, ip_error *error) {

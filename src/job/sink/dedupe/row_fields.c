@@ -1,7 +1,5 @@
 #include "job/sink/dedupe/row_fields.h"
 
-#include "job/source/list.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +25,7 @@ static const char *add_escaped(const char *at, ip_text *value) {
     if (unit >> 8 == 0xDC)
         ip_text_add_bytes(value, &(uint8_t){(uint8_t)unit}, 1);
     else if (unit > 0)
-        ip_add_utf8(value, (uint32_t)(pair ? 0x10000 + ((unit & 0x3FF) << 10 | (next & 0x3FF)) : unit));
+        ip_text_add_utf8(value, (uint32_t)(pair ? 0x10000 + ((unit & 0x3FF) << 10 | (next & 0x3FF)) : unit));
     return unit <= 0 ? NULL : at + (pair ? 12 : 6);
 }
 
