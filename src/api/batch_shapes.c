@@ -5,7 +5,7 @@
 #include "api/options.h"
 
 static void predict_each(ip_batch_source *source, size_t count, imgpipe_image *shapes) {
-    ip_workshop shop = {.recipe = source->recipe, .threads = 1, .plans = {.recipe = source->recipe}};
+    ip_workshop shop = ip_workshop_for(source->recipe);
     for (size_t i = 0; i < count; i++) {
         ip_work work = {.index = i};
         const ip_cached_plan *cached =
@@ -14,13 +14,10 @@ static void predict_each(ip_batch_source *source, size_t count, imgpipe_image *s
         while (last && last->branches)
             last = last->branches;
         shapes[i] = last && !last->failure ? ip_api_describe_shape(last->target) : (imgpipe_image){0};
-        ip_arena_reset(&shop.inputs);
-        ip_arena_reset(&shop.scratch);
+        ip_workshop_reset(&shop);
         ip_plan_cache_trim(&shop.plans);
     }
-    ip_arena_free(&shop.inputs);
-    ip_arena_free(&shop.scratch);
-    ip_arena_free(&shop.plans.arena);
+    ip_workshop_free(&shop);
 }
 
 static bool predict(const imgpipe_engine *engine, const imgpipe_request *given, imgpipe_image *shapes,

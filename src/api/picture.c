@@ -16,7 +16,9 @@ struct imgpipe_picture {
 
 // A workshop for one call, with the context's arena as its scratch memory.
 static ip_workshop open_workshop(imgpipe_context *context, const ip_recipe *recipe) {
-    return (ip_workshop){.recipe = recipe, .plans = {.recipe = recipe}, .scratch = context->arena};
+    ip_workshop shop = ip_workshop_for(recipe);
+    shop.scratch = context->arena;
+    return shop;
 }
 
 static bool close_workshop(imgpipe_context *context, ip_workshop *shop, const ip_work *work, bool succeeded) {

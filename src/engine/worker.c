@@ -99,11 +99,6 @@ static bool finish_batch(ip_worker *self) {
     return going;
 }
 
-static void free_arenas(ip_worker *self) {
-    ip_arena_free(&self->shop.inputs);
-    ip_arena_free(&self->shop.scratch);
-}
-
 static size_t memory_with(const ip_worker *self, size_t for_image) {
     return ip_arena_footprint(ip_arena_used(&self->shop.inputs)) + ip_arena_footprint(for_image);
 }
@@ -153,7 +148,7 @@ static bool load(ip_worker *self, const ip_ticket *ticket, ip_work *work) {
         if (!finish_batch(self))
             return false;
         ip_lane_settle(self->lane.open);
-        free_arenas(self);
+        ip_workshop_shed(&self->shop);
         ip_budget_wait(&self->crew->budget, &self->held, needed + HEADER_ALLOWANCE);
     }
     return true;
@@ -265,7 +260,7 @@ static bool batch_is_due(const ip_worker *self) {
 static void yield_memory(ip_worker *self) {
     if (self->crew->budget.waiters == 0 && self->held <= self->crew->options.memory)
         return;
-    free_arenas(self);
+    ip_workshop_shed(&self->shop);
     ip_budget_release(&self->crew->budget, &self->held);
 }
 
@@ -350,17 +345,15 @@ static bool take_tickets(ip_worker *self) {
 // Nobody may wait for memory that an idle worker holds.
 static void rest(ip_worker *self) {
     ip_crew *crew = self->crew;
-    ip_arena_reset(&self->shop.inputs);
-    ip_arena_reset(&self->shop.scratch);
+    ip_workshop_reset(&self->shop);
     if (self->held > ip_warm_memory(&crew->options) / (size_t)crew->options.threads)
-        free_arenas(self);
+        ip_workshop_shed(&self->shop);
     ip_budget_release(&crew->budget, &self->held);
     ip_lane_settle(self->lane.open);
 }
 
 void ip_worker_start(ip_worker *self, ip_crew *crew, int number) {
-    const ip_recipe *recipe = crew->options.recipe;
-    *self = (ip_worker){.crew = crew, .number = number, .shop = {.recipe = recipe, .plans = {.recipe = recipe}}};
+    *self = (ip_worker){.crew = crew, .number = number, .shop = ip_workshop_for(crew->options.recipe)};
 }
 
 bool ip_worker_serve(ip_worker *self) {
@@ -379,6 +372,5 @@ bool ip_worker_serve(ip_worker *self) {
 
 void ip_worker_end(ip_worker *self) {
     ip_worker_lane_close(&self->lane, self->crew);
-    free_arenas(self);
-    ip_arena_free(&self->shop.plans.arena);
+    ip_workshop_free(&self->shop);
 }

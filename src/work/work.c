@@ -11,6 +11,25 @@
 
 #include <strings.h>
 
+ip_workshop ip_workshop_for(const ip_recipe *recipe) {
+    return (ip_workshop){.recipe = recipe, .threads = 1, .plans = {.recipe = recipe}};
+}
+
+void ip_workshop_reset(ip_workshop *shop) {
+    ip_arena_reset(&shop->inputs);
+    ip_arena_reset(&shop->scratch);
+}
+
+void ip_workshop_shed(ip_workshop *shop) {
+    ip_arena_free(&shop->inputs);
+    ip_arena_free(&shop->scratch);
+}
+
+void ip_workshop_free(ip_workshop *shop) {
+    ip_workshop_shed(shop);
+    ip_arena_free(&shop->plans.arena);
+}
+
 static ip_decode_options decode_options(const ip_recipe *recipe, const ip_work *work) {
     return (ip_decode_options){.max_pixels = recipe->max_pixels,
                                .named_format = work->named_format,

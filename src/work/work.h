@@ -18,6 +18,16 @@ typedef struct ip_workshop {
     ip_timings timings;
 } ip_workshop;
 
+// With one thread, and no memory yet.
+ip_workshop ip_workshop_for(const ip_recipe *recipe);
+
+// Both forget every image. The first keeps their memory for the next ones, and the second gives it back.
+void ip_workshop_reset(ip_workshop *shop);
+void ip_workshop_shed(ip_workshop *shop);
+
+// Leaves the timings.
+void ip_workshop_free(ip_workshop *shop);
+
 // The host's part of the way. Each of these fails into `work->error`.
 bool ip_work_read_header(ip_workshop *shop, ip_work *work);
 const ip_cached_plan *ip_work_plan(ip_workshop *shop, ip_work *work);

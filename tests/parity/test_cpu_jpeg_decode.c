@@ -187,7 +187,7 @@ static bool streams(ip_pipeline *pipeline, int width, int height, int orientatio
     jpeg.script = random_between(&chance, 0, 2) ? SCRIPT_ONE_SCAN : SCRIPT_LIBJPEG;
     ip_recipe recipe = ip_default_recipe(pipeline);
     recipe.max_pixels = 1 << 21;
-    ip_workshop shop = {.recipe = &recipe, .plans = {.recipe = &recipe}};
+    ip_workshop shop = ip_workshop_for(&recipe);
     ip_work work = {.input = make_jpeg(&chance, &jpeg, &arena), .output_format = IP_FORMAT_NPY};
     assert_succeeds(ip_work_read_header(&shop, &work), work.error);
     work.header.metadata.orientation = orientation;
@@ -200,9 +200,7 @@ static bool streams(ip_pipeline *pipeline, int width, int height, int orientatio
         assert_succeeds(ip_cpu_run(plan, &source, &options, &arena, &expected, NULL, &work.error), work.error);
         assert_same_image(&actual, &expected, pipeline->text);
     }
-    ip_arena_free(&shop.plans.arena);
-    ip_arena_free(&shop.inputs);
-    ip_arena_free(&shop.scratch);
+    ip_workshop_free(&shop);
     ip_pipeline_free(pipeline);
     return streamed;
 }

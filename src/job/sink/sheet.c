@@ -50,8 +50,7 @@ static void paint(painter *self, const ip_input *input) {
         if (made)
             paste(self, cell, &work);
     }
-    ip_arena_reset(&self->shop.inputs);
-    ip_arena_reset(&self->shop.scratch);
+    ip_workshop_reset(&self->shop);
 }
 
 static bool lies_in(const char *path, const char *archive) {
@@ -106,12 +105,10 @@ bool ip_sheet_save(ip_sheet *sheet, const ip_setup *setup, ip_error *error) {
         return false;
     ip_recipe recipe = ip_default_recipe(pipeline);
     recipe.max_pixels = setup->options->recipe.max_pixels;
-    painter self = {sheet, setup->options, {.recipe = &recipe, .threads = 1, .plans = {.recipe = &recipe}}};
+    painter self = {sheet, setup->options, ip_workshop_for(&recipe)};
     bool good = paint_all(&self, &sheet->arena, error) &&
                 ip_save_picture(setup, setup->sheet, &self.canvas, &sheet->arena, error);
-    ip_arena_free(&self.shop.inputs);
-    ip_arena_free(&self.shop.scratch);
-    ip_arena_free(&self.shop.plans.arena);
+    ip_workshop_free(&self.shop);
     ip_pipeline_free(pipeline);
     return good;
 }
