@@ -87,7 +87,7 @@ static bool start_output(const ip_binder *binder, binding *output, const ip_work
     // One page stays as it is, but a TIFF's may say something of the others, which the joiner sees to.
     ip_format format =
         work->page.count > 1 || work->output_format == IP_FORMAT_TIFF ? work->output_format : IP_FORMAT_NONE;
-    output->volume = (ip_volume){format, NULL, all->memory / 2 / (size_t)binder->count, all->spill_folder};
+    output->volume = (ip_volume){format, NULL, all->memory / 2 / (size_t)binder->count, {all->spill_folder}};
     output->pages = calloc((size_t)work->page.count, sizeof *output->pages);
     if (!output->pages)
         return ip_fail_memory(error);
@@ -108,8 +108,9 @@ static ip_binder *binder_for(ip_binders *all, const ip_work *work, int count, ip
         return NULL;
     }
     *binder = (ip_binder){all, SIZE_MAX, .awaited = work->page.count, .count = count};
-    binder->sequencer = (ip_sequencer){(size_t)work->page.count, all->memory / 2, all->spill_folder, take_page, binder};
-    binder->gathered.spill_folder = all->spill_folder;
+    binder->sequencer =
+        (ip_sequencer){(size_t)work->page.count, all->memory / 2, {all->spill_folder}, take_page, binder};
+    binder->gathered.spill.folder = all->spill_folder;
     LIST_INSERT_HEAD(&all->open, binder, neighbours);
     size_t ticket = work->index;
     for (binding *output = binder->outputs; work; work = work->next_output)

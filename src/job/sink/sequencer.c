@@ -1,6 +1,5 @@
 #include "job/sink/sequencer.h"
 
-#include "job/source/spool.h"
 #include "os/files.h"
 
 #include <stdalign.h>
@@ -23,7 +22,6 @@ bool ip_sequencer_start(ip_sequencer *sequencer, ip_error *error) {
     sequencer->waiting = calloc(sequencer->count + 1, sizeof(item *));
     if (!sequencer->waiting)
         return ip_fail_memory(error);
-    sequencer->spill_file = -1;
     // It is held for moments, by every worker for every file, so spinning a little beats sleeping.
     sequencer->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&sequencer->room, NULL);
@@ -63,8 +61,7 @@ static item *reserve(ip_sequencer *sequencer, size_t number, size_t size, ip_err
     while (sequencer->consuming && must_wait_on_disk(sequencer, number, size))
         pthread_cond_wait(&sequencer->room, &sequencer->lock);
     bool spills = must_wait_on_disk(sequencer, number, size);
-    if (spills && sequencer->spill_file < 0 &&
-        (sequencer->spill_file = ip_open_spill_file(&sequencer->spill_folder, error)) < 0)
+    if (spills && !ip_spill_open(&sequencer->spill, error))
         return NULL;
     item *place = spills ? malloc(sizeof *place) : take_block(sequencer, size);
     if (!place) {
@@ -85,7 +82,7 @@ static item *reserve(ip_sequencer *sequencer, size_t number, size_t size, ip_err
 static bool fill(const ip_sequencer *sequencer, item *filled, const ip_bytes *parts, int count) {
     size_t at = 0;
     for (int i = 0; i < count; at += parts[i++].size) {
-        if (filled->spilled && !ip_write_at(sequencer->spill_file, parts[i], filled->offset + at))
+        if (filled->spilled && !ip_write_at(sequencer->spill.descriptor, parts[i], filled->offset + at))
             return false;
         if (!filled->spilled && parts[i].size)
             memcpy(filled->bytes + at, parts[i].data, parts[i].size);
@@ -100,9 +97,9 @@ static bool consume(ip_sequencer *sequencer, size_t number, const item *taken, i
     uint8_t *bytes = ip_arena_take(&sequencer->read_back, taken->size);
     if (!bytes)
         return ip_fail_memory(error);
-    return ip_read_at(sequencer->spill_file, bytes, taken->size, taken->offset)
+    return ip_read_at(sequencer->spill.descriptor, bytes, taken->size, taken->offset)
                ? sequencer->consume(sequencer->user, number, bytes, error)
-               : ip_fail_system(error, IP_ERROR_OUTPUT, "read a temporary file in", sequencer->spill_folder);
+               : ip_fail_system(error, IP_ERROR_OUTPUT, "read a temporary file in", sequencer->spill.folder);
 }
 
 // Called with the lock, which it gives up around each item.
@@ -175,7 +172,7 @@ bool ip_sequencer_put(ip_sequencer *sequencer, size_t number, const ip_bytes *pa
     if (slow)
         pthread_mutex_unlock(&sequencer->lock);
     if (!fill(sequencer, added, parts, count)) {
-        ip_set_system_error(error, IP_ERROR_OUTPUT, "write a temporary file in", sequencer->spill_folder);
+        ip_spill_fail_writing(&sequencer->spill, error);
         free(added);
         return false;
     }
@@ -215,7 +212,7 @@ void ip_sequencer_free(ip_sequencer *sequencer) {
     ip_arena_free(&sequencer->read_back);
     free(sequencer->waiting);
     sequencer->waiting = NULL;
-    ip_close(&sequencer->spill_file);
+    ip_spill_close(&sequencer->spill);
     pthread_cond_destroy(&sequencer->has_next);
     pthread_cond_destroy(&sequencer->room);
     pthread_mutex_destroy(&sequencer->lock);

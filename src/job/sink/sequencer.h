@@ -10,6 +10,7 @@
 
 #include "core/arena.h"
 #include "core/error.h"
+#include "os/spill.h"
 
 #include <pthread.h>
 
@@ -19,7 +20,7 @@ typedef bool ip_consumer(void *user, size_t number, const uint8_t *bytes, ip_err
 typedef struct ip_sequencer {
     // Set by the caller before ip_sequencer_start.
     size_t count, budget;
-    const char *spill_folder; // NULL: TMPDIR or /tmp
+    ip_spill_file spill; // its folder
     ip_consumer *consume;
     void *user;
     bool wants_thread;
@@ -30,7 +31,6 @@ typedef struct ip_sequencer {
     struct ip_sequenced *spares;
     size_t next, held_bytes;
     bool consuming, stopped;
-    int spill_file;
     size_t spilled_items;
     uint64_t spill_end;
     ip_arena read_back;

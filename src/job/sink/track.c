@@ -137,12 +137,12 @@ size_t ip_track_patience(const ip_track *track) {
 
 bool ip_track_start(ip_track *track, const ip_results *results, size_t memory, ip_error *error) {
     const char *spill_folder = ip_store_spill_folder(results->rows->store);
-    track->gatherer = (ip_gatherer){results->rows, results->workers, {memory / 2, spill_folder}};
+    track->gatherer = (ip_gatherer){results->rows, results->workers, {memory / 2, {spill_folder}}};
     bool writes_files = writes_in_order(track) && results->rows->store->kind->keep;
     track->sequencer =
         (ip_sequencer){.count = track->count,
                        .budget = writes_in_order(track) ? memory : ip_min_size(memory, MOST_WAITING_ROW_BYTES),
-                       .spill_folder = spill_folder,
+                       .spill.folder = spill_folder,
                        .consume = take,
                        .user = track,
                        .wants_thread = writes_files && track->count >= WORTH_A_THREAD};

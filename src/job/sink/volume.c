@@ -2,23 +2,17 @@
 
 #include "codec/npy.h"
 #include "core/describe.h"
-#include "job/source/spool.h"
 #include "os/files.h"
-
-static bool fail_writing(const ip_volume *volume, ip_error *error) {
-    return ip_fail_system(error, IP_ERROR_OUTPUT, "write a temporary file in", volume->spill_folder);
-}
 
 static ip_payload held_bytes(const ip_volume *volume) {
     return (ip_payload){.memory.body = {(const uint8_t *)volume->held.data, volume->held.length}};
 }
 
 static bool append_to_file(ip_volume *volume, ip_payload bytes, ip_error *error) {
-    if (!volume->has_file &&
-        !(volume->has_file = (volume->file = ip_open_spill_file(&volume->spill_folder, error)) >= 0))
+    if (!ip_spill_open(&volume->spill, error))
         return false;
     volume->file_size += ip_payload_size(&bytes);
-    return ip_payload_write(&bytes, volume->file) || fail_writing(volume, error);
+    return ip_payload_write(&bytes, volume->spill.descriptor) || ip_spill_fail_writing(&volume->spill, error);
 }
 
 static bool hold_block(void *held, ip_bytes block) {
@@ -27,7 +21,8 @@ static bool hold_block(void *held, ip_bytes block) {
 }
 
 bool ip_volume_append(ip_volume *volume, const ip_payload *bytes, ip_error *error) {
-    if (!volume->has_file && !bytes->range.size && volume->held.length + ip_payload_size(bytes) <= volume->most_memory)
+    if (!volume->spill.is_open && !bytes->range.size &&
+        volume->held.length + ip_payload_size(bytes) <= volume->most_memory)
         return ip_payload_visit(bytes, hold_block, &volume->held) || ip_fail_memory(error);
     bool moved = append_to_file(volume, held_bytes(volume), error);
     ip_text_free(&volume->held);
@@ -72,9 +67,9 @@ bool ip_volume_finish(ip_volume *volume, ip_payload *bytes, ip_error *error) {
     if (volume->joiner &&
         !(ip_join_finish(volume->joiner, &end.memory.body, &start, error) && ip_volume_append(volume, &end, error)))
         return false;
-    if (volume->has_file) {
-        *bytes = ip_payload_of((ip_item){volume->file, .size = volume->file_size});
-        return ip_write_at(volume->file, start, 0) || fail_writing(volume, error);
+    if (volume->spill.is_open) {
+        *bytes = ip_payload_of((ip_item){volume->spill.descriptor, .size = volume->file_size});
+        return ip_write_at(volume->spill.descriptor, start, 0) || ip_spill_fail_writing(&volume->spill, error);
     }
     if (start.size)
         memcpy(volume->held.data, start.data, start.size);
@@ -85,7 +80,6 @@ bool ip_volume_finish(ip_volume *volume, ip_payload *bytes, ip_error *error) {
 void ip_volume_free(ip_volume *volume) {
     ip_joiner_close(volume->joiner);
     ip_text_free(&volume->held);
-    if (volume->has_file)
-        ip_close(&volume->file);
+    ip_spill_close(&volume->spill);
     *volume = (ip_volume){0};
 }

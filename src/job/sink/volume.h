@@ -5,19 +5,18 @@
 #include "codec/pages/join.h"
 #include "job/journal/record.h"
 #include "job/sink/payload.h"
+#include "os/spill.h"
 
 // Set the first group, and zero the rest.
 typedef struct ip_volume {
     ip_format format;  // IP_FORMAT_NONE takes bytes as they are
     ip_joiner *joiner; // that it takes over, for a format that has one
     size_t most_memory;
-    const char *spill_folder;
+    ip_spill_file spill; // its folder
 
     size_t pages;
     ip_shape shape; // of the first
     ip_text held;   // until there is a file
-    bool has_file;
-    int file;
     uint64_t file_size;
 } ip_volume;
 

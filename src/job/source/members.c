@@ -38,7 +38,7 @@ static ip_piece *new_piece(const scan *state) {
     if (piece)
         *piece = (ip_piece){.archive = state->archive,
                             .descriptor = -1,
-                            .spool = {2 * state->reading->piece_bytes, state->reading->spill_folder}};
+                            .spool = {2 * state->reading->piece_bytes, {state->reading->spill_folder}}};
     return piece;
 }
 

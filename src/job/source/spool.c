@@ -2,39 +2,19 @@
 
 #include "os/files.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-int ip_open_spill_file(const char **folder, ip_error *error) {
-    if (!*folder)
-        *folder = getenv("TMPDIR");
-    if (!*folder || !**folder)
-        *folder = "/tmp";
-    int file = open(*folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    char path[PATH_MAX];
-    if (file < 0 && snprintf(path, sizeof path, "%s/.imgpipe-XXXXXX", *folder) < PATH_MAX) {
-        file = mkostemp(path, O_CLOEXEC);
-        if (file >= 0)
-            unlink(path);
-    }
-    if (file < 0)
-        ip_set_system_error(error, IP_ERROR_OUTPUT, "make a temporary file in", *folder);
-    return file;
-}
+#include <string.h>
 
 static bool spill(ip_spool *spool, ip_filler *fill, void *user, ip_item *item, ip_error *error) {
-    if (!spool->has_file && !(spool->has_file = (spool->file = ip_open_spill_file(&spool->folder, error)) >= 0))
+    if (!ip_spill_open(&spool->spill, error))
         return false;
-    item->descriptor = spool->file;
+    item->descriptor = spool->spill.descriptor;
     uint8_t block[64 << 10];
     for (size_t done = 0; done < item->size; done += sizeof block) {
         ip_bytes bytes = {block, ip_min_size(item->size - done, sizeof block)};
         if (!fill(user, block, bytes.size, error))
             return false;
-        if (!ip_write_at(spool->file, bytes, item->offset + done))
-            return ip_fail_system(error, IP_ERROR_OUTPUT, "write a temporary file in", spool->folder);
+        if (!ip_write_at(spool->spill.descriptor, bytes, item->offset + done))
+            return ip_spill_fail_writing(&spool->spill, error);
     }
     return true;
 }
@@ -66,16 +46,13 @@ bool ip_spool_keep(ip_spool *spool, ip_item *item, ip_error *error) {
 }
 
 void ip_spool_clear(ip_spool *spool) {
-    if (spool->has_file)
-        close(spool->file);
-    spool->has_file = false;
+    ip_spill_close(&spool->spill);
     spool->size = 0;
     ip_arena_reset(&spool->memory);
 }
 
 void ip_spool_free(ip_spool *spool) {
-    if (spool->has_file)
-        close(spool->file);
+    ip_spill_close(&spool->spill);
     ip_arena_free(&spool->memory);
     *spool = (ip_spool){0};
 }

@@ -2,16 +2,15 @@
 #pragma once
 
 #include "engine/feed.h"
+#include "os/spill.h"
 
-// Set the first two, and zero the rest.
+// Set the budget and the file's folder, and zero the rest.
 typedef struct ip_spool {
     size_t budget;
-    const char *folder; // NULL: TMPDIR or /tmp
+    ip_spill_file spill;
 
     ip_arena memory;
     uint64_t size; // of all that it holds
-    bool has_file;
-    int file;
 } ip_spool;
 
 // Fills `room` with the next `size` bytes.
@@ -23,6 +22,3 @@ bool ip_spool_add(ip_spool *spool, size_t size, ip_filler *fill, void *user, ip_
 bool ip_spool_keep(ip_spool *spool, ip_item *item, ip_error *error);
 void ip_spool_clear(ip_spool *spool);
 void ip_spool_free(ip_spool *spool);
-
-// A file without a name in such a folder, which `folder` then names; -1 with IP_ERROR_OUTPUT.
-int ip_open_spill_file(const char **folder, ip_error *error);
