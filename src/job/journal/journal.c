@@ -279,6 +279,11 @@ bool ip_journal_append(const ip_journal *journal, const ip_record *record, bool 
     return good;
 }
 
+bool ip_journal_flush(const ip_journal *journal, ip_held_lines *lines, ip_error *error) {
+    lines->flushed_at = ip_now();
+    return ip_journal_write(journal, &lines->text, false, error);
+}
+
 void ip_journal_close(ip_journal *journal) {
     if (!journal->setup)
         return;

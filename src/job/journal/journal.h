@@ -1,6 +1,7 @@
 // A shard's journal, and the other files of the state folder: OWNER.I-of-N.KIND.
 #pragma once
 
+#include "job/journal/held_lines.h"
 #include "job/journal/reader.h"
 #include "job/setup/setup.h"
 
@@ -40,11 +41,9 @@ bool ip_journal_write(const ip_journal *journal, ip_text *lines, bool durably, i
 // The same for one record.
 bool ip_journal_append(const ip_journal *journal, const ip_record *record, bool durably, ip_error *error);
 
+bool ip_journal_flush(const ip_journal *journal, ip_held_lines *lines, ip_error *error);
+
 void ip_journal_close(ip_journal *journal);
 
 void ip_state_name(const ip_journal *journal, const char *kind, char name[IP_STATE_NAME_SIZE]);
 bool ip_is_own_state(const ip_journal *journal, const ip_state_file *file);
-
-// Lines are held back for this long, or up to this size, where a lost line only means that work is done again.
-#define IP_FLUSH_SECONDS 0.05
-enum { IP_FLUSH_BYTES = 64 << 10 };

@@ -1,7 +1,5 @@
 #include "job/sink/report.h"
 
-#include "core/clock.h"
-#include "job/journal/journal.h"
 #include "job/sink/totals.h"
 
 static void add_key(ip_text *json, const char *key) {
@@ -160,20 +158,19 @@ void ip_format_row(const ip_pipeline *pipeline, const ip_job_file *file, const u
 bool ip_report_add(ip_report *report, const ip_text *row, ip_error *error) {
     if (!report->output.open)
         return true;
-    ip_text_add_bytes(&report->lines, row->data, row->length);
-    ip_text_add(&report->lines, "\n");
-    return (report->lines.length < IP_FLUSH_BYTES && ip_now() - report->flushed_at < IP_FLUSH_SECONDS) ||
-           ip_report_flush(report, error);
+    ip_text_add_bytes(&report->lines.text, row->data, row->length);
+    ip_text_add(&report->lines.text, "\n");
+    return !ip_lines_are_due(&report->lines) || ip_report_flush(report, error);
 }
 
 bool ip_report_flush(ip_report *report, ip_error *error) {
-    bool written = !report->output.open || ip_write_text(report->output.descriptor, &report->lines);
-    report->flushed_at = ip_now();
-    ip_text_clear(&report->lines);
+    bool written = !report->output.open || ip_write_text(report->output.descriptor, &report->lines.text);
+    report->lines.flushed_at = ip_now();
+    ip_text_clear(&report->lines.text);
     return written || ip_fail_writing(error, report->output.path);
 }
 
 void ip_report_close(ip_report *report) {
     ip_output_close(&report->output);
-    ip_text_free(&report->lines);
+    ip_text_free(&report->lines.text);
 }

@@ -1,6 +1,7 @@
 // The report's JSON lines.
 #pragma once
 
+#include "job/journal/held_lines.h"
 #include "job/journal/record.h"
 #include "job/request.h"
 #include "os/output.h"
@@ -18,8 +19,7 @@ void ip_format_row(const ip_pipeline *pipeline, const ip_job_file *file, const u
 // Zeroed, it is closed and takes no rows.
 typedef struct ip_report {
     ip_output output;
-    ip_text lines;
-    double flushed_at;
+    ip_held_lines lines;
 } ip_report;
 
 bool ip_report_add(ip_report *report, const ip_text *row, ip_error *error);

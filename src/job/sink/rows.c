@@ -1,6 +1,5 @@
 #include "job/sink/rows.h"
 
-#include "core/clock.h"
 #include "job/journal/roll.h"
 #include "job/sink/outputs.h"
 
@@ -140,8 +139,7 @@ static bool take_misfit(ip_rows *rows, const ip_input *input, ip_record *record,
 }
 
 bool ip_rows_flush(ip_rows *rows, ip_error *error) {
-    rows->flushed_at = ip_now();
-    return ip_journal_write(&rows->store->journal, &rows->lines, false, error);
+    return ip_journal_flush(&rows->store->journal, &rows->lines, error);
 }
 
 static bool remember_dropped(ip_rows *rows, const ip_input *input, const ip_record *record, ip_error *error) {
@@ -149,12 +147,11 @@ static bool remember_dropped(ip_rows *rows, const ip_input *input, const ip_reco
         input->repeated || record->type == IP_RECORD_FAILED)
         return true;
     if (!record->output_count && record->type == IP_RECORD_DROPPED)
-        ip_journal_add(&rows->lines, record);
+        ip_journal_add(&rows->lines.text, record);
     for (int i = 0; i < record->output_count; i++)
         if (record->outputs[i].type == IP_RECORD_DROPPED)
-            ip_journal_add(&rows->lines, &record->outputs[i]);
-    return (rows->lines.length < IP_FLUSH_BYTES && ip_now() - rows->flushed_at < IP_FLUSH_SECONDS) ||
-           ip_rows_flush(rows, error);
+            ip_journal_add(&rows->lines.text, &record->outputs[i]);
+    return !ip_lines_are_due(&rows->lines) || ip_rows_flush(rows, error);
 }
 
 bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const char *details, const ip_item *bytes,
@@ -287,7 +284,7 @@ void ip_rows_free(ip_rows *rows) {
     ip_arena_free(&rows->recalled);
     ip_arena_free(&rows->paths);
     ip_arena_free(&rows->page);
-    ip_text *texts[] = {&rows->row, &rows->input_path, &rows->output_path, &rows->details, &rows->lines};
+    ip_text *texts[] = {&rows->row, &rows->input_path, &rows->output_path, &rows->details, &rows->lines.text};
     for (size_t i = 0; i < IP_COUNT_OF(texts); i++)
         ip_text_free(texts[i]);
 }

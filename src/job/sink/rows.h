@@ -23,8 +23,7 @@ typedef struct ip_rows {
     ip_text row, input_path, output_path, details;
     ip_arena recalled, paths; // of the listed outputs of the row in hand
     ip_arena page;            // for the row of one page
-    ip_text lines;            // for the journal
-    double flushed_at;
+    ip_held_lines lines;      // for the journal
 } ip_rows;
 
 static inline bool ip_rows_are_wanted(const ip_setup *setup) {

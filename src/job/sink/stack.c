@@ -1,6 +1,5 @@
 // Many results in one .npy, which grows in the state folder until it is whole.
 #include "codec/npy.h"
-#include "core/clock.h"
 #include "job/journal/roll.h"
 #include "job/sink/store.h"
 #include "os/output.h"
@@ -23,8 +22,7 @@ typedef struct ip_stack {
     size_t still_to_keep; // entries of that file
 
     int file; // -1 for as long as the earlier file serves as it is
-    ip_text lines;
-    double flushed_at;
+    ip_held_lines lines;
 
     ip_roll roll; // of the archive in hand
     uint64_t archive_entries;
@@ -167,13 +165,12 @@ static bool refuse_shape(const ip_stack *stack, ip_shape shape, ip_error *error)
 
 static bool flush(ip_store *store, ip_error *error) {
     ip_stack *stack = store->state;
-    if (stack->lines.length > 0 && stack->file >= 0 && stack->journal->setup->options->sync &&
+    if (stack->lines.text.length > 0 && stack->file >= 0 && stack->journal->setup->options->sync &&
         fdatasync(stack->file) != 0) {
-        ip_text_clear(&stack->lines);
+        ip_text_clear(&stack->lines.text);
         return ip_fail_writing(error, stack->journal->setup->output);
     }
-    stack->flushed_at = ip_now();
-    return ip_journal_write(stack->journal, &stack->lines, false, error);
+    return ip_journal_flush(stack->journal, &stack->lines, error);
 }
 
 static bool append(ip_store *store, ip_record *record, const ip_payload *samples, ip_error *error) {
@@ -200,9 +197,8 @@ static bool append(ip_store *store, ip_record *record, const ip_payload *samples
     record->type = IP_RECORD_STACKED;
     record->index = stack->count;
     stack->count += entries;
-    ip_journal_add(&stack->lines, record);
-    return (stack->lines.length < IP_FLUSH_BYTES && ip_now() - stack->flushed_at < IP_FLUSH_SECONDS) ||
-           flush(store, error);
+    ip_journal_add(&stack->lines.text, record);
+    return !ip_lines_are_due(&stack->lines) || flush(store, error);
 }
 
 static bool note(ip_store *store, const ip_input *archive, ip_record *row, ip_error *error) {
@@ -230,7 +226,7 @@ static bool end_archive(ip_store *store, const ip_piece *last, const ip_record *
         record.output_size = stack->archive_entries;
         record.output_inode = ip_dense_bytes(stack->shape);
         record.output_digest = stack->roll.size;
-        ip_journal_add(&stack->lines, &record);
+        ip_journal_add(&stack->lines.text, &record);
         good = flush(store, error);
     }
     ip_roll_close(&stack->roll);
@@ -290,7 +286,7 @@ static void close_stack(ip_store *store) {
     ip_close(&stack->file);
     ip_close(&stack->earlier);
     ip_roll_close(&stack->roll);
-    ip_text_free(&stack->lines);
+    ip_text_free(&stack->lines.text);
     free(stack);
 }
 

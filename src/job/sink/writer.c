@@ -1,6 +1,5 @@
 #include "job/sink/writer.h"
 
-#include "core/clock.h"
 #include "job/journal/history.h"
 #include "os/output.h"
 
@@ -299,9 +298,8 @@ bool ip_writer_write(ip_writer *writer, const ip_input *input, int number, const
         return error->kind == IP_ERROR_NONE && ip_explain_unwritten(setup, name, error);
     if (record->type != IP_RECORD_WROTE)
         return true;
-    ip_journal_add(&writer->lines, record);
-    return (writer->lines.length < IP_FLUSH_BYTES && ip_now() - writer->flushed_at < IP_FLUSH_SECONDS) ||
-           ip_writer_flush(writer, error);
+    ip_journal_add(&writer->lines.text, record);
+    return !ip_lines_are_due(&writer->lines) || ip_writer_flush(writer, error);
 }
 
 bool ip_writer_copy(ip_writer *writer, const ip_sidecar *sidecar, ip_error *error) {
@@ -313,12 +311,11 @@ bool ip_writer_copy(ip_writer *writer, const ip_sidecar *sidecar, ip_error *erro
 }
 
 bool ip_writer_flush(ip_writer *writer, ip_error *error) {
-    writer->flushed_at = ip_now();
-    return ip_journal_write(writer->journal, &writer->lines, false, error);
+    return ip_journal_flush(writer->journal, &writer->lines, error);
 }
 
 void ip_writer_free(ip_writer *writer) {
     if (writer->journal)
         ip_close(&writer->folder);
-    ip_text_free(&writer->lines);
+    ip_text_free(&writer->lines.text);
 }

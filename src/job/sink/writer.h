@@ -20,8 +20,7 @@ typedef struct ip_writer {
     int folder; // of the last output
     char folder_name[PATH_MAX];
     const ip_input *accompanied; // the last whose sidecars it has written
-    ip_text lines;               // for the journal
-    double flushed_at;
+    ip_held_lines lines;         // for the journal
 } ip_writer;
 
 void ip_writer_start(ip_writer *writer, const ip_journal *journal, int number);
