@@ -71,6 +71,7 @@ const ip_stage ip_stage_require = {
         },
     .examples = {"require:short=32,aspect=3", "require:focus=20,std=5"},
     .keeps_colors = true,
+    .may_drop = true,
     .prepare = prepare,
     .plan = plan,
 };

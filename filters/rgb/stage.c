@@ -23,5 +23,6 @@ const ip_stage ip_stage_rgb = {
     .examples = {"rgb", "rgb:alpha=drop"},
     .keeps_colors = true,
     .takes_16_bits = true,
+    .converts_inks = true,
     .plan = plan,
 };

@@ -130,6 +130,8 @@ static bool read_stage(parser *state) {
         return false;
     pipeline->use_count++;
     pipeline->sets_colors |= stage->placement == IP_SETS_COLORS;
+    pipeline->may_drop |= stage->may_drop;
+    pipeline->converts_inks |= stage->converts_inks || stage->placement == IP_SETS_COLORS;
     pipeline->makes_floats |= stage->placement == IP_SETS_SAMPLE;
     return ip_read_stage_values(&state->reader, stage, use) && (!stage->reporter || add_report(state, use)) &&
            count_steps(state, use);
@@ -189,6 +191,13 @@ void ip_pipeline_free(ip_pipeline *pipeline) {
     ip_derived_store_free(pipeline->derived);
     ip_arena_free(&pipeline->arena);
     free(pipeline);
+}
+
+const char *ip_file_of_stage(const ip_stage_use *use) {
+    for (int i = 0; !use->stage->reporter && i < IP_MAX_PARAMETERS; i++)
+        if (use->stage->parameters[i].type == IP_TEXT && strcmp(use->stage->parameters[i].name, "file") == 0)
+            return use->values[i].text;
+    return NULL;
 }
 
 void ip_pipeline_spell_out(const ip_pipeline *pipeline, ip_text *text) {

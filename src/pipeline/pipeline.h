@@ -15,6 +15,7 @@ typedef struct ip_pipeline {
     int report_count;
     bool sets_colors;
     bool makes_floats;
+    bool may_drop, converts_inks;
     bool draws;       // it has a random stage
     bool keeps_depth; // it was parsed for --depth keep
     ip_arena arena;
@@ -36,6 +37,9 @@ ip_pipeline *ip_pipeline_join(const ip_pipeline *first, const char *text, ip_err
 void ip_pipeline_spell_out(const ip_pipeline *pipeline, ip_text *text);
 
 const ip_stage *ip_find_stage(const char *name, size_t length);
+
+// The path of the file that a stage reads, or NULL.
+const char *ip_file_of_stage(const ip_stage_use *use);
 
 #define IP_COLOR_FORMS "a CSS colour name, transparent, #rrggbb or #rrggbbaa"
 

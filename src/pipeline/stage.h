@@ -116,6 +116,8 @@ typedef struct ip_stage {
     ip_placement placement;
     bool keeps_colors;  // it only moves, mixes or adds pixels, which are still in the file's colours afterwards
     bool takes_16_bits; // any other stage fails an image of IP_U16 before it is planned
+    bool may_drop;      // some images, which then have no output
+    bool converts_inks; // it asks for RGB, so a CMYK or Lab file cannot keep its coded pixels
     const ip_reporter *reporter;
 
     // Optional, once for a pipeline: checks values against each other and loads `asset`. Fails with IP_ERROR_USAGE.

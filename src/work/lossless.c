@@ -2,8 +2,6 @@
 
 #include "work/losses.h"
 
-extern const ip_stage ip_stage_rgb;
-
 static bool only_optimizes(const ip_recipe *recipe, const ip_work *work) {
     const ip_encode_options *asked = &recipe->encode;
     return asked->optimize && !asked->perceptual && asked->subsampling == IP_SUBSAMPLING_420 &&
@@ -19,10 +17,7 @@ bool ip_wants_coefficients(const ip_recipe *recipe, const ip_work *work) {
 
 // Decoding converts inks, so a stage that asks for that has no step.
 static bool converts_inks(const ip_pipeline *pipeline, const ip_header *header) {
-    bool asks_for_rgb = pipeline->sets_colors;
-    for (int i = 0; i < pipeline->use_count; i++)
-        asks_for_rgb |= pipeline->uses[i].stage == &ip_stage_rgb;
-    return asks_for_rgb && header->storage.is_cmyk_or_lab;
+    return pipeline->converts_inks && header->storage.is_cmyk_or_lab;
 }
 
 bool ip_repack_output(const ip_recipe *recipe, ip_work *work, const ip_encode_options *options, bool as_stored,

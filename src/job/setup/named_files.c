@@ -1,5 +1,4 @@
 // The files that the user named as outputs must differ from each other, from the inputs and from a folder's outputs.
-#include "job/setup/settings.h"
 #include "job/setup/setup.h"
 #include "os/output.h"
 #include "os/spelling.h"

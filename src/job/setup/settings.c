@@ -16,13 +16,6 @@
 #define LISTED "outputs=listed "
 #define SECTION "\n+"
 
-const char *ip_file_of_stage(const ip_stage_use *use) {
-    for (int i = 0; !use->stage->reporter && i < IP_MAX_PARAMETERS; i++)
-        if (use->stage->parameters[i].type == IP_TEXT && strcmp(use->stage->parameters[i].name, "file") == 0)
-            return use->values[i].text;
-    return NULL;
-}
-
 // Only those that are set, or the journals of releases without them would not resume.
 static void describe_later_settings(const ip_job_options *options, ip_text *text) {
     if (options->recipe.seed)

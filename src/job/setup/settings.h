@@ -9,8 +9,5 @@ void ip_settings_describe(const ip_job_options *options, ip_text *text);
 // have. False when memory runs out.
 bool ip_settings_agree(const char *earlier, const char *current);
 
-// The path of the file that a stage reads, or NULL.
-const char *ip_file_of_stage(const ip_stage_use *use);
-
 // The first setting in which they differ, as the earlier run's command line had it.
 void ip_settings_explain(const char *earlier, const char *current, char *text, size_t size);

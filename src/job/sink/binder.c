@@ -9,8 +9,6 @@
 
 #define PAGE_NAMED "page "
 
-extern const ip_stage ip_stage_require;
-
 typedef struct binding {
     ip_volume volume;
     ip_record *pages;
@@ -75,11 +73,8 @@ static bool take_page(void *user, size_t place, const uint8_t *bytes, ip_error *
 
 // In place, a file that loses a page fails.
 static bool keeps_every_page(const ip_recipe *recipe, const ip_work *output) {
-    const ip_pipeline *pipeline = ip_recipe_pipeline(recipe, output->output_number);
-    for (int i = 0; i < pipeline->use_count && !output->replaces_input; i++)
-        if (pipeline->uses[i].stage == &ip_stage_require)
-            return false;
-    return output->page.count == output->page.total;
+    return (output->replaces_input || !ip_recipe_pipeline(recipe, output->output_number)->may_drop) &&
+           output->page.count == output->page.total;
 }
 
 static bool start_output(const ip_binder *binder, binding *output, const ip_work *work, ip_error *error) {
@@ -167,8 +162,10 @@ static ip_binder *keep_records(ip_binders *all, const ip_work *work, const ip_pr
     for (int i = 0; binder && i < count; i++) {
         ip_record *page = &binder->outputs[i].pages[place];
         *page = products[i].record;
-        if (!ip_record_hold(page, &binder->arena) && !ip_fail_memory(error))
+        if (!ip_record_hold(page, &binder->arena)) {
+            (void)ip_fail_memory(error);
             binder = NULL;
+        }
         // Results count on this name to be static, since they outlast the binder.
         page->outcome.source.format = products[i].record.outcome.source.format;
     }
