@@ -197,7 +197,7 @@ static bool write_start(ip_journal *journal, ip_error *error) {
         ip_text_add(&lines, IP_JOURNAL_HEAD);
     ip_record start = ip_journal_record(journal, IP_RECORD_START);
     start.name = journal->settings.data;
-    start.index = (setup->options->resume ? 0 : IP_RUN_FRESH) | (setup->in_place ? IP_RUN_IN_PLACE : 0);
+    start.run_flags = (setup->options->resume ? 0 : IP_RUN_FRESH) | (setup->in_place ? IP_RUN_IN_PLACE : 0);
     ip_journal_add(&lines, &start);
     ip_text_add(&lines, ip_text_string(&journal->opening));
     ip_text_free(&journal->opening);

@@ -75,10 +75,10 @@ static bool read_line(const scan *state, const char *line, ip_record_place place
         return ip_fail_memory(error);
     if (record.type == IP_RECORD_START) {
         run->start = place;
-        run->flags = record.index;
+        run->flags = record.run_flags;
     }
     if (record.type == IP_RECORD_END)
-        run->ended = record.output_modified;
+        run->ended = record.ended_at;
     if (record.type == IP_RECORD_IN_PLACE)
         run->flags |= IP_RUN_IN_PLACE;
     return !(state->types & IP_RECORD_BIT(record.type)) ||

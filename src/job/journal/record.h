@@ -22,7 +22,6 @@ typedef enum ip_record_type {
     IP_RECORD_FAILED,    // in a roll
 } ip_record_type;
 
-// The `index` of a start.
 typedef enum ip_run_flag { IP_RUN_FRESH = 1, IP_RUN_IN_PLACE = 2 } ip_run_flag;
 
 typedef struct ip_origin {
@@ -49,9 +48,40 @@ typedef struct ip_record {
     uint64_t time;        // when its run began, in nanoseconds since 1970
     uint64_t settings_id; // ties it to the start of its run, since runs may share a journal
     const char *name;     // the input; for a start, the settings
-    uint64_t index;
-    uint64_t input_size, input_modified, input_digest;
-    uint64_t output_size, output_digest, output_inode, output_modified;
+
+    // Every line has these eight numbers, but some types put them to another use.
+    union {
+        uint64_t index;         // in a stack, or the key of a listed output
+        uint64_t run_flags;     // of a start: ip_run_flag bits
+        uint64_t inputs_before; // the end of a tar of --pack
+    };
+    union {
+        uint64_t input_size;
+        uint64_t members_before; // that end, in the next input
+    };
+    uint64_t input_modified;
+    union {
+        uint64_t input_digest;
+        uint64_t origin_length; // in a roll: of the archive's part of the name
+    };
+    union {
+        uint64_t output_size;
+        uint64_t entry_count; // of an archive in a stack
+    };
+    union {
+        uint64_t output_digest;
+        uint64_t roll_size; // of an archive
+    };
+    union {
+        uint64_t output_inode;
+        uint64_t sample_count; // of a tar of --pack
+        uint64_t entry_bytes;  // of an archive in a stack
+    };
+    union {
+        uint64_t output_modified;
+        uint64_t ended_at; // of an end, but for a stack's
+    };
+
     ip_outcome outcome;
     const char *output;       // of one that is packed or listed: below the output folder
     const char *cause;        // of one that failed or was dropped

@@ -92,7 +92,7 @@ bool ip_roll_is_whole(const ip_journal *journal, const char *output, const ip_re
     ip_record start;
     ip_error ignored;
     int file = open_to_read(journal, output);
-    bool whole = file >= 0 && fstat(file, &status) == 0 && (uint64_t)status.st_size == archive->output_digest &&
+    bool whole = file >= 0 && fstat(file, &status) == 0 && (uint64_t)status.st_size == archive->roll_size &&
                  pread(file, line, sizeof line - 1, 0) > 0 &&
                  ip_record_parse(line, strcspn(line, "\n"), &arena, &start, &ignored) && start.time == archive->time;
     ip_arena_free(&arena);

@@ -154,7 +154,7 @@ static bool note_part(ip_bundle *bundle, ip_sample_group *sample, const ip_part 
             return ip_fail_memory(error);
     row->type = ip_part_is_good(part) ? IP_RECORD_PACKED : row->type;
     row->name = part->input->path;
-    row->input_digest = strlen(sample->origin->path);
+    row->origin_length = strlen(sample->origin->path);
     return ip_bundle_note(bundle, row, part->bytes.size, error);
 }
 
@@ -222,7 +222,7 @@ bool ip_bundle_finish(ip_bundle *bundle, const ip_input *origin, bool replaces, 
         return false;
     record->output_size = (uint64_t)status.st_size;
     record->output_modified = ip_modified_at(&status);
-    record->output_digest = bundle->roll.size;
+    record->roll_size = bundle->roll.size;
     return ip_journal_append(journal, record, journal->setup->options->sync, error);
 }
 

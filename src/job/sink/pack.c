@@ -100,12 +100,12 @@ static void skip_finished(ip_store *store) {
     uint64_t digest = 0;
     for (; self->number < self->past_count; self->number++) {
         const ip_record *record = &self->past[self->number];
-        position end = {record->index, record->input_size};
+        position end = {record->inputs_before, record->members_before};
         if (end.inputs < reached.inputs || end.inputs > inputs->count || (end.inputs == inputs->count && end.members) ||
             digest_up_to(self, inputs, end) != record->input_digest ||
             !ip_is_recorded_output(&store->journal, &store->history, name_of(store->setup, self->number).text, record))
             break;
-        self->extends = record->output_inode < (uint64_t)store->setup->options->pack && end.inputs < inputs->count;
+        self->extends = record->sample_count < (uint64_t)store->setup->options->pack && end.inputs < inputs->count;
         if (self->extends)
             break;
         reached = end;
@@ -174,10 +174,10 @@ static bool end_tar(ip_store *store, position end, ip_error *error) {
     ip_bundle *bundle = &self->bundle;
     ip_record record = ip_journal_record(&store->journal, IP_RECORD_ARCHIVE);
     record.name = bundle->name;
-    record.index = end.inputs;
-    record.input_size = end.members;
+    record.inputs_before = end.inputs;
+    record.members_before = end.members;
     record.input_digest = digest_up_to(self, &store->setup->inputs, end);
-    record.output_inode = bundle->samples;
+    record.sample_count = bundle->samples;
     bool replaces = self->extends || store->setup->options->overwrite;
     if (!(bundle->samples ? ip_bundle_finish(bundle, NULL, replaces, &record, error)
                           : ip_bundle_give_up(bundle, NULL, error))) {

@@ -201,7 +201,7 @@ static bool retell(void *user, ip_record *row, ip_error *error) {
     ip_rows *rows = roll->rows;
     ip_job_file file = {.input = row->name, .resumed = roll->resumed};
     if (roll->origin)
-        file.input = joined(&rows->input_path, roll->origin->path, row->name + strnlen(row->name, row->input_digest));
+        file.input = joined(&rows->input_path, roll->origin->path, row->name + strnlen(row->name, row->origin_length));
     if (row->output)
         file.output = joined(&rows->output_path, rows->store->setup->output, row->output);
     if (rows->input_path.failed || rows->output_path.failed)
@@ -269,7 +269,7 @@ bool ip_rows_catch_up(ip_rows *rows, size_t end, ip_error *error) {
 ip_record ip_archive_failure(ip_rows *rows, const ip_input *archive, const char *cause) {
     ip_record row = ip_journal_record(&rows->store->journal, IP_RECORD_FAILED);
     row.name = archive->path;
-    row.input_digest = strlen(archive->path);
+    row.origin_length = strlen(archive->path);
     row.cause = cause;
     rows->tally->total++;
     if (rows->store->kind->keep && !rows->store->kind->packs)

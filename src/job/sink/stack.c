@@ -52,7 +52,7 @@ static void open_earlier(ip_stack *stack, const ip_history *history) {
 
 static bool is_present(const ip_stack *stack, const ip_input *input, const ip_record *record) {
     char name[IP_ROLL_NAME_SIZE];
-    uint64_t entry_bytes = input->archive ? record->output_inode : ip_dense_bytes(record->outcome.shape);
+    uint64_t entry_bytes = input->archive ? record->entry_bytes : ip_dense_bytes(record->outcome.shape);
     return (record->type == IP_RECORD_ARCHIVE) == (input->archive != 0) && entry_bytes > 0 &&
            record->index + ip_record_pictures(record) <= (stack->earlier_size - IP_NPY_HEADER_SIZE) / entry_bytes &&
            (!input->archive ||
@@ -80,7 +80,7 @@ static bool plan(ip_store *store, ip_error *error) {
             return false;
         if (is_present(stack, input, &record) && ip_input_is_unchanged(input, &record)) {
             input->action = IP_ACTION_RESUMED;
-            stack->still_to_keep += input->archive ? record.output_size : ip_record_pictures(&record);
+            stack->still_to_keep += input->archive ? record.entry_count : ip_record_pictures(&record);
         }
     }
     return true;
@@ -223,9 +223,9 @@ static bool end_archive(ip_store *store, const ip_piece *last, const ip_record *
         record.index = stack->count - 1;
         record.input_size = last->archive_size;
         record.input_modified = last->archive->modified;
-        record.output_size = stack->archive_entries;
-        record.output_inode = ip_dense_bytes(stack->shape);
-        record.output_digest = stack->roll.size;
+        record.entry_count = stack->archive_entries;
+        record.entry_bytes = ip_dense_bytes(stack->shape);
+        record.roll_size = stack->roll.size;
         ip_journal_add(&stack->lines.text, &record);
         good = flush(store, error);
     }

@@ -63,7 +63,7 @@ static inline const char *ip_store_spill_folder(const ip_store *store) {
 // The `finish` of a kind whose journal outlives its runs.
 static inline bool ip_store_end_run(ip_store *store, ip_error *error) {
     ip_record end = ip_journal_record(&store->journal, IP_RECORD_END);
-    end.output_modified = ip_wall_clock();
+    end.ended_at = ip_wall_clock();
     return ip_journal_end(&store->journal, &end, error);
 }
 
