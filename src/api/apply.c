@@ -7,7 +7,7 @@ typedef struct application {
     ip_api_settings settings;
     ip_plan plan;
     ip_image source, target; // views of the caller's memory; `target.pixels` is NULL to only measure
-    bool in_place;           // the source needs no copy
+    bool is_usable_as_is;    // the source needs no copy
 } application;
 
 static bool plan(imgpipe_context *context, const imgpipe_pipeline *pipeline, const imgpipe_image *source,
@@ -54,8 +54,8 @@ static bool view_images(const imgpipe_image *source, const imgpipe_image *target
     work->target = (ip_image){0};
     if (!ip_api_view(source, &work->source, error) || (target && !ip_api_view(target, &work->target, error)))
         return false;
-    work->in_place =
-        ip_api_usable_in_place(source, &work->source) && !(target && overlap(&work->source, &work->target));
+    work->is_usable_as_is =
+        ip_api_is_usable_as_is(source, &work->source) && !(target && overlap(&work->source, &work->target));
     return check_target(work, "imgpipe_result_shape", error);
 }
 
@@ -68,7 +68,7 @@ static bool resume(imgpipe_context *context, application *work) {
 
 static bool run_on_cpu(imgpipe_context *context, application *work) {
     ip_image image = work->source;
-    if (!work->in_place) {
+    if (!work->is_usable_as_is) {
         if (!ip_image_allocate(&image, image.shape, &context->arena, &context->error))
             return false;
         ip_api_copy_rows(&work->source, &image);
@@ -106,7 +106,7 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *p
 
 static bool enqueue(imgpipe_context *context, const application *work, void *stream) {
     const ip_plan *plan = &work->plan;
-    ip_gpu_application request = {plan, work->source, plan->pause ? (ip_image){0} : work->target, work->in_place,
+    ip_gpu_application request = {plan, work->source, plan->pause ? (ip_image){0} : work->target, work->is_usable_as_is,
                                   stream};
     return ip_gpu_apply(&context->gpu, &request, context->measurements, &context->error) &&
            ((plan->condition_count == 0 && !plan->pause) ||

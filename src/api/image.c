@@ -41,7 +41,7 @@ bool ip_api_view(const imgpipe_image *given, ip_image *view, ip_error *error) {
     return true;
 }
 
-bool ip_api_usable_in_place(const imgpipe_image *given, const ip_image *view) {
+bool ip_api_is_usable_as_is(const imgpipe_image *given, const ip_image *view) {
     return given->padded && ((uintptr_t)view->pixels | view->stride) % IP_ROW_ALIGNMENT == 0;
 }
 
@@ -50,7 +50,7 @@ bool ip_api_borrow(imgpipe_context *context, const imgpipe_image *given, ip_imag
     if (!ip_api_view(given, &view, &context->error))
         return false;
     *image = view;
-    if (ip_api_usable_in_place(given, &view))
+    if (ip_api_is_usable_as_is(given, &view))
         return true;
     if (!ip_image_allocate(image, view.shape, &context->arena, &context->error))
         return false;

@@ -10,7 +10,7 @@ bool ip_api_read_shape(const imgpipe_image *given, ip_shape *shape, ip_error *er
 bool ip_api_view(const imgpipe_image *given, ip_image *view, ip_error *error);
 
 // Whether the view meets them, and can be read where it lies.
-bool ip_api_usable_in_place(const imgpipe_image *given, const ip_image *view);
+bool ip_api_is_usable_as_is(const imgpipe_image *given, const ip_image *view);
 
 // The view itself where that is usable, or else a copy in the context's arena.
 bool ip_api_borrow(imgpipe_context *context, const imgpipe_image *given, ip_image *image);

@@ -39,12 +39,12 @@ void ip_budget_release(ip_budget *budget, size_t *held) {
 void ip_budget_wait(ip_budget *budget, size_t *held, size_t wanted) {
     ip_budget_release(budget, held);
     pthread_mutex_lock(&budget->lock);
-    unsigned long ticket = budget->next_ticket++;
+    unsigned long turn = budget->next_turn++;
     budget->waiters++;
-    while (ticket != budget->served_ticket || (budget->used > 0 && budget->used + wanted > budget->limit))
+    while (turn != budget->this_turn || (budget->used > 0 && budget->used + wanted > budget->limit))
         pthread_cond_wait(&budget->changed, &budget->lock);
     budget->waiters--;
-    budget->served_ticket++;
+    budget->this_turn++;
     budget->used += *held = wanted;
     pthread_cond_broadcast(&budget->changed);
     pthread_mutex_unlock(&budget->lock);

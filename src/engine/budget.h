@@ -10,7 +10,7 @@ typedef struct ip_budget {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     size_t limit, used;
-    unsigned long next_ticket, served_ticket; // waiters are served in turn, so a large image is not starved
+    unsigned long next_turn, this_turn; // waiters are served in turn, so a large image is not starved
     atomic_int waiters;
 } ip_budget;
 

@@ -54,7 +54,7 @@ static void copy_rows(ip_gpu_queue *queue, const ip_image *from, const ip_image 
 
 static void enqueue(ip_gpu_queue *queue, const ip_gpu_application *application, ip_measurement *measurements) {
     ip_gpu_run run = {.plan = application->plan, .source = application->source};
-    if (!application->in_place) {
+    if (!application->is_usable_as_is) {
         run.source = ip_image_at(ip_gpu_take(queue, ip_image_bytes(run.source.shape)), run.source.shape);
         copy_rows(queue, &application->source, &run.source);
     }
@@ -77,7 +77,7 @@ bool ip_gpu_apply(ip_gpu_applier **applier, const ip_gpu_application *applicatio
     ip_gpu_queue *queue = &(*applier)->queues[(*applier)->latest];
 
     ip_gpu_need need = ip_gpu_stages_need(application->plan);
-    if (!application->in_place)
+    if (!application->is_usable_as_is)
         need.device_bytes += ip_gpu_rounded(ip_image_bytes(application->source.shape));
     if (!make_ready(queue, error) || !ip_gpu_check_reachable(application->source.pixels, "source", error) ||
         !ip_gpu_check_reachable(application->target.pixels, "target", error) || !ip_gpu_reserve(queue, need, error))

@@ -8,7 +8,7 @@ typedef struct ip_gpu_applier ip_gpu_applier;
 typedef struct ip_gpu_application {
     const ip_plan *plan;
     ip_image source, target; // with any address and stride; `target.pixels` may be NULL
-    bool in_place;           // the source meets the rules of core/image.h, so it needs no copy
+    bool is_usable_as_is;    // the source meets the rules of core/image.h, so it needs no copy
     void *stream;            // of the calling thread's current device
 } ip_gpu_application;
 

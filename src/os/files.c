@@ -50,7 +50,7 @@ bool ip_name_is_taken(int folder, const char *name) {
     return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-bool ip_same_file(const struct stat *a, const struct stat *b) {
+bool ip_same_inode(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 

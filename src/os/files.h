@@ -31,7 +31,7 @@ const char *ip_base_name(const char *path);
 bool ip_parent_of(const char *path, char parent[PATH_MAX]);
 // A link counts, wherever it leads.
 bool ip_name_is_taken(int folder, const char *name);
-bool ip_same_file(const struct stat *a, const struct stat *b);
+bool ip_same_inode(const struct stat *a, const struct stat *b);
 uint64_t ip_modified_at(const struct stat *status); // nanoseconds since 1970
 uint64_t ip_changed_at(const struct stat *status);  // of its inode, which no program can set
 bool ip_set_modified(int file, uint64_t modified);

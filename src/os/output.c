@@ -96,7 +96,7 @@ static bool open_temporary(ip_output *output) {
     // Its writer may have just closed it, and be about to rename it.
     if (locked && opened.st_size > 0)
         nanosleep(&(struct timespec){.tv_nsec = RENAME_NANOSECONDS}, NULL);
-    if (!locked || fstatat(output->folder, output->temporary, &named, 0) != 0 || !ip_same_file(&opened, &named)) {
+    if (!locked || fstatat(output->folder, output->temporary, &named, 0) != 0 || !ip_same_inode(&opened, &named)) {
         close(file);
         errno = EBUSY;
         return false;

@@ -20,11 +20,11 @@ static uint64_t fresh_hash(test_random *random) {
     }
 }
 
-static void make_hashes(ip_listed_row *rows, size_t count, int bits) {
+static void make_hashes(ip_prior_row *rows, size_t count, int bits) {
     test_random random = random_start();
     for (size_t i = 0; i < count; i++) {
         bool near = i % 10 == 9;
-        rows[i] = (ip_listed_row){near ? rows[random_next(&random) % i].hash : fresh_hash(&random), .has_hash = true};
+        rows[i] = (ip_prior_row){near ? rows[random_next(&random) % i].hash : fresh_hash(&random), .has_hash = true};
         for (int flips = near ? random_between(&random, 0, bits) : 0; flips > 0; flips--)
             rows[i].hash ^= 1ULL << random_between(&random, 0, 62);
     }
@@ -37,7 +37,7 @@ int main(int argument_count, char **arguments) {
     }
     size_t count = strtoul(arguments[1], NULL, 10);
     int bits = (int)strtol(arguments[2], NULL, 10);
-    ip_listed_row *rows = calloc(count, sizeof *rows);
+    ip_prior_row *rows = calloc(count, sizeof *rows);
     if (!rows)
         return 1;
     make_hashes(rows, count, bits);

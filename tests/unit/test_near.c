@@ -44,7 +44,7 @@ static void test_the_earliest_near_hash_is_found(void **state) {
 enum { ROWS = 20000, BITS = 5 };
 
 // The samples have two rows each.
-static void sift_naively(ip_listed_row *rows) {
+static void sift_naively(ip_prior_row *rows) {
     static uint32_t kept[ROWS];
     size_t count = 0;
     for (uint32_t first = 0; first < ROWS; first += 2) {
@@ -62,7 +62,7 @@ static void sift_naively(ip_listed_row *rows) {
 
 static void test_sifting_on_threads_equals_one_pass(void **state) {
     (void)state;
-    static ip_listed_row rows[ROWS], expected[ROWS];
+    static ip_prior_row rows[ROWS], expected[ROWS];
     test_random random = random_start();
     for (int i = 0; i < ROWS; i++) {
         uint64_t hash =
@@ -70,7 +70,7 @@ static void test_sifting_on_threads_equals_one_pass(void **state) {
         for (int flips = random_between(&random, 0, BITS + 2); flips > 0; flips--)
             hash ^= 1ULL << random_between(&random, 0, 63);
         expected[i] = rows[i] =
-            (ip_listed_row){hash, .has_hash = random_between(&random, 0, 20), .continues_sample = i % 2};
+            (ip_prior_row){hash, .has_hash = random_between(&random, 0, 20), .continues_sample = i % 2};
     }
     sift_naively(expected);
     ip_error error;

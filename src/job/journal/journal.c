@@ -78,7 +78,7 @@ static bool still_has_its_name(const ip_journal *journal) {
     struct stat opened, named;
     ip_state_name(journal, "journal", name);
     return fstat(journal->file, &opened) != 0 || fstatat(journal->folder, name, &named, 0) != 0 ||
-           ip_same_file(&opened, &named);
+           ip_same_inode(&opened, &named);
 }
 
 static bool lock(ip_journal *journal, ip_error *error) {

@@ -13,7 +13,8 @@ static bool is_file(const char *path, const char *file) {
 static bool reads_file(const ip_job_options *options, const char *path, const char *file) {
     struct stat opened, named;
     if (path && strcmp(path, "-") == 0)
-        return fstat(options->standard_input, &opened) == 0 && stat(file, &named) == 0 && ip_same_file(&opened, &named);
+        return fstat(options->standard_input, &opened) == 0 && stat(file, &named) == 0 &&
+               ip_same_inode(&opened, &named);
     return is_file(path, file);
 }
 

@@ -179,10 +179,10 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
     const ip_input *by_name = replacer_of(state, folder->id, input->path);
     const ip_input *by_target = replacer_of_target(state, input);
     const ip_input *other = by_name && by_name != input ? by_name : by_target != input ? by_target : NULL;
-    bool listed =
+    bool has_siblings =
         input->is_picture && (ip_lists_outputs(state->setup->options) || ip_numbers_pages(state->setup, input, 0));
     // Were it replaced, an output that is missing could never be made from it again.
-    if (listed && (by_name == input || by_target == input))
+    if (has_siblings && (by_name == input || by_target == input))
         return ip_fail(error, IP_ERROR_USAGE,
                        "an output would replace %s, from which the others are made; choose another output folder, or "
                        "leave that format out",
@@ -196,7 +196,8 @@ static bool look_at_input(survey *state, size_t number, ip_error *error) {
                        "the output of %s would replace %s, another input, perhaps before it is read; choose another "
                        "output folder%s",
                        ip_shown(other->path).text, ip_shown(input->path).text,
-                       listed && !state->setup->options->resume ? ", or add --resume if an earlier run made it" : "");
+                       has_siblings && !state->setup->options->resume ? ", or add --resume if an earlier run made it"
+                                                                      : "");
     } else if ((by_name || by_target) && input->archive) {
         return ip_fail(error, IP_ERROR_USAGE,
                        "the output would replace the archive %s, and lose the samples that are left out; choose "

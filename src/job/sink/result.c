@@ -150,7 +150,7 @@ static bool take_output(ip_results *results, int worker, const ip_input *input, 
             made.output_size = 0;
         }
     }
-    made.duplicate_of = own->cause ? ip_dedupe_listed_original(rows->dedupe, input->path) : NULL;
+    made.duplicate_of = own->cause ? ip_dedupe_prior_original(rows->dedupe, input->path) : NULL;
     add_head(store, input, &made, own, &results->heads[worker]);
     return !results->heads[worker].failed || ip_fail_memory(error);
 }

@@ -57,35 +57,35 @@ bool ip_dedupe_start(ip_dedupe *dedupe, const ip_job_options *options, const ip_
     if (!options->dedupe)
         return true;
     if (options->hash_count > 0)
-        return ip_listed_read(&dedupe->listed, options, inputs, error) &&
-               ip_sift(dedupe->listed.rows, dedupe->listed.count, options, threads, error);
+        return ip_prior_read(&dedupe->prior, options, inputs, error) &&
+               ip_sift(dedupe->prior.rows, dedupe->prior.count, options, threads, error);
     dedupe->compares = true;
     dedupe->slot = ip_hash_slot_of(options->recipe.pipeline);
     return ip_near_start(&dedupe->kept, options->dedupe_distance, options->recipe.isa, error);
 }
 
 bool ip_dedupe_admits(const ip_dedupe *dedupe, const char *path, ip_error *error) {
-    if (dedupe->listed.count == 0)
+    if (dedupe->prior.count == 0)
         return true;
-    const ip_listed_row *row = ip_listed_find(&dedupe->listed, path);
+    const ip_prior_row *row = ip_prior_find(&dedupe->prior, path);
     if (!row)
         return ip_fail(error, IP_ERROR_INPUT, "the reports of --hashes do not have it");
     if (!row->original)
         return true;
     error->kind = IP_ERROR_DROPPED;
-    explain(row->hash, dedupe->listed.rows[row->original - 1].hash, error->message, sizeof error->message);
+    explain(row->hash, dedupe->prior.rows[row->original - 1].hash, error->message, sizeof error->message);
     return false;
 }
 
-const char *ip_dedupe_listed_original(const ip_dedupe *dedupe, const char *path) {
-    const ip_listed *listed = &dedupe->listed;
-    const ip_listed_row *row = listed->count ? ip_listed_find(listed, path) : NULL;
-    return row && row->original ? ip_listed_path(listed, &listed->rows[row->original - 1]) : NULL;
+const char *ip_dedupe_prior_original(const ip_dedupe *dedupe, const char *path) {
+    const ip_prior_hashes *prior = &dedupe->prior;
+    const ip_prior_row *row = prior->count ? ip_prior_find(prior, path) : NULL;
+    return row && row->original ? ip_prior_path(prior, &prior->rows[row->original - 1]) : NULL;
 }
 
 void ip_dedupe_free(ip_dedupe *dedupe) {
     ip_near_free(&dedupe->kept);
     free(dedupe->labels);
     ip_text_free(&dedupe->names);
-    ip_listed_free(&dedupe->listed);
+    ip_prior_free(&dedupe->prior);
 }

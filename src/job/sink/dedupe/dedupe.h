@@ -1,11 +1,10 @@
 // --dedupe: which inputs are near an earlier one that was kept. That is found out as the results come, in order, or
-// with
-// --hashes before any work.
+// with --hashes before any work.
 #pragma once
 
 #include "job/journal/record.h"
-#include "job/sink/dedupe/listed.h"
 #include "job/sink/dedupe/near.h"
+#include "job/sink/dedupe/prior.h"
 
 // Zeroed, it drops nothing.
 typedef struct ip_dedupe {
@@ -15,7 +14,7 @@ typedef struct ip_dedupe {
     size_t *labels; // where the name of each starts
     ip_text names;
 
-    ip_listed listed; // with --hashes
+    ip_prior_hashes prior; // with --hashes
 } ip_dedupe;
 
 // The report slot of the pipeline's first `phash`, or -1.
@@ -41,4 +40,4 @@ void ip_dedupe_forget(ip_dedupe *dedupe, const char *archive);
 
 // With --hashes, a duplicate is dropped, and an input that they lack fails. From any thread.
 bool ip_dedupe_admits(const ip_dedupe *dedupe, const char *path, ip_error *error);
-const char *ip_dedupe_listed_original(const ip_dedupe *dedupe, const char *path);
+const char *ip_dedupe_prior_original(const ip_dedupe *dedupe, const char *path);

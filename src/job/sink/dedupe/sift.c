@@ -1,5 +1,5 @@
-// The rows go in batches. All threads search what was kept before a batch; then one goes through it in order, and has
-// only the batch's own hashes left to search.
+// The rows go in blocks. All threads search what was kept before a block; then one goes through it in order, and has
+// only the block's own hashes left to search.
 #include "job/sink/dedupe/sift.h"
 
 #include "job/sink/dedupe/near.h"
@@ -7,11 +7,11 @@
 
 #include <stdlib.h>
 
-enum { BATCH = 1024, ROWS_A_THREAD = 16 };
+enum { BLOCK = 1024, ROWS_A_THREAD = 16 };
 
 typedef struct sieve {
-    ip_listed_row *rows;
-    size_t first, end; // of the batch
+    ip_prior_row *rows;
+    size_t first, end; // of the block
     ip_near_set kept, recent;
     uint32_t *kept_rows; // the numbers of those, and then of the recent ones
 } sieve;
@@ -27,7 +27,7 @@ static void search_earlier(void *user, int threads) {
 
 // Only its first duplicate counts as one, and none does where the sample is left out anyway.
 static bool judge_sample(sieve *self, size_t first, size_t end, ip_error *error) {
-    ip_listed_row *rows = self->rows;
+    ip_prior_row *rows = self->rows;
     bool left_out = false;
     for (size_t i = first; i < end; i++)
         left_out = left_out || !rows[i].has_hash;
@@ -46,13 +46,13 @@ static bool judge_sample(sieve *self, size_t first, size_t end, ip_error *error)
     return true;
 }
 
-static size_t next_sample(const ip_listed_row *rows, size_t from, size_t count) {
+static size_t next_sample(const ip_prior_row *rows, size_t from, size_t count) {
     while (from < count && rows[from].continues_sample)
         from++;
     return ip_min_size(from, count);
 }
 
-static bool sift_batch(sieve *self, int threads, ip_error *error) {
+static bool sift_block(sieve *self, int threads, ip_error *error) {
     ip_with_team(self->kept.count ? threads : 1, search_earlier, self);
     for (size_t first = self->first, end; first < self->end; first = end)
         if (!judge_sample(self, first, end = next_sample(self->rows, first + 1, self->end), error))
@@ -64,14 +64,14 @@ static bool sift_batch(sieve *self, int threads, ip_error *error) {
     return true;
 }
 
-bool ip_sift(ip_listed_row *rows, size_t count, const ip_job_options *options, int threads, ip_error *error) {
+bool ip_sift(ip_prior_row *rows, size_t count, const ip_job_options *options, int threads, ip_error *error) {
     sieve self = {rows, .recent = {options->dedupe_distance, options->recipe.isa},
                   .kept_rows = calloc(count + 1, sizeof *self.kept_rows)};
     bool good = (self.kept_rows || ip_fail_memory(error)) &&
                 ip_near_start(&self.kept, options->dedupe_distance, options->recipe.isa, error);
     for (; good && self.first < count; self.first = self.end) {
-        self.end = next_sample(rows, self.first + BATCH, count);
-        good = ip_check_cancelled(options, error) && sift_batch(&self, threads, error);
+        self.end = next_sample(rows, self.first + BLOCK, count);
+        good = ip_check_cancelled(options, error) && sift_block(&self, threads, error);
     }
     ip_near_free(&self.kept);
     ip_near_free(&self.recent);

@@ -1,4 +1,4 @@
-#include "job/sink/dedupe/listed.h"
+#include "job/sink/dedupe/prior.h"
 
 #include "core/array.h"
 #include "job/sink/dedupe/row_fields.h"
@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 typedef struct reading {
-    ip_listed *listed;
+    ip_prior_hashes *prior;
     const ip_job_options *options;
     const ip_inputs *inputs;
     ip_index by_path; // the inputs
@@ -34,7 +34,7 @@ static bool find_origin(const reading *state, char *path, size_t *number) {
 }
 
 // NULL, or what is wrong with the line.
-static const char *read_hash(reading *state, const char *line, ip_listed_row *row) {
+static const char *read_hash(reading *state, const char *line, ip_prior_row *row) {
     const ip_text *value = &state->value;
     if (!ip_row_field(line, "input", &state->path) || !ip_row_field(line, "status", &state->value))
         return "is no row of a report";
@@ -50,18 +50,18 @@ static const char *read_hash(reading *state, const char *line, ip_listed_row *ro
     return NULL;
 }
 
-static bool add_row(reading *state, ip_listed_row row, ip_error *error) {
-    ip_listed *listed = state->listed;
+static bool add_row(reading *state, ip_prior_row row, ip_error *error) {
+    ip_prior_hashes *prior = state->prior;
     size_t input;
     if (!find_origin(state, state->path.data, &input))
         return true;
-    row.name = listed->names.length;
+    row.name = prior->names.length;
     row.input = (uint32_t)input;
     state->has_rows[input] = true;
-    ip_text_add_bytes(&listed->names, state->path.data, strlen(state->path.data) + 1);
-    if (listed->names.failed || listed->count == INT32_MAX || !IP_MAKE_ROOM(listed->rows, listed->count))
+    ip_text_add_bytes(&prior->names, state->path.data, strlen(state->path.data) + 1);
+    if (prior->names.failed || prior->count == INT32_MAX || !IP_MAKE_ROOM(prior->rows, prior->count))
         return ip_fail_memory(error);
-    listed->rows[listed->count++] = row;
+    prior->rows[prior->count++] = row;
     return true;
 }
 
@@ -74,7 +74,7 @@ static bool read_report(reading *state, const char *path, ip_error *error) {
     for (size_t capacity = 0, number = 1; good && getline(&line, &capacity, file) > 0; number++) {
         if (!line[strspn(line, " \t\r\n")])
             continue;
-        ip_listed_row row = {0};
+        ip_prior_row row = {0};
         const char *fault = read_hash(state, line, &row);
         good = fault ? ip_fail(error, IP_ERROR_USAGE, "--hashes: line %zu of %s %s", number, ip_shown(path).text, fault)
                      : ip_check_cancelled(state->options, error) && add_row(state, row, error);
@@ -87,30 +87,30 @@ static bool read_report(reading *state, const char *path, ip_error *error) {
 
 // Within an archive, the order is that of the lines.
 static int compare_rows(const void *a, const void *b) {
-    const ip_listed_row *first = a, *second = b;
+    const ip_prior_row *first = a, *second = b;
     if (first->input != second->input)
         return first->input < second->input ? -1 : 1;
     return (first->name > second->name) - (first->name < second->name);
 }
 
 // A row that is there twice must not become its own duplicate.
-static bool put_in_order(ip_listed *listed, const ip_inputs *inputs, bool packs, ip_error *error) {
-    qsort(listed->rows, listed->count, sizeof *listed->rows, compare_rows);
-    if (!ip_index_create(&listed->by_path, listed->count, error))
+static bool put_in_order(ip_prior_hashes *prior, const ip_inputs *inputs, bool packs, ip_error *error) {
+    qsort(prior->rows, prior->count, sizeof *prior->rows, compare_rows);
+    if (!ip_index_create(&prior->by_path, prior->count, error))
         return false;
     size_t kept = 0;
-    for (size_t i = 0; i < listed->count; i++) {
-        const char *path = ip_listed_path(listed, &listed->rows[i]);
-        if (ip_listed_find(listed, path))
+    for (size_t i = 0; i < prior->count; i++) {
+        const char *path = ip_prior_path(prior, &prior->rows[i]);
+        if (ip_prior_find(prior, path))
             continue;
-        ip_index_add(&listed->by_path, ip_hash_name(path), kept);
-        ip_listed_row row = listed->rows[i];
-        const ip_listed_row *before = kept ? &listed->rows[kept - 1] : NULL;
+        ip_index_add(&prior->by_path, ip_hash_name(path), kept);
+        ip_prior_row row = prior->rows[i];
+        const ip_prior_row *before = kept ? &prior->rows[kept - 1] : NULL;
         row.continues_sample = before && (inputs->items[row.input].archive ? row.input == before->input : packs) &&
-                               ip_same_sample(ip_listed_path(listed, before), path);
-        listed->rows[kept++] = row;
+                               ip_same_sample(ip_prior_path(prior, before), path);
+        prior->rows[kept++] = row;
     }
-    listed->count = kept;
+    prior->count = kept;
     return true;
 }
 
@@ -126,8 +126,8 @@ static bool check_coverage(const reading *state, ip_error *error) {
     return true;
 }
 
-bool ip_listed_read(ip_listed *listed, const ip_job_options *options, const ip_inputs *inputs, ip_error *error) {
-    reading state = {listed, options, inputs, .has_rows = calloc(inputs->count, sizeof(bool))};
+bool ip_prior_read(ip_prior_hashes *prior, const ip_job_options *options, const ip_inputs *inputs, ip_error *error) {
+    reading state = {prior, options, inputs, .has_rows = calloc(inputs->count, sizeof(bool))};
     bool good = (state.has_rows || ip_fail_memory(error)) && ip_index_create(&state.by_path, inputs->count, error);
     for (size_t i = 0; good && i < inputs->count; i++)
         ip_index_add(&state.by_path, ip_hash_name(inputs->items[i].path), i);
@@ -138,20 +138,20 @@ bool ip_listed_read(ip_listed *listed, const ip_job_options *options, const ip_i
     free(state.has_rows);
     ip_text_free(&state.path);
     ip_text_free(&state.value);
-    return good && (listed->count == 0 || put_in_order(listed, inputs, options->pack > 0, error));
+    return good && (prior->count == 0 || put_in_order(prior, inputs, options->pack > 0, error));
 }
 
-const ip_listed_row *ip_listed_find(const ip_listed *listed, const char *path) {
+const ip_prior_row *ip_prior_find(const ip_prior_hashes *prior, const char *path) {
     uint64_t hash = ip_hash_name(path);
-    for (size_t probe = 0, number; ip_index_next(&listed->by_path, hash, &probe, &number);)
-        if (strcmp(ip_listed_path(listed, &listed->rows[number]), path) == 0)
-            return &listed->rows[number];
+    for (size_t probe = 0, number; ip_index_next(&prior->by_path, hash, &probe, &number);)
+        if (strcmp(ip_prior_path(prior, &prior->rows[number]), path) == 0)
+            return &prior->rows[number];
     return NULL;
 }
 
-void ip_listed_free(ip_listed *listed) {
-    free(listed->rows);
-    ip_text_free(&listed->names);
-    ip_index_free(&listed->by_path);
-    *listed = (ip_listed){0};
+void ip_prior_free(ip_prior_hashes *prior) {
+    free(prior->rows);
+    ip_text_free(&prior->names);
+    ip_index_free(&prior->by_path);
+    *prior = (ip_prior_hashes){0};
 }
