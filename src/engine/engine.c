@@ -1,6 +1,6 @@
 #include "engine/engine.h"
 
-#include "engine/worker.h"
+#include "engine/worker/worker.h"
 #include "gpu/codec_table.h"
 #include "os/machine.h"
 

@@ -102,3 +102,7 @@ static inline size_t ip_feed_left(const ip_feed *feed) {
     size_t taken = ip_min_size(feed->next_index, feed->count), tickets = feed->count - taken;
     return feed->stopped ? 0 : tickets + tickets * feed->further_pages / ip_max_size(taken, 1) + feed->shelf.pages_left;
 }
+
+static inline bool ip_feed_check_cancelled(const ip_feed *feed, ip_error *error) {
+    return !feed->cancelled || !*feed->cancelled || ip_fail(error, IP_ERROR_CANCELLED, "interrupted");
+}

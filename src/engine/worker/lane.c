@@ -1,4 +1,4 @@
-#include "engine/worker_lane.h"
+#include "engine/worker/lane.h"
 
 #include "core/clock.h"
 #include "gpu/codec_table.h"

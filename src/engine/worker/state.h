@@ -1,8 +1,7 @@
-// A worker takes tickets one by one. On the CPU it finishes each at once; with a lane it collects them into batches.
-// The same thread reads a file and delivers its result, so no image is ever handed from one thread to another.
+// What the files of a worker share: worker.c chooses what comes next, intake.c reads it, and dispatch.c runs it.
 #pragma once
 
-#include "engine/worker_lane.h"
+#include "engine/worker/lane.h"
 
 typedef struct ip_worker {
     ip_crew *crew;
@@ -18,10 +17,6 @@ typedef struct ip_worker {
     ip_error error;
 } ip_worker;
 
-void ip_worker_start(ip_worker *self, ip_crew *crew, int number);
-
-// Works on the next feed until it has no ticket left. False when the engine closes, or has no more use for this worker.
-bool ip_worker_serve(ip_worker *self);
-
-// Leaves the timings.
-void ip_worker_end(ip_worker *self);
+static inline void ip_worker_share_threads(ip_worker *self) {
+    self->shop.threads = ip_max(self->crew->options.threads / ip_max(ip_workers_wanted(self->crew), 1), 1);
+}
