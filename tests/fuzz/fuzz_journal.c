@@ -2,6 +2,7 @@
 #include "core/index.h"
 #include "fuzz/fuzz.h"
 #include "job/job.h"
+#include "job/journal/line.h"
 #include "job/journal/record.h"
 #include "os/files.h"
 

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "core/index.h"
+#include "job/journal/line.h"
 #include "os/files.h"
 
 #include <unistd.h>

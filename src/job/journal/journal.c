@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "job/journal/compact.h"
+#include "job/journal/line.h"
 #include "job/setup/settings.h"
 #include "os/output.h"
 

@@ -1,6 +1,7 @@
 #include "job/journal/reader.h"
 
 #include "core/array.h"
+#include "job/journal/line.h"
 #include "job/setup/settings.h"
 #include "os/files.h"
 

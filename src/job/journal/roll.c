@@ -1,5 +1,7 @@
 #include "job/journal/roll.h"
 
+#include "job/journal/line.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>

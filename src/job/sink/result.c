@@ -1,5 +1,6 @@
 #include "job/sink/result.h"
 
+#include "job/journal/line.h"
 #include "job/sink/outputs.h"
 
 #include <stdlib.h>
