@@ -2,6 +2,7 @@
 #include "core/array.h"
 #include "job/journal/resume.h"
 #include "job/sink/bundle.h"
+#include "job/sink/earlier.h"
 #include "job/sink/rows.h"
 #include "job/source/sidecars.h"
 #include "os/spelling.h"

@@ -1,6 +1,5 @@
 #include "job/sink/rows.h"
 
-#include "job/journal/roll.h"
 #include "job/sink/outputs.h"
 
 static bool note_good(ip_rows *rows, const ip_record *record, const ip_job_file *file, ip_error *error) {
@@ -118,8 +117,7 @@ static bool tell_pages(ip_rows *rows, const ip_record *whole, ip_job_file file, 
     return true;
 }
 
-// `file` brings the names, and whether it is resumed. An input that has failed has one row, whatever its pages.
-static bool announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error) {
+bool ip_rows_announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error) {
     return note_input(rows, record, &file, error) &&
            (record->page_count && record->type != IP_RECORD_FAILED ? tell_pages(rows, record, file, error)
                                                                    : tell_row(rows, record, file, details, error));
@@ -132,7 +130,7 @@ static bool take_misfit(ip_rows *rows, const ip_input *input, ip_record *record,
     rows->tally->counts[IP_FAILED]++;
     record->type = IP_RECORD_FAILED;
     record->cause = rows->misfit.message;
-    if (!announce(rows, record, (ip_job_file){.input = input->path}, NULL, error))
+    if (!ip_rows_announce(rows, record, (ip_job_file){.input = input->path}, NULL, error))
         return false;
     *error = rows->misfit;
     return !rows->tally->options->fail_fast;
@@ -159,7 +157,7 @@ bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const
     ip_store *store = rows->store;
     ip_job_file file = {.input = input->path, .resumed = input->action == IP_ACTION_RESUMED};
     if (ip_record_has_cause(record) || record->output_count)
-        return remember_dropped(rows, input, record, error) && announce(rows, record, file, NULL, error);
+        return remember_dropped(rows, input, record, error) && ip_rows_announce(rows, record, file, NULL, error);
     ip_payload samples = bytes ? ip_payload_of(*bytes) : (ip_payload){0};
     if (store->kind->append && !store->kind->append(store, record, bytes ? &samples : NULL, error))
         return error->kind == IP_ERROR_INPUT && take_misfit(rows, input, record, error);
@@ -169,101 +167,13 @@ bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const
             return ip_fail_memory(error);
         file.output = rows->output_path.data;
     }
-    return announce(rows, record, file, details, error);
+    return ip_rows_announce(rows, record, file, details, error);
 }
 
 bool ip_rows_note_member(ip_rows *rows, const ip_input *origin, const ip_input *member, ip_record *record,
                          ip_error *error) {
     record->name = member->path;
     return !origin->archive || !rows->store->kind->note || rows->store->kind->note(rows->store, origin, record, error);
-}
-
-typedef struct retelling {
-    ip_rows *rows;
-    const ip_input *origin;
-    bool resumed;
-} retelling;
-
-static const char *joined(ip_text *text, const char *start, const char *end) {
-    ip_text_clear(text);
-    ip_text_add(text, start);
-    ip_text_add(text, end);
-    return text->data;
-}
-
-static void count_resumed(ip_rows *rows, const ip_record *row) {
-    rows->tally->total++;
-    ip_tally_count(rows->tally, row->type == IP_RECORD_FAILED ? IP_FAILED : IP_RESUMED, 0);
-}
-
-static bool retell(void *user, ip_record *row, ip_error *error) {
-    const retelling *roll = user;
-    ip_rows *rows = roll->rows;
-    ip_job_file file = {.input = row->name, .resumed = roll->resumed};
-    if (roll->origin)
-        file.input = joined(&rows->input_path, roll->origin->path, row->name + strnlen(row->name, row->origin_length));
-    if (row->output)
-        file.output = joined(&rows->output_path, rows->store->setup->output, row->output);
-    if (rows->input_path.failed || rows->output_path.failed)
-        return ip_fail_memory(error);
-    if (roll->resumed)
-        count_resumed(rows, row);
-    return (!roll->resumed || ip_check_cancelled(rows->tally->options, error)) &&
-           announce(rows, row, file, NULL, error);
-}
-
-bool ip_rows_take_roll(ip_rows *rows, const char *output, const ip_input *origin, bool resumed, ip_error *error) {
-    return ip_roll_read(&rows->store->journal, output, retell, &(retelling){rows, origin, resumed}, error);
-}
-
-// Its entries may move, so the archive gets a new roll.
-static bool append_again(void *user, ip_record *row, ip_error *error) {
-    const retelling *roll = user;
-    ip_rows *rows = roll->rows;
-    ip_input member = {row->name, row->name, .type = IP_INPUT_MEMBER, .action = IP_ACTION_RESUMED};
-    row->settings_id = rows->store->journal.settings_id;
-    count_resumed(rows, row);
-    return ip_check_cancelled(rows->tally->options, error) && ip_rows_take(rows, &member, row, NULL, NULL, error) &&
-           ip_rows_note_member(rows, roll->origin, &member, row, error);
-}
-
-static bool recall_row(ip_rows *rows, const ip_input *input, ip_record *row, ip_error *error) {
-    ip_store *store = rows->store;
-    if (!ip_lists_outputs(store->setup->options))
-        return ip_history_fetch(&store->history, input, 0, row, error);
-    ip_arena_reset(&rows->recalled);
-    ip_record *outputs = ip_arena_take(&rows->recalled, ip_output_place(store->setup, 1, 0) * sizeof *outputs);
-    return (outputs || ip_fail_memory(error)) && ip_gather_outputs(&store->history, store->setup, input, outputs,
-                                                                   ~(ip_output_set)0, &rows->recalled, row, error);
-}
-
-static bool take_earlier(ip_rows *rows, ip_input *input, ip_error *error) {
-    ip_store *store = rows->store;
-    char name[IP_ROLL_NAME_SIZE];
-    if (input->archive && !store->kind->append)
-        return ip_rows_take_roll(rows, ip_roll_name(store->setup, input, name), input,
-                                 input->action == IP_ACTION_RESUMED, error);
-    ip_record record;
-    if (!ip_check_cancelled(store->setup->options, error) || !recall_row(rows, input, &record, error))
-        return false;
-    if (input->archive) {
-        input->modified = record.input_modified;
-        return ip_roll_read(&store->journal, ip_roll_name(store->setup, input, name), append_again,
-                            &(retelling){rows, input}, error) &&
-               store->kind->end_archive(store, &(ip_piece){input, .archive_size = record.input_size}, NULL, error);
-    }
-    record.settings_id = store->journal.settings_id;
-    return ip_rows_take(rows, input, &record, NULL, NULL, error);
-}
-
-bool ip_rows_catch_up(ip_rows *rows, size_t end, ip_error *error) {
-    while (rows->next_input < end) {
-        ip_input *input = &rows->store->setup->inputs.items[rows->next_input++];
-        if ((input->action == IP_ACTION_RESUMED || input->action == IP_ACTION_FINISHED) &&
-            !take_earlier(rows, input, error))
-            return false;
-    }
-    return true;
 }
 
 ip_record ip_archive_failure(ip_rows *rows, const ip_input *archive, const char *cause) {

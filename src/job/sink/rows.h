@@ -39,11 +39,9 @@ bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const
 bool ip_rows_note_member(ip_rows *rows, const ip_input *origin, const ip_input *member, ip_record *record,
                          ip_error *error);
 
-// The rows of an output archive. With `origin`, the input that they all came from, they take on its spelling.
-bool ip_rows_take_roll(ip_rows *rows, const char *output, const ip_input *origin, bool resumed, ip_error *error);
-
-// The inputs before `end` that are resumed, and the archives that are finished.
-bool ip_rows_catch_up(ip_rows *rows, size_t end, ip_error *error);
+// Only tells the row.
+// `file` brings the names, and whether it is resumed. An input that has failed has one row, whatever its pages.
+bool ip_rows_announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error);
 
 // The row of an archive that fails as a whole, which from now on counts among the inputs, and none of whose images is
 // an original.
