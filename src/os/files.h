@@ -71,8 +71,3 @@ size_t ip_parts_size(const ip_bytes *parts, int count);
 // file system without locks it always succeeds.
 bool ip_try_lock(int descriptor, short type);
 bool ip_is_locked(int descriptor);
-
-// A CRC-32 in the high half and an Adler-32 in the low one.
-uint64_t ip_add_to_digest(uint64_t digest, const void *bytes, size_t size);
-uint64_t ip_digest_parts(const ip_bytes *parts, int count);
-bool ip_digest_file(int folder, const char *name, uint64_t *digest);

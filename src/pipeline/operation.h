@@ -119,6 +119,8 @@ static inline bool ip_step_changes_nothing(const ip_step *step) {
 // What `reads` returns for a window that reaches this far each way, with reflected or repeated borders.
 ip_rect ip_window_reads(const ip_step *step, ip_rect target, int reach_x, int reach_y);
 
+void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const uint64_t *part);
+
 IP_END_C
 
 // Calls an IP_SPECIALISED function with a constant channel count as its last argument.

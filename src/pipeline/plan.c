@@ -8,69 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-ip_shape ip_planner_shape(const ip_planner *planner) {
-    if (planner->step_count)
-        return planner->steps[planner->step_count - 1]->target;
-    return planner->reached.channels ? planner->reached : planner->source;
-}
-
-ip_color ip_planner_background(const ip_planner *planner) {
-    return planner->fitted_background;
-}
-
-bool ip_planner_background_was_given(const ip_planner *planner) {
-    return planner->background_was_given;
-}
-
-ip_arena *ip_planner_arena(ip_planner *planner) {
-    return planner->arena;
-}
-
-static ip_geometry geometry_so_far(const ip_planner *planner) {
-    return planner->has_moved ? planner->geometry : ip_geometry_unmoved();
-}
-
-void ip_planner_move(ip_planner *planner, ip_geometry move) {
-    planner->geometry = ip_geometry_then(geometry_so_far(planner), move);
-    planner->has_moved = true;
-}
-
-static int free_slot(const ip_planner *planner) {
-    return IP_MAX_REPORTS - 1 - planner->condition_count;
-}
-
-// The list is made anew, since other branches may share it.
-bool ip_planner_require(ip_planner *planner, ip_judge *holds, double limit, ip_error *error) {
-    ip_condition *conditions =
-        ip_arena_take(planner->arena, ((size_t)planner->condition_count + 1) * sizeof *conditions);
-    if (!conditions)
-        return ip_fail_memory(error);
-    for (int i = 0; i < planner->condition_count; i++)
-        conditions[i] = planner->conditions[i];
-    int slot = free_slot(planner);
-    planner->steps[planner->step_count - 1]->report_slot = slot;
-    conditions[planner->condition_count++] = (ip_condition){holds, limit, slot};
-    planner->conditions = conditions;
-    return true;
-}
-
-void ip_planner_note(ip_planner *planner, ip_note note) {
-    planner->notes |= note;
-}
-
-bool ip_planner_check_size(const ip_planner *planner, int64_t width, int64_t height, ip_error *error) {
-    return ip_check_size(width, height, planner->max_pixels, error);
-}
-
-bool ip_planner_check_8_bits(const ip_planner *planner, ip_error *error) {
-    return ip_planner_shape(planner).sample != IP_U16 ||
-           ip_fail(error, IP_ERROR_INPUT, "it takes no 16-bit image; put depth:8 before it");
-}
-
-int ip_planner_white(const ip_planner *planner) {
-    return planner->white ? planner->white : UINT16_MAX;
-}
-
 static double highest_number(const ip_value *value) {
     double highest = value->number;
     for (int i = 0; value->numbers && i < value->count; i++)
@@ -87,41 +24,6 @@ static bool check_depth(const ip_planner *planner, const ip_stage_use *use, ip_e
             return ip_fail(error, IP_ERROR_INPUT, "the image has 8 bits here, so its levels end at 255, not %.0f",
                            highest_number(&use->values[i]));
     return true;
-}
-
-static bool make_room_for_step(ip_planner *planner, ip_error *error) {
-    if (planner->step_count < planner->capacity)
-        return true;
-    int capacity = ip_max(8, 2 * planner->capacity);
-    ip_step **steps = ip_arena_take(planner->arena, (size_t)capacity * sizeof(ip_step *));
-    if (!steps)
-        return ip_fail_memory(error);
-    for (int i = 0; i < planner->step_count; i++)
-        steps[i] = planner->steps[i];
-    planner->steps = steps;
-    planner->capacity = capacity;
-    return true;
-}
-
-ip_step *ip_add_step(ip_planner *planner, const ip_operation *operation, ip_shape target, size_t constants_size,
-                     ip_error *error) {
-    if (!ip_planner_check_size(planner, target.width, target.height, error) || !make_room_for_step(planner, error))
-        return NULL;
-    ip_step *step = ip_arena_take(planner->arena, sizeof *step);
-    void *constants = ip_arena_take_zeroed(planner->arena, constants_size);
-    if (!step || !constants) {
-        (void)ip_fail_memory(error);
-        return NULL;
-    }
-    *step = (ip_step){.operation = operation,
-                      .label = planner->label,
-                      .source = ip_planner_shape(planner),
-                      .target = target,
-                      .constants = constants,
-                      .constants_size = constants_size,
-                      .report_slot = -1};
-    planner->steps[planner->step_count++] = step;
-    return step;
 }
 
 static bool plan_labelled(ip_planner *planner, const ip_stage_use *use, const char *label,
@@ -157,7 +59,7 @@ bool ip_plan_stage(ip_planner *planner, const ip_stage_use *use, ip_error *error
         return false;
     if (use->stage->plan_measured) {
         planner->waiting = use;
-        planner->waiting_slot = use->stage->reporter ? use->report_slot : free_slot(planner);
+        planner->waiting_slot = use->stage->reporter ? use->report_slot : ip_planner_free_slot(planner);
         planner->steps[planner->step_count - 1]->report_slot = planner->waiting_slot;
     }
     return true;
@@ -219,7 +121,7 @@ static bool check_geometry(ip_geometry moved, ip_error *error) {
 }
 
 void ip_plan_upright(ip_planner *planner) {
-    planner->before_stages = geometry_so_far(planner);
+    planner->before_stages = ip_planner_geometry(planner);
     planner->has_moved = false;
 }
 
@@ -228,7 +130,7 @@ bool ip_plan_stages(ip_planner *planner, const ip_pipeline *pipeline, ip_error *
     bool planned =
         plan_uses(planner, pipeline, &drawn, error) && (!pipeline->draws || keep_drawn(planner, &drawn, error));
     ip_text_free(&drawn);
-    return planned && check_geometry(geometry_so_far(planner), error);
+    return planned && check_geometry(ip_planner_geometry(planner), error);
 }
 
 static ip_geometry without_negative_zeros(ip_geometry moved) {
@@ -250,8 +152,8 @@ ip_plan ip_plan_finish(ip_planner *planner) {
                     .target = ip_planner_shape(planner),
                     .steps = planner->steps,
                     .step_count = planner->step_count,
-                    .geometry = ip_geometry_then(planner->before_stages, geometry_so_far(planner)),
-                    .upright_geometry = without_negative_zeros(geometry_so_far(planner)),
+                    .geometry = ip_geometry_then(planner->before_stages, ip_planner_geometry(planner)),
+                    .upright_geometry = without_negative_zeros(ip_planner_geometry(planner)),
                     .drawn = planner->drawn,
                     .conditions = planner->conditions,
                     .condition_count = planner->condition_count,
@@ -314,18 +216,4 @@ bool ip_plan_judge(const ip_plan *plan, const ip_measurement *measurements, ip_e
             return false;
     }
     return true;
-}
-
-ip_rect ip_window_reads(const ip_step *step, ip_rect target, int reach_x, int reach_y) {
-    int left = ip_max(target.x - reach_x, 0), right = ip_min(target.x + target.width + reach_x, step->source.width);
-    int top = ip_max(target.y - reach_y, 0), bottom = ip_min(target.y + target.height + reach_y, step->source.height);
-    return (ip_rect){left, top, right - left, bottom - top};
-}
-
-void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const uint64_t *part) {
-    if (operation->merge)
-        operation->merge(total, part);
-    else
-        for (size_t i = 0; i < operation->measurement_words; i++)
-            total[i] += part[i];
 }

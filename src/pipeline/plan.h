@@ -59,8 +59,6 @@ bool ip_plan_append(ip_plan *plan, const ip_plan *rest, ip_arena *arena);
 // After the steps have run. The first condition that does not hold fails it with IP_ERROR_DROPPED.
 bool ip_plan_judge(const ip_plan *plan, const ip_measurement *measurements, ip_error *error);
 
-void ip_merge_measurement(const ip_operation *operation, uint64_t *total, const uint64_t *part);
-
 // A line for each step, after one for what was drawn; then the branches, indented.
 void ip_plan_describe(const ip_plan *plan, ip_text *text);
 

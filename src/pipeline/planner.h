@@ -45,4 +45,10 @@ struct ip_planner {
     uint32_t notes;
 };
 
+// Since the source was turned upright.
+ip_geometry ip_planner_geometry(const ip_planner *planner);
+
+// For a measurement that no report shows.
+int ip_planner_free_slot(const ip_planner *planner);
+
 IP_END_C

@@ -1,6 +1,7 @@
 #include "job/journal/in_place.h"
 
 #include "job/journal/ledger.h"
+#include "os/digest.h"
 
 #include <fcntl.h>
 #include <stdio.h>

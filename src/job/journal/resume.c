@@ -2,6 +2,7 @@
 
 #include "job/journal/in_place.h"
 #include "job/journal/roll.h"
+#include "os/digest.h"
 #include "os/spelling.h"
 
 #include <fcntl.h>

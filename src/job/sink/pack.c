@@ -5,6 +5,7 @@
 #include "job/sink/earlier.h"
 #include "job/sink/rows.h"
 #include "job/source/sidecars.h"
+#include "os/digest.h"
 #include "os/spelling.h"
 
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 #include "job/sink/payload.h"
 
+#include "os/digest.h"
 #include "os/files.h"
 
 enum { BLOCK_BYTES = 64 << 10 };

@@ -1,5 +1,6 @@
 #include "job/sink/staging.h"
 
+#include "os/digest.h"
 #include "os/output.h"
 
 #include <dirent.h>

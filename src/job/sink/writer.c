@@ -1,6 +1,7 @@
 #include "job/sink/writer.h"
 
 #include "job/journal/history.h"
+#include "os/digest.h"
 #include "os/output.h"
 
 #include <fcntl.h>
