@@ -8,7 +8,7 @@
 #include "job/journal/resume.h"
 #include "job/rounds.h"
 #include "job/setup/variants.h"
-#include "job/sink/summary.h"
+#include "job/sink/rows/summary.h"
 #include "job/source/files.h"
 #include "job/source/peek.h"
 #include "os/machine.h"

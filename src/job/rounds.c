@@ -1,6 +1,6 @@
 #include "job/rounds.h"
 
-#include "job/sink/earlier.h"
+#include "job/sink/rows/earlier.h"
 #include "job/sink/track.h"
 #include "job/source/archives.h"
 #include "job/source/peek.h"

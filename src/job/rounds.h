@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "job/sink/rows.h"
+#include "job/sink/rows/rows.h"
 
 // `memory` is for pieces, and for results that wait for their turn. What was done has its rows even after a stop.
 bool ip_run_rounds(ip_engine *engine, ip_rows *rows, size_t memory, ip_error *error);

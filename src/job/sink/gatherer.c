@@ -1,7 +1,7 @@
 #include "job/sink/gatherer.h"
 
 #include "core/array.h"
-#include "job/sink/outputs.h"
+#include "job/sink/rows/outputs.h"
 
 bool ip_fail_fast(ip_rows *rows, const ip_input *input, ip_record *row, ip_error *error) {
     ip_tally_count(rows->tally, IP_FAILED, 0);

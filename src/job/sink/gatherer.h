@@ -1,7 +1,7 @@
 // Gathers results and members, in order, into samples. It judges each sample, and hands it to the store and the rows.
 #pragma once
 
-#include "job/sink/rows.h"
+#include "job/sink/rows/rows.h"
 
 // Set the rows, the worker and the spool's settings, and zero the rest.
 typedef struct ip_gatherer {

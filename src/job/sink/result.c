@@ -1,7 +1,7 @@
 #include "job/sink/result.h"
 
 #include "job/journal/line.h"
-#include "job/sink/outputs.h"
+#include "job/sink/rows/outputs.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // A work's result as it waits in a sequencer, and as it is taken out again.
 #pragma once
 
-#include "job/sink/binder.h"
-#include "job/sink/rows.h"
+#include "job/sink/pages/binder.h"
+#include "job/sink/rows/rows.h"
 #include "job/sink/sequencer.h"
 
 // What the workers share. Zeroed but for the rows, it holds nothing.

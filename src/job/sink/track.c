@@ -1,6 +1,6 @@
 #include "job/sink/track.h"
 
-#include "job/sink/earlier.h"
+#include "job/sink/rows/earlier.h"
 #include "job/source/archive/names.h"
 
 // Rows alone need no more than this.

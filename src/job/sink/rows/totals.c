@@ -1,4 +1,4 @@
-#include "job/sink/totals.h"
+#include "job/sink/rows/totals.h"
 
 #include "os/output.h"
 

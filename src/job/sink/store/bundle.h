@@ -2,8 +2,8 @@
 #pragma once
 
 #include "job/journal/roll.h"
-#include "job/sink/archive_writer.h"
 #include "job/sink/sample.h"
+#include "job/sink/store/archive_writer.h"
 #include "job/sink/tally.h"
 
 // Zeroed, it is closed.

@@ -1,7 +1,7 @@
-#include "job/sink/earlier.h"
+#include "job/sink/rows/earlier.h"
 
 #include "job/journal/roll.h"
-#include "job/sink/outputs.h"
+#include "job/sink/rows/outputs.h"
 
 typedef struct retelling {
     ip_rows *rows;

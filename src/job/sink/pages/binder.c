@@ -1,8 +1,8 @@
-#include "job/sink/binder.h"
+#include "job/sink/pages/binder.h"
 
 #include "codec/pages/pages.h"
+#include "job/sink/pages/volume.h"
 #include "job/sink/sequencer.h"
-#include "job/sink/volume.h"
 
 #include <stdlib.h>
 #include <string.h>

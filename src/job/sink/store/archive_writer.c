@@ -1,4 +1,4 @@
-#include "job/sink/archive_writer.h"
+#include "job/sink/store/archive_writer.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
-#include "job/sink/sheet.h"
+#include "job/sink/rows/sheet.h"
 
 #include "cpu/process.h"
-#include "job/sink/totals.h"
+#include "job/sink/rows/totals.h"
 #include "job/source/archive/names.h"
 #include "job/source/members.h"
 #include "job/source/peek.h"

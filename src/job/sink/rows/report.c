@@ -1,6 +1,6 @@
-#include "job/sink/report.h"
+#include "job/sink/rows/report.h"
 
-#include "job/sink/totals.h"
+#include "job/sink/rows/totals.h"
 
 static void add_key(ip_text *json, const char *key) {
     ip_text_add(json, ",");

@@ -1,4 +1,4 @@
-#include "job/sink/writer.h"
+#include "job/sink/store/writer.h"
 
 #include "job/journal/history.h"
 #include "os/digest.h"

@@ -1,4 +1,4 @@
-#include "job/sink/store.h"
+#include "job/sink/store/store.h"
 #include "os/output.h"
 #include "os/spelling.h"
 

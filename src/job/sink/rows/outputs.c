@@ -1,4 +1,4 @@
-#include "job/sink/outputs.h"
+#include "job/sink/rows/outputs.h"
 
 bool ip_gather_outputs(ip_history *history, const ip_setup *setup, const ip_input *input, ip_record *outputs,
                        ip_output_set recalled, ip_arena *arena, ip_record *row, ip_error *error) {

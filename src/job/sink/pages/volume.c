@@ -1,4 +1,4 @@
-#include "job/sink/volume.h"
+#include "job/sink/pages/volume.h"
 
 #include "codec/npy.h"
 #include "core/describe.h"

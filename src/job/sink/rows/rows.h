@@ -2,11 +2,11 @@
 #pragma once
 
 #include "job/sink/dedupe/dedupe.h"
-#include "job/sink/report.h"
-#include "job/sink/sheet.h"
-#include "job/sink/store.h"
+#include "job/sink/rows/report.h"
+#include "job/sink/rows/sheet.h"
+#include "job/sink/rows/totals.h"
+#include "job/sink/store/store.h"
 #include "job/sink/tally.h"
-#include "job/sink/totals.h"
 
 // Set the first three, and zero the rest.
 typedef struct ip_rows {

@@ -1,6 +1,6 @@
-#include "job/sink/rows.h"
+#include "job/sink/rows/rows.h"
 
-#include "job/sink/outputs.h"
+#include "job/sink/rows/outputs.h"
 
 static bool note_good(ip_rows *rows, const ip_record *record, const ip_job_file *file, ip_error *error) {
     ip_job_summary *summary = rows->tally->summary;

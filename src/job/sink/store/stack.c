@@ -1,7 +1,7 @@
 // Many results in one .npy, which grows in the state folder until it is whole.
 #include "codec/npy.h"
 #include "job/journal/roll.h"
-#include "job/sink/store.h"
+#include "job/sink/store/store.h"
 #include "os/output.h"
 
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 // --pack: all samples in numbered tars. A tar's record says where in the inputs the next one starts.
 #include "core/array.h"
 #include "job/journal/resume.h"
-#include "job/sink/bundle.h"
-#include "job/sink/earlier.h"
-#include "job/sink/rows.h"
+#include "job/sink/rows/earlier.h"
+#include "job/sink/rows/rows.h"
+#include "job/sink/store/bundle.h"
 #include "job/source/sidecars.h"
 #include "os/digest.h"
 #include "os/spelling.h"

@@ -1,7 +1,7 @@
-#include "job/sink/bundle.h"
+#include "job/sink/store/bundle.h"
 
-#include "job/sink/staging.h"
-#include "job/sink/writer.h"
+#include "job/sink/store/staging.h"
+#include "job/sink/store/writer.h"
 
 #include <fcntl.h>
 #include <stdio.h>

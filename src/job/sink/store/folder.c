@@ -1,7 +1,7 @@
 #include "job/journal/resume.h"
-#include "job/sink/bundle.h"
-#include "job/sink/rows.h"
-#include "job/sink/writer.h"
+#include "job/sink/rows/rows.h"
+#include "job/sink/store/bundle.h"
+#include "job/sink/store/writer.h"
 #include "job/source/sidecars.h"
 
 #include <stdlib.h>

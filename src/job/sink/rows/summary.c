@@ -1,4 +1,4 @@
-#include "job/sink/summary.h"
+#include "job/sink/rows/summary.h"
 
 typedef struct count {
     const char *name;

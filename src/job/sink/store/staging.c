@@ -1,4 +1,4 @@
-#include "job/sink/staging.h"
+#include "job/sink/store/staging.h"
 
 #include "os/digest.h"
 #include "os/output.h"
