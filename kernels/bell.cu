@@ -1,5 +1,5 @@
 // Gaussians that reach three pixels, as the default does. Wider ones go to bell_wide.cu.
-#include "shared/bell.h"
+#include "shared/stencil/bell.h"
 #include "stencil/smooth.cuh"
 
 namespace {

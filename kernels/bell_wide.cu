@@ -1,6 +1,6 @@
 // Gaussians of any width. A block makes a segment of four rows, which share every load: it filters down the columns
 // into shared memory, and from there along the rows.
-#include "shared/bell.h"
+#include "shared/stencil/bell.h"
 #include "stencil/packed.cuh"
 
 namespace {

@@ -1,5 +1,5 @@
 #include "common/pixel_16.cuh"
-#include "shared/channels_16.h"
+#include "shared/channels/channels_16.h"
 
 IP_DEFINE_LAUNCH_16(flatten)
 IP_DEFINE_LAUNCH_16(flatten_gray)

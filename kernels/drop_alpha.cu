@@ -1,4 +1,4 @@
 #include "common/pixel_map.cuh"
-#include "shared/drop_alpha.h"
+#include "shared/channels/drop_alpha.h"
 
 IP_DEFINE_PIXEL_LAUNCH(drop_alpha)

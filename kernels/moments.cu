@@ -3,7 +3,7 @@
 #include "common/groups.cuh"
 #include "common/scan.cuh"
 #include "gray/gray.h"
-#include "shared/moments.h"
+#include "shared/measure/moments.h"
 
 namespace {
 

@@ -1,5 +1,5 @@
 // Samples are compared in pairs, each in the high byte of 16 bits: one instruction from Hopper on, and a few before.
-#include "shared/morphology.h"
+#include "shared/stencil/morphology.h"
 #include "stencil/walk.cuh"
 
 namespace {

@@ -1,6 +1,6 @@
 // Each thread reads its own window, which the planner keeps small unless it is a cross.
 #include "common/pixel_16.cuh"
-#include "shared/morphology.h"
+#include "shared/stencil/morphology.h"
 
 static __device__ __forceinline__ void ip_morphology_16(const ip_task *task, int x, int y, int channels) {
     const ip_morphology window = *static_cast<const ip_morphology *>(task->constants);

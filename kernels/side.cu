@@ -1,7 +1,7 @@
 // The side steps advance in rounds, as a batch's steps do. A small kernel derives each launch's tasks from the outer
 // ones, so nothing more is uploaded.
 #include "common/launch.cuh"
-#include "shared/side.h"
+#include "shared/measure/side.h"
 
 namespace {
 

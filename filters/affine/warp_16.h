@@ -2,7 +2,7 @@
 #pragma once
 
 #include "affine/warp.h"
-#include "shared/weighted_16.h"
+#include "shared/stencil/weighted_16.h"
 
 IP_BEGIN_C
 

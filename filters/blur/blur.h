@@ -1,9 +1,9 @@
 // The mean of a square box.
 #pragma once
 
-#include "shared/alpha.h"
 #include "shared/divisor.h"
-#include "shared/window.h"
+#include "shared/stencil/alpha.h"
+#include "shared/stencil/window.h"
 
 IP_BEGIN_C
 

@@ -1,5 +1,5 @@
 #include "blur/blur_16.h"
-#include "shared/lines.h"
+#include "shared/simd/lines.h"
 
 IP_SPECIALISED void blur_rows(const ip_task *task, int first, int end, int channels) {
     static const uint16_t black[IP_MAX_CHANNELS] = {0};

@@ -1,7 +1,7 @@
 // Each column's sum over the window's rows slides down the image; a row of the result sums those along the line.
 #include "blur/blur.h"
-#include "shared/lanes.h"
-#include "shared/lines.h"
+#include "shared/simd/lanes.h"
+#include "shared/simd/lines.h"
 
 // Up to here a box's sum stays below 2^15, which a 16-bit multiplication divides exactly.
 enum { MAX_NARROW_RADIUS = 5 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "saturation/saturation.h"
-#include "shared/moments.h"
+#include "shared/measure/moments.h"
 
 typedef struct ip_contrast {
     float factor, mean;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shared/divisor.h"
-#include "shared/window.h"
+#include "shared/stencil/window.h"
 
 IP_BEGIN_C
 

@@ -1,6 +1,6 @@
 #include "convolve/convolve.h"
-#include "shared/lanes.h"
-#include "shared/lines.h"
+#include "shared/simd/lanes.h"
+#include "shared/simd/lines.h"
 
 // The taps whose weight is not zero, for one row of the result.
 typedef struct taps {

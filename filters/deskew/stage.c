@@ -1,6 +1,6 @@
 #include "deskew/shear.h"
 #include "deskew/skew.h"
-#include "shared/side.h"
+#include "shared/measure/side.h"
 
 #include <math.h>
 

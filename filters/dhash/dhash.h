@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shared/hash.h"
+#include "shared/measure/hash.h"
 
 IP_BEGIN_C
 

@@ -1,4 +1,4 @@
-#include "shared/morphology.h"
+#include "shared/stencil/morphology.h"
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     (void)source;

@@ -1,4 +1,4 @@
-#include "shared/channels.h"
+#include "shared/channels/channels.h"
 
 static bool plan(const ip_stage_use *use, ip_shape source, ip_planner *planner, ip_error *error) {
     (void)source;

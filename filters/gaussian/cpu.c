@@ -1,6 +1,6 @@
 #include "gaussian/gaussian_16.h"
-#include "shared/floats.h"
-#include "shared/lines.h"
+#include "shared/simd/floats.h"
+#include "shared/simd/lines.h"
 
 // Whole numbers add exactly, which saves a conversion.
 IP_SPECIALISED ip_floats load_pair(const uint16_t *before, const uint16_t *after, int channels) {

@@ -4,8 +4,8 @@
 // weight * centre. Taking the small terms first keeps its error below a quarter of a level at any radius.
 #pragma once
 
-#include "shared/bell.h"
 #include "shared/pixel_16.h"
+#include "shared/stencil/bell.h"
 
 IP_BEGIN_C
 

@@ -1,5 +1,5 @@
 #include "gray/gray.h"
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 
 #ifdef __AVX2__
 #include <immintrin.h>

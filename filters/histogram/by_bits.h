@@ -5,7 +5,7 @@
 #pragma once
 
 #include "histogram/histogram.h"
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 
 enum { LISTS = 4, LIST_LEVELS = IP_LEVELS / LISTS, DIGITS = 6, BLOCK = IP_VECTOR_BYTES << 3, RUN = 4096 };
 

@@ -1,6 +1,6 @@
 // For each row, the window's columns are sorted once into lines by rank.
-#include "shared/lanes.h"
-#include "shared/lines.h"
+#include "shared/simd/lanes.h"
+#include "shared/simd/lines.h"
 
 typedef ip_byte_lanes ip_ranked;
 #define ip_lesser ip_min_bytes

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shared/pixel_16.h"
-#include "shared/window.h"
+#include "shared/stencil/window.h"
 
 IP_BEGIN_C
 

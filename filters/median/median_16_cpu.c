@@ -1,5 +1,5 @@
 // For each row, the window's columns are sorted once into lines by rank. The compiler vectorises both loops.
-#include "shared/lines.h"
+#include "shared/simd/lines.h"
 
 typedef uint16_t ip_ranked;
 

@@ -1,5 +1,5 @@
 #include "normalize/normalize.h"
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 
 // Three vectors hold a whole number of pixels of any size.
 enum { PHASES = 3 };

@@ -1,5 +1,5 @@
 #include "overlay/overlay.h"
-#include "shared/pixel_vector.h"
+#include "shared/simd/pixel_vector.h"
 
 IP_SPECIALISED bool is_opaque(ip_vector pixels) {
     uint32_t common = ~0U;

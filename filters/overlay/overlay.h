@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shared/channels.h"
+#include "shared/channels/channels.h"
 
 IP_BEGIN_C
 

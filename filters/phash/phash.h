@@ -1,7 +1,7 @@
 // The lowest frequencies of a cosine transform, in doubles. Both devices add in one order, with the host's cosines.
 #pragma once
 
-#include "shared/hash.h"
+#include "shared/measure/hash.h"
 
 IP_BEGIN_C
 

@@ -1,5 +1,5 @@
 #include "planar/planar.h"
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 
 // With a constant channel count the compiler turns this loop into vector shuffles.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type

@@ -1,5 +1,5 @@
 #include "recolor/recolor.h"
-#include "shared/pixel_vector.h"
+#include "shared/simd/pixel_vector.h"
 
 // A word's even bytes are red and blue; its odd ones green and alpha.
 typedef struct row_vectors {

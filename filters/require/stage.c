@@ -1,4 +1,4 @@
-#include "shared/moments.h"
+#include "shared/measure/moments.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Two sines a tap would take longer than resizing a small image. So the weights are estimated, and a target's are
 // computed with the sines only when one of them lies so near a half that it may have been rounded the wrong way.
 #include "resize/weights.h"
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 
 enum { LANES = IP_VECTOR_BYTES / sizeof(double) };
 _Static_assert((int)LANES <= (int)IP_LANCZOS_SLACK, "whole vectors are stored");

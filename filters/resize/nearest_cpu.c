@@ -1,5 +1,5 @@
 #include "resize/resize.h"
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 
 // The next source row is `ahead` bytes further, where no hardware would look for it.
 IP_SPECIALISED void gather_row(const uint8_t *source, size_t ahead, const int *columns, int width, uint8_t *target,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pipeline/stage.h"
-#include "shared/alpha.h"
+#include "shared/stencil/alpha.h"
 
 IP_BEGIN_C
 

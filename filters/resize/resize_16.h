@@ -3,7 +3,7 @@
 #pragma once
 
 #include "resize/resize.h"
-#include "shared/weighted_16.h"
+#include "shared/stencil/weighted_16.h"
 
 IP_BEGIN_C
 

@@ -1,7 +1,7 @@
 // The sums down the columns are transposed into a band, where a vector holds one sample of several rows. The pass along
 // the rows then needs no shuffle, whatever its taps.
 #include "resize/resize_16.h"
-#include "shared/floats.h"
+#include "shared/simd/floats.h"
 
 enum { BAND = IP_VECTOR_WORDS, LINES = IP_RESIZE_16_LINES };
 

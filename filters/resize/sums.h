@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resize/table.h"
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 
 IP_SPECIALISED ip_vector ip_splat_from(const void *memory) {
     int32_t word;

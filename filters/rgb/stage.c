@@ -1,5 +1,5 @@
-#include "shared/channels.h"
-#include "shared/drop_alpha.h"
+#include "shared/channels/channels.h"
+#include "shared/channels/drop_alpha.h"
 
 enum { FLATTEN, DROP };
 

@@ -1,5 +1,5 @@
 #include "shared/index_map.h"
-#include "shared/pixel_vector.h"
+#include "shared/simd/pixel_vector.h"
 
 static void fill_pixels(uint8_t *row, int first, int end, const uint8_t *fill, int channels) {
     if (end <= first)

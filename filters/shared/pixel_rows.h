@@ -3,7 +3,7 @@
 #pragma once
 
 #include "shared/pixel_map.h"
-#include "shared/pixel_vector.h"
+#include "shared/simd/pixel_vector.h"
 
 IP_SPECIALISED ip_pixel ip_pixel_of_word(uint32_t word) {
     return (ip_pixel){(int)(word & 255), (int)(word >> 8 & 255), (int)(word >> 16 & 255), (int)(word >> 24)};

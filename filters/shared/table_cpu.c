@@ -1,6 +1,6 @@
-#include "shared/alpha.h"
+#include "shared/simd/vector.h"
+#include "shared/stencil/alpha.h"
 #include "shared/table.h"
-#include "shared/vector.h"
 
 // Three vectors hold a whole number of pixels of any size, so whatever depends on the channel repeats after them.
 enum { PHASES = 3 };

@@ -1,4 +1,4 @@
-#include "shared/bell.h"
+#include "shared/stencil/bell.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "saturation/saturation.h"
-#include "shared/window.h"
+#include "shared/stencil/window.h"
 
 IP_BEGIN_C
 

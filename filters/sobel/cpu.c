@@ -1,5 +1,5 @@
-#include "shared/lanes.h"
-#include "shared/lines.h"
+#include "shared/simd/lanes.h"
+#include "shared/simd/lines.h"
 #include "sobel/sobel.h"
 
 // The window's corner towards the row `outer` and the samples `aside` from the middle.

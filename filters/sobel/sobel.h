@@ -4,7 +4,7 @@
 // window, where a corner is three samples. So both devices need only sums of three and no signs.
 #pragma once
 
-#include "shared/window.h"
+#include "shared/stencil/window.h"
 
 IP_BEGIN_C
 

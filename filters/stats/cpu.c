@@ -1,5 +1,5 @@
 // Every byte of a vector has sums of its own, and only the last step asks which channel it belongs to.
-#include "shared/vector.h"
+#include "shared/simd/vector.h"
 #include "stats/stats.h"
 
 // A word's sum of squares grows by at most 2 * 255 * 255 in a turn, and must stay below 2^31.

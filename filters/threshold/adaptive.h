@@ -1,7 +1,7 @@
 // Each colour sample against the mean of the box around it. Borders repeat.
 #pragma once
 
-#include "shared/window.h"
+#include "shared/stencil/window.h"
 
 IP_BEGIN_C
 

@@ -1,5 +1,5 @@
 // Each column's sum over the box's rows slides down the image, and the box's sum slides along those.
-#include "shared/lines.h"
+#include "shared/simd/lines.h"
 #include "threshold/adaptive.h"
 
 IP_SPECIALISED int sample_at(const uint8_t *row, ptrdiff_t at, bool wide) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/launch.cuh"
-#include "shared/hash.h"
+#include "shared/measure/hash.h"
 
 // All threads call it.
 __device__ __forceinline__ void store_hash(const ip_task &task, bool set) {

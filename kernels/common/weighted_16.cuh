@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/pixel_16.cuh"
-#include "shared/weighted_16.h"
+#include "shared/stencil/weighted_16.h"
 
 constexpr int OCTET = 8;
 

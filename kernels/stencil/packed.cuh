@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/launch.cuh"
-#include "shared/alpha.h"
+#include "shared/stencil/alpha.h"
 
 __device__ __forceinline__ int byte_of(uint32_t word, int byte) {
     return static_cast<int>(__byte_perm(word, 0, 0x4440 + byte));

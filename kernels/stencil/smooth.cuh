@@ -7,7 +7,7 @@
 //     int finish(int smoothed, int source, bool is_alpha)
 #pragma once
 
-#include "shared/alpha.h"
+#include "shared/stencil/alpha.h"
 #include "stencil/walk.cuh"
 
 template <int Channels, int Radius>

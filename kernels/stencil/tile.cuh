@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/launch.cuh"
-#include "shared/window.h"
+#include "shared/stencil/window.h"
 
 constexpr int CHUNK = 16; // bytes that a thread loads or stores at once
 constexpr int TILE_CHUNKS = 16;

@@ -1,7 +1,7 @@
 // PNG's chunks and metadata, and the fast reader: what it takes, libpng takes too, with the same pixels.
 #include "fuzz/fuzz.h"
 
-#include "codec/png/decoder.h"
+#include "codec/png/decode/decoder.h"
 #include "codec/png/libpng.h"
 #include "fuzz/png_input.h"
 

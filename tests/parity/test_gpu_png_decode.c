@@ -1,7 +1,7 @@
 // The GPU's PNG decoder against libpng.
 #include "support/test.h"
 
-#include "codec/png/decoder.h"
+#include "codec/png/decode/decoder.h"
 #include "support/png_decoding_gpu.h"
 #include "support/png_files.h"
 

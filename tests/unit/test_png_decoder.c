@@ -1,7 +1,7 @@
 // The fast PNG reader against libpng.
 #include "support/test.h"
 
-#include "codec/png/decoder.h"
+#include "codec/png/decode/decoder.h"
 #include "support/png_files.h"
 
 #include <glob.h>

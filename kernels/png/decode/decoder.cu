@@ -1,6 +1,6 @@
 // The PNG decoder as the GPU executor sees it.
+#include "codec/png/decode/layout.h"
 #include "codec/png/fast.h"
-#include "codec/png/layout.h"
 #include "png/decode/batch.cuh"
 
 namespace png::decode {

@@ -1,6 +1,6 @@
 #include "codec/formats.h"
 #include "codec/palette.h"
-#include "codec/png/decoder.h"
+#include "codec/png/decode/decoder.h"
 #include "codec/png/metadata.h"
 #include "codec/png/png.h"
 

@@ -1,7 +1,7 @@
 #include "codec/png/png.h"
 
-#include "codec/png/decoder.h"
-#include "codec/png/encoder.h"
+#include "codec/png/decode/decoder.h"
+#include "codec/png/encode/encoder.h"
 #include "codec/png/libpng.h"
 #include "codec/samples.h"
 

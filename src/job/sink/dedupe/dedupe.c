@@ -2,7 +2,7 @@
 
 #include "core/array.h"
 #include "job/sink/dedupe/sift.h"
-#include "shared/hash.h"
+#include "shared/measure/hash.h"
 
 #include <stdio.h>
 #include <string.h>

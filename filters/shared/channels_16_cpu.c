@@ -1,7 +1,0 @@
-#include "shared/channels_16.h"
-
-IP_DEFINE_ROWS_16(flatten)
-IP_DEFINE_ROWS_16(flatten_gray)
-IP_DEFINE_ROWS_16(gray_to_rgb)
-IP_DEFINE_ROWS_16(drop_alpha)
-IP_DEFINE_ROWS_16(gray)

@@ -1,4 +1,0 @@
-#include "shared/drop_alpha.h"
-#include "shared/pixel_rows.h"
-
-IP_DEFINE_PIXEL_ROWS(drop_alpha)
