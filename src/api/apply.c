@@ -71,7 +71,7 @@ static bool run_on_cpu(imgpipe_context *context, application *work) {
     if (!work->is_usable_as_is) {
         if (!ip_image_allocate(&image, image.shape, &context->arena, &context->error))
             return false;
-        ip_api_copy_rows(&work->source, &image);
+        ip_image_copy(&work->source, &image);
     }
     ip_cpu_options cpu = {.isa = work->settings.recipe.isa,
                           .threads = ip_api_threads_for(&work->settings, image.shape)};
@@ -83,7 +83,7 @@ static bool run_on_cpu(imgpipe_context *context, application *work) {
             return false;
     }
     if (work->target.pixels)
-        ip_api_copy_rows(&image, &work->target);
+        ip_image_copy(&image, &work->target);
     return true;
 }
 

@@ -67,7 +67,7 @@ static bool wrap_pixels(const ip_batch_source *source, image *wanted, ip_item *i
         options.format = IP_FORMAT_PNG;
         if (!ip_image_allocate(&pixels, pixels.shape, &wanted->wrapping, error))
             return false;
-        ip_api_copy_rows(&wanted->pixels, &pixels);
+        ip_image_copy(&wanted->pixels, &pixels);
     }
     ip_encoded parts;
     if (!ip_encode(&pixels, &(ip_metadata){.orientation = 1}, &options, &wanted->wrapping, &parts, error))

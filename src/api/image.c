@@ -54,13 +54,8 @@ bool ip_api_borrow(imgpipe_context *context, const imgpipe_image *given, ip_imag
         return true;
     if (!ip_image_allocate(image, view.shape, &context->arena, &context->error))
         return false;
-    ip_api_copy_rows(&view, image);
+    ip_image_copy(&view, image);
     return true;
-}
-
-void ip_api_copy_rows(const ip_image *from, const ip_image *to) {
-    for (int y = 0; y < ip_row_count(from->shape); y++)
-        memcpy(ip_row(to, y), ip_row(from, y), (size_t)ip_row_bytes(from->shape));
 }
 
 imgpipe_image ip_api_describe(const ip_image *image) {

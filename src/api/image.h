@@ -15,8 +15,6 @@ bool ip_api_is_usable_as_is(const imgpipe_image *given, const ip_image *view);
 // The view itself where that is usable, or else a copy in the context's arena.
 bool ip_api_borrow(imgpipe_context *context, const imgpipe_image *given, ip_image *image);
 
-void ip_api_copy_rows(const ip_image *from, const ip_image *to);
-
 imgpipe_image ip_api_describe(const ip_image *image);
 imgpipe_image ip_api_describe_shape(ip_shape shape); // with rows that touch, and no pixels
 

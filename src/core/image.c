@@ -1,10 +1,16 @@
 #include "core/image.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 bool ip_image_allocate(ip_image *image, ip_shape shape, ip_arena *arena, ip_error *error) {
     *image = ip_image_at(ip_arena_take(arena, ip_image_bytes(shape)), shape);
     return image->pixels || ip_fail_memory(error);
+}
+
+void ip_image_copy(const ip_image *from, const ip_image *to) {
+    for (int y = 0; y < ip_row_count(from->shape); y++)
+        memcpy(ip_row(to, y), ip_row(from, y), (size_t)ip_row_bytes(from->shape));
 }
 
 bool ip_check_size(int64_t width, int64_t height, uint64_t max_pixels, ip_error *error) {

@@ -118,6 +118,9 @@ const char *ip_channel_name(int channels, int channel);
 
 bool ip_image_allocate(ip_image *image, ip_shape shape, ip_arena *arena, ip_error *error);
 
+// Between host images of one shape, with any address and stride. It touches no padding.
+void ip_image_copy(const ip_image *from, const ip_image *to);
+
 // Fails with IP_ERROR_INPUT, naming the limit, unless the size is positive and within IP_MAX_SIDE and `max_pixels`.
 bool ip_check_size(int64_t width, int64_t height, uint64_t max_pixels, ip_error *error);
 

@@ -1,10 +1,5 @@
 #include "codec/pages/canvas.h"
 
-void ip_copy_pixels(const ip_image *source, const ip_image *target) {
-    for (int y = 0; y < source->shape.height; y++)
-        memcpy(ip_row(target, y), ip_row(source, y), (size_t)ip_row_bytes(source->shape));
-}
-
 // The part of `area` that lies inside the image. Its rows are not aligned.
 static ip_image part_of(const ip_image *image, ip_rect area) {
     ip_image part = *image;
@@ -24,7 +19,7 @@ static void clear(ip_image part) {
 
 static void copy_area(const ip_image *source, const ip_image *target, ip_rect area) {
     ip_image from = part_of(source, area), to = part_of(target, area);
-    ip_copy_pixels(&from, &to);
+    ip_image_copy(&from, &to);
 }
 
 IP_SPECIALISED uint64_t get(const uint8_t *row, int index, bool is_wide) {

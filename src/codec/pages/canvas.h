@@ -11,6 +11,3 @@ typedef struct ip_canvas {
 
 // Frames come in order from the first, which may come again. `patch` holds the frame's own pixels.
 bool ip_canvas_draw(ip_canvas *canvas, const ip_page *page, const ip_image *patch, ip_arena *arena, ip_error *error);
-
-// Between images of one shape.
-void ip_copy_pixels(const ip_image *source, const ip_image *target);

@@ -60,7 +60,7 @@ static void hand_out(ip_player *player, int number) {
     bool is_wanted = false;
     for (viewer *waiting = player->viewers; waiting; waiting = waiting->next) {
         if (waiting->number == number) {
-            ip_copy_pixels(shown, waiting->image);
+            ip_image_copy(shown, waiting->image);
             is_wanted = waiting->is_served = true;
         }
     }
@@ -68,7 +68,7 @@ static void hand_out(ip_player *player, int number) {
     if (is_wanted || (!kept->number && !ip_image_allocate(&kept->image, shown->shape, &player->arena, &(ip_error){0})))
         return;
     kept->number = number;
-    ip_copy_pixels(shown, &kept->image);
+    ip_image_copy(shown, &kept->image);
 }
 
 static bool decode_frame(const ip_page *page, const ip_decode_options *options, ip_arena *arena, ip_image *patch,
@@ -132,7 +132,7 @@ bool ip_player_show(ip_player *player, int number, const ip_decode_options *opti
     const kept_frame *kept = &player->kept[number % player->most_kept];
     viewer self = {number, image, .is_served = kept->number == number};
     if (self.is_served)
-        ip_copy_pixels(&kept->image, image);
+        ip_image_copy(&kept->image, image);
     else
         play_until_served(player, &self, options, arena);
     if (!self.is_served)
