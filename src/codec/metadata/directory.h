@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/bytes.h"
+#include "codec/metadata/tag_numbers.h"
 
 enum { IP_TIFF_HEADER_SIZE = 8, IP_TIFF_ENTRY_SIZE = 12, IP_TIFF_INLINE_SIZE = 4 };
 
@@ -17,19 +18,6 @@ typedef enum ip_tiff_type {
     IP_TIFF_LONG8 = 16,
     IP_TIFF_DIRECTORY8 = 18,
 } ip_tiff_type;
-
-enum {
-    IP_TAG_COMPRESSION = 259,
-    IP_TAG_STRIP_OFFSETS = 273,
-    IP_TAG_ORIENTATION = 274,
-    IP_TAG_STRIP_SIZES = 279,
-    IP_TAG_X_RESOLUTION = 282,
-    IP_TAG_Y_RESOLUTION = 283,
-    IP_TAG_RESOLUTION_UNIT = 296,
-    IP_TAG_EXIF_DIRECTORY = 34665,
-    IP_TAG_GPS_DIRECTORY = 34853,
-    IP_TAG_INTEROPERABILITY_DIRECTORY = 40965,
-};
 
 typedef struct ip_directory {
     ip_bytes block; // from the TIFF header on; offsets count from there

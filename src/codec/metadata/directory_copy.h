@@ -5,8 +5,6 @@
 #include "core/arena.h"
 #include "core/error.h"
 
-enum { IP_TAG_MAKER_NOTE = 37500 };
-
 typedef struct ip_offered_entry {
     const ip_directory *directory;
     uint32_t parent; // the tag that points to that directory; 0 for the first

@@ -3,8 +3,6 @@
 #include "codec/jpeg/segments.h"
 
 enum {
-    TAG_WIDTH = 256,
-    TAG_HEIGHT = 257,
     TAG_THUMBNAIL_OFFSET = 513,
     TAG_THUMBNAIL_SIZE = 514,
     TAG_PIXEL_WIDTH = 40962,
@@ -30,12 +28,11 @@ static bool has_sound_child(const ip_directory *parent, uint32_t tag) {
 }
 
 static double read_dpi(const ip_directory *first, uint32_t tag) {
-    enum { INCH = 2, CENTIMETRE = 3 };
-    uint32_t unit = INCH;
+    uint32_t unit = IP_TIFF_INCH;
     double resolution = 0;
     ip_directory_integer(first, IP_TAG_RESOLUTION_UNIT, &unit);
     ip_directory_fractions(first, tag, 1, &resolution);
-    return resolution * (unit == INCH ? 1 : unit == CENTIMETRE ? 2.54 : 0);
+    return resolution * (unit == IP_TIFF_INCH ? 1 : unit == IP_TIFF_CENTIMETRE ? 2.54 : 0);
 }
 
 ip_exif_summary ip_exif_summarise(ip_bytes exif) {
@@ -207,8 +204,8 @@ bool ip_exif_for_output(ip_bytes exif, int orientation, const ip_destination *de
         if (destination->changes.in_srgb)
             state_srgb(&details, copy);
     }
-    set_integer(&first, copy, TAG_WIDTH, shape.width);
-    set_integer(&first, copy, TAG_HEIGHT, shape.height);
+    set_integer(&first, copy, IP_TAG_WIDTH, shape.width);
+    set_integer(&first, copy, IP_TAG_HEIGHT, shape.height);
     set_integer(&first, copy, IP_TAG_ORIENTATION, orientation);
     if (destination->changes.swapped_axes)
         swap_resolutions(&first, copy);

@@ -5,14 +5,7 @@
 #include "codec/metadata/directory.h"
 
 enum {
-    IP_TAG_RULES = 1, // in the directory for interoperability
-    IP_TAG_TRANSFER_FUNCTION = 301,
-    IP_TAG_WHITE_POINT = 318,
-    IP_TAG_PRIMARIES = 319,
-    IP_TAG_COLOR_SPACE = 40961,
-    IP_TAG_GAMMA = 42240,
     IP_EXIF_SRGB = 1,
-    IP_EXIF_INCH = 2,
 };
 
 // Takes off JPEG's name for the segment, which some writers carry into other formats.

@@ -20,7 +20,7 @@ static bool overwrite(const ip_directory *first, uint8_t *copy, int dpi) {
         return false;
     put_fraction(first->big_endian, copy + x.value_at, dpi);
     put_fraction(first->big_endian, copy + y.value_at, dpi);
-    ip_directory_put(first->big_endian, copy + unit.value_at, 2, IP_EXIF_INCH);
+    ip_directory_put(first->big_endian, copy + unit.value_at, 2, IP_TIFF_INCH);
     return true;
 }
 
@@ -48,7 +48,7 @@ static size_t append_directory(const ip_directory *first, uint8_t *copy, int dpi
             put_fraction(big_endian, copy + fractions_at + i * FRACTION_SIZE, dpi);
             ip_directory_put(big_endian, at, 4, (uint32_t)(fractions_at + i * FRACTION_SIZE));
         } else {
-            ip_directory_put(big_endian, at, 2, IP_EXIF_INCH);
+            ip_directory_put(big_endian, at, 2, IP_TIFF_INCH);
         }
         at += IP_TIFF_INLINE_SIZE;
     }

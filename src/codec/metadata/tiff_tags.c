@@ -77,11 +77,10 @@ typedef struct stacking {
 } stacking;
 
 static stacking read_stacking(const ip_directory *first) {
-    enum { TAG_WIDTH = 256, TAG_HEIGHT = 257, TAG_SAMPLES = 277 };
     uint32_t width = 1, height = 1, samples = 1;
-    ip_directory_integer(first, TAG_WIDTH, &width);
-    ip_directory_integer(first, TAG_HEIGHT, &height);
-    ip_directory_integer(first, TAG_SAMPLES, &samples);
+    ip_directory_integer(first, IP_TAG_WIDTH, &width);
+    ip_directory_integer(first, IP_TAG_HEIGHT, &height);
+    ip_directory_integer(first, IP_TAG_SAMPLES, &samples);
     ip_bytes text = description_of(first);
     double size = 1;
     int axes = -(width > 1) - (height > 1) - (samples > 1);
@@ -136,17 +135,16 @@ static ip_tag_role role_of_description(const ip_directory *first) {
 
 // A microscope's resolution is in a unit that the description names, or far beyond any printer's.
 static ip_tag_role role_of_resolution(const ip_directory *first) {
-    enum { NO_UNIT = 1, INCH = 2 };
     double x = 0, y = 0;
-    uint32_t unit = INCH;
+    uint32_t unit = IP_TIFF_INCH;
     ip_directory_integer(first, IP_TAG_RESOLUTION_UNIT, &unit);
     if (!ip_directory_fractions(first, IP_TAG_X_RESOLUTION, 1, &x) ||
         !ip_directory_fractions(first, IP_TAG_Y_RESOLUTION, 1, &y) || x == 0 || y == 0)
         return IP_TAG_STORES;
-    double scale = unit == INCH ? 1 : 2.54;
-    if (is_calibration(description_of(first)) || (unit != NO_UNIT && !ip_is_usual_dpi(x * scale, y * scale)))
+    double scale = unit == IP_TIFF_INCH ? 1 : 2.54;
+    if (is_calibration(description_of(first)) || (unit != IP_TIFF_NO_UNIT && !ip_is_usual_dpi(x * scale, y * scale)))
         return IP_TAG_PLACES;
-    return unit == NO_UNIT && x == y && x != 1 ? IP_TAG_REMARKS : IP_TAG_STORES;
+    return unit == IP_TIFF_NO_UNIT && x == y && x != 1 ? IP_TAG_REMARKS : IP_TAG_STORES;
 }
 
 bool ip_tiff_has_plain_values(const ip_entry *entry) {

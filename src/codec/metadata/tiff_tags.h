@@ -3,14 +3,6 @@
 
 #include "codec/metadata/directory.h"
 
-enum {
-    IP_TAG_DESCRIPTION = 270,
-    IP_TAG_PAGE_NUMBER = 297,
-    IP_TAG_XMP = 700,
-    IP_TAG_PHOTOSHOP = 34377,
-    IP_TAG_ICC = 34675
-};
-
 typedef enum ip_tag_role {
     IP_TAG_STORES,    // the reader uses it up, and a writer states its own
     IP_TAG_DESCRIBES, // any format carries it, as EXIF

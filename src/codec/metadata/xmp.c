@@ -1,5 +1,7 @@
 #include "codec/metadata/xmp.h"
 
+#include "codec/metadata/tag_numbers.h"
+
 #include <stdio.h>
 
 typedef struct name_space {
@@ -190,13 +192,12 @@ static void swap_resolutions(editor *self) {
 }
 
 static void state_dpi(editor *self, int dpi) {
-    enum { INCH = 2 };
     char digits[16];
     snprintf(digits, sizeof digits, "%d/1", dpi);
     ip_bytes fraction = ip_bytes_of(digits);
     set(self, TIFF, "XResolution", &fraction);
     set(self, TIFF, "YResolution", &fraction);
-    set_number(self, TIFF, "ResolutionUnit", INCH);
+    set_number(self, TIFF, "ResolutionUnit", IP_TIFF_INCH);
 }
 
 static void state_srgb(editor *self) {

@@ -42,7 +42,7 @@ static int restated_number(const picker *self, ip_png_chunk text) {
     if (is_resolution(text))
         return self->destination->dpi;
     if (ip_png_has_keyword(text, "exif:ResolutionUnit"))
-        return self->destination->dpi ? IP_EXIF_INCH : 0;
+        return self->destination->dpi ? IP_TIFF_INCH : 0;
     if (ip_png_has_keyword(text, "exif:Orientation") || ip_png_has_keyword(text, "tiff:Orientation"))
         return self->input->orientation > 1 ? self->output->orientation : 0;
     return self->destination->changes.in_srgb && ip_png_has_keyword(text, "exif:ColorSpace");

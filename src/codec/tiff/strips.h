@@ -5,14 +5,6 @@
 #include "codec/metadata/directory.h"
 #include "codec/pages/list.h"
 
-enum {
-    IP_TIFF_UNCOMPRESSED = 1,
-    IP_TIFF_GROUP_4 = 4,
-    IP_TIFF_DEFLATE = 8,
-    IP_TAG_TILE_OFFSETS = 324,
-    IP_TAG_TILE_SIZES = 325
-};
-
 typedef struct ip_tiff_strips {
     int count;
     uint32_t *sizes;

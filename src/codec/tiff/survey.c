@@ -9,8 +9,6 @@
 
 enum {
     TAG_MAXIMUM = 281,
-    TAG_TILE_OFFSETS = 324,
-    TAG_TILE_SIZES = 325,
     TAG_DEPTH = 32997,
     TAG_LAYERS = 37724,
 };
@@ -30,8 +28,8 @@ ip_tiff_pixels ip_tiff_measure_pixels(const ip_directory *page, int64_t *steps) 
     ip_tiff_pixels data = {0};
     data.is_listed =
         (ip_directory_find(page, IP_TAG_STRIP_OFFSETS, &offsets) ||
-         ip_directory_find(page, TAG_TILE_OFFSETS, &offsets)) &&
-        (ip_directory_find(page, IP_TAG_STRIP_SIZES, &sizes) || ip_directory_find(page, TAG_TILE_SIZES, &sizes)) &&
+         ip_directory_find(page, IP_TAG_TILE_OFFSETS, &offsets)) &&
+        (ip_directory_find(page, IP_TAG_STRIP_SIZES, &sizes) || ip_directory_find(page, IP_TAG_TILE_SIZES, &sizes)) &&
         ip_entry_is_integers(&offsets) && ip_entry_is_integers(&sizes);
     size_t count = data.is_listed ? ip_min_size(offsets.count, sizes.count) : 0;
     for (size_t i = 0; i < count; i++) {
@@ -47,8 +45,8 @@ bool ip_tiff_lacks_lists(const ip_directory *page) {
     ip_entry entry;
     for (int index = 0; index < page->count; index++)
         if (!ip_directory_entry(page, index, &entry) &&
-            (entry.tag == IP_TAG_STRIP_OFFSETS || entry.tag == IP_TAG_STRIP_SIZES || entry.tag == TAG_TILE_OFFSETS ||
-             entry.tag == TAG_TILE_SIZES))
+            (entry.tag == IP_TAG_STRIP_OFFSETS || entry.tag == IP_TAG_STRIP_SIZES || entry.tag == IP_TAG_TILE_OFFSETS ||
+             entry.tag == IP_TAG_TILE_SIZES))
             return true;
     return false;
 }
@@ -78,10 +76,9 @@ static bool check_later_pages(const ip_directory *first, ip_error *error) {
 // ImageJ's slices may follow the first one, uncompressed, without directories of their own. A program that saves one
 // slice of a stack may keep the description, so the file's size must agree.
 uint64_t ip_tiff_count_slices(const ip_directory *first, ip_tiff_pixels pixels) {
-    enum { UNCOMPRESSED = 1 };
-    uint32_t compression = UNCOMPRESSED;
+    uint32_t compression = IP_TIFF_UNCOMPRESSED;
     ip_directory_integer(first, IP_TAG_COMPRESSION, &compression);
-    bool has_room = compression == UNCOMPRESSED && pixels.size > 0 && first->block.size / 2 >= pixels.size;
+    bool has_room = compression == IP_TIFF_UNCOMPRESSED && pixels.size > 0 && first->block.size / 2 >= pixels.size;
     return has_room ? ip_tiff_described_pictures(first) : 1;
 }
 

@@ -9,8 +9,6 @@
 // when a later page is cut off.
 bool ip_tiff_survey(const ip_directory *first, ip_arena *arena, ip_header *header, ip_error *error);
 
-enum { IP_TAG_SUB_PICTURES = 330 };
-
 #define IP_TIFF_PREVIEWS "its previews of lower resolution"
 
 typedef enum ip_tiff_kind { IP_TIFF_PAGE, IP_TIFF_PREVIEW, IP_TIFF_MASK } ip_tiff_kind;

@@ -12,11 +12,8 @@
 enum { OWN_FIELDS = 96 }; // those of the writer and of EXIF are fewer
 enum { COLOR_MAP_BYTES = 3 * IP_PALETTE_SIZE * 2 };
 enum {
-    TAG_WIDTH = 256,
-    TAG_HEIGHT = 257,
     TAG_BITS = 258,
     TAG_PHOTOMETRIC = 262,
-    TAG_SAMPLES = 277,
     TAG_STRIP_ROWS = 278,
     TAG_PREDICTOR = 317,
     TAG_COLOR_MAP = 320,
@@ -73,7 +70,7 @@ static bool has_field(const head *file, uint32_t tag) {
 }
 
 static void add_resolution(head *file, const ip_metadata *metadata) {
-    enum { NO_UNIT = 1, INCH = 2, FINEST = 10000 };
+    enum { FINEST = 10000 };
     bool has_dpi = metadata->dpi_x > 0 && metadata->dpi_y > 0;
     if ((!has_dpi && !metadata->aspect_x) || has_field(file, IP_TAG_X_RESOLUTION))
         return;
@@ -81,7 +78,7 @@ static void add_resolution(head *file, const ip_metadata *metadata) {
                  has_dpi ? FINEST : 1);
     add_fraction(file, IP_TAG_Y_RESOLUTION, has_dpi ? (uint32_t)lround(metadata->dpi_y * FINEST) : metadata->aspect_y,
                  has_dpi ? FINEST : 1);
-    add_shorts(file, IP_TAG_RESOLUTION_UNIT, 1, has_dpi ? INCH : NO_UNIT);
+    add_shorts(file, IP_TAG_RESOLUTION_UNIT, 1, has_dpi ? IP_TIFF_INCH : IP_TIFF_NO_UNIT);
 }
 
 static void add_color_map(head *file, const ip_palette *palette, size_t count) {
@@ -95,11 +92,11 @@ static void add_layout(head *file, ip_shape shape, const ip_tiff_strips *strips)
     enum { WHITE_IS_ZERO = 0, BLACK_IS_ZERO = 1, RGB = 2, PALETTE = 3, HORIZONTAL = 2, PLAIN_ALPHA = 2 };
     const ip_form *form = &strips->form;
     int gray = strips->compression == IP_TIFF_GROUP_4 ? WHITE_IS_ZERO : BLACK_IS_ZERO;
-    add_long(file, TAG_WIDTH, shape.width);
-    add_long(file, TAG_HEIGHT, shape.height);
+    add_long(file, IP_TAG_WIDTH, shape.width);
+    add_long(file, IP_TAG_HEIGHT, shape.height);
     add_long(file, TAG_STRIP_ROWS, strips->rows);
     add_shorts(file, TAG_BITS, (size_t)form->channels, form->bits);
-    add_shorts(file, TAG_SAMPLES, 1, form->channels);
+    add_shorts(file, IP_TAG_SAMPLES, 1, form->channels);
     add_shorts(file, TAG_PHOTOMETRIC, 1, form->palette ? PALETTE : form->channels < 3 ? gray : RGB);
     add_shorts(file, IP_TAG_COMPRESSION, 1, strips->compression);
     if (strips->holds_differences)
