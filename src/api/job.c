@@ -1,7 +1,6 @@
 #include "job/job.h"
 #include "api/options.h"
 #include "api/values.h"
-#include "codec/pages/pages.h"
 
 #include <ctype.h>
 #include <stdio.h>

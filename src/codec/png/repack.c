@@ -1,7 +1,6 @@
 // A PNG's image data and frames as they are, with other metadata.
 #include "codec/bytes.h"
 #include "codec/png/frame.h"
-#include "codec/png/metadata.h"
 #include "codec/png/png.h"
 
 static bool holds_pixels(ip_png_chunk chunk) {

@@ -3,7 +3,6 @@
 #include "codec/metadata/directory_copy.h"
 #include "codec/metadata/tiff_tags.h"
 #include "codec/pages/joiner.h"
-#include "codec/tiff/strips.h"
 
 enum { START_SIZE = 16, DEEPEST = 2 };
 

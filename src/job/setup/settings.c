@@ -1,8 +1,6 @@
 #include "job/setup/settings.h"
 
-#include "codec/pages/pages.h"
 #include "os/digest.h"
-#include "os/files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
