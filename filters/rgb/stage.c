@@ -1,5 +1,5 @@
-#include "shared/channels.h"
-#include "shared/drop_alpha.h"
+#include "shared/channels/channels.h"
+#include "shared/channels/drop_alpha.h"
 
 enum { FLATTEN, DROP };
 
@@ -23,5 +23,6 @@ const ip_stage ip_stage_rgb = {
     .examples = {"rgb", "rgb:alpha=drop"},
     .keeps_colors = true,
     .takes_16_bits = true,
+    .converts_inks = true,
     .plan = plan,
 };

@@ -16,7 +16,9 @@ struct imgpipe_picture {
 
 // A workshop for one call, with the context's arena as its scratch memory.
 static ip_workshop open_workshop(imgpipe_context *context, const ip_recipe *recipe) {
-    return (ip_workshop){.recipe = recipe, .plans = {.recipe = recipe}, .scratch = context->arena};
+    ip_workshop shop = ip_workshop_for(recipe);
+    shop.scratch = context->arena;
+    return shop;
 }
 
 static bool close_workshop(imgpipe_context *context, ip_workshop *shop, const ip_work *work, bool succeeded) {
@@ -110,7 +112,7 @@ const char *imgpipe_format_of_name(const char *name) {
 }
 
 static bool join(const ip_encoded *parts, void **file, size_t *size, ip_error *error) {
-    size_t joined_size = parts->head.size + parts->body.size + parts->tail.size;
+    size_t joined_size = ip_encoded_size(parts);
     uint8_t *joined = malloc(joined_size);
     if (!joined)
         return ip_fail_memory(error);

@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "job/journal/compact.h"
+#include "job/journal/line.h"
 #include "job/setup/settings.h"
 #include "os/output.h"
 
@@ -30,7 +31,7 @@ static bool remember(ip_journal *journal, const char *name) {
     ip_state_file file;
     if (!ip_parse_state_name(name, &file) || !ip_state_is_owned_by(&file, owner))
         return true;
-    name = ip_arena_copy(&journal->arena, name, strlen(name) + 1);
+    name = ip_arena_copy_string(&journal->arena, name);
     return name && IP_MAKE_ROOM(journal->found, journal->found_count) &&
            ip_parse_state_name(name, &journal->found[journal->found_count++]);
 }
@@ -78,7 +79,7 @@ static bool still_has_its_name(const ip_journal *journal) {
     struct stat opened, named;
     ip_state_name(journal, "journal", name);
     return fstat(journal->file, &opened) != 0 || fstatat(journal->folder, name, &named, 0) != 0 ||
-           ip_same_file(&opened, &named);
+           ip_same_inode(&opened, &named);
 }
 
 static bool lock(ip_journal *journal, ip_error *error) {
@@ -197,7 +198,7 @@ static bool write_start(ip_journal *journal, ip_error *error) {
         ip_text_add(&lines, IP_JOURNAL_HEAD);
     ip_record start = ip_journal_record(journal, IP_RECORD_START);
     start.name = journal->settings.data;
-    start.index = (setup->options->resume ? 0 : IP_RUN_FRESH) | (setup->in_place ? IP_RUN_IN_PLACE : 0);
+    start.run_flags = (setup->options->resume ? 0 : IP_RUN_FRESH) | (setup->in_place ? IP_RUN_IN_PLACE : 0);
     ip_journal_add(&lines, &start);
     ip_text_add(&lines, ip_text_string(&journal->opening));
     ip_text_free(&journal->opening);
@@ -277,6 +278,11 @@ bool ip_journal_append(const ip_journal *journal, const ip_record *record, bool 
     bool good = ip_journal_write(journal, &lines, durably, error);
     ip_text_free(&lines);
     return good;
+}
+
+bool ip_journal_flush(const ip_journal *journal, ip_held_lines *lines, ip_error *error) {
+    lines->flushed_at = ip_now();
+    return ip_journal_write(journal, &lines->text, false, error);
 }
 
 void ip_journal_close(ip_journal *journal) {

@@ -1,6 +1,7 @@
 #include "job/journal/reader.h"
 
 #include "core/array.h"
+#include "job/journal/line.h"
 #include "job/setup/settings.h"
 #include "os/files.h"
 
@@ -75,10 +76,10 @@ static bool read_line(const scan *state, const char *line, ip_record_place place
         return ip_fail_memory(error);
     if (record.type == IP_RECORD_START) {
         run->start = place;
-        run->flags = record.index;
+        run->flags = record.run_flags;
     }
     if (record.type == IP_RECORD_END)
-        run->ended = record.output_modified;
+        run->ended = record.ended_at;
     if (record.type == IP_RECORD_IN_PLACE)
         run->flags |= IP_RUN_IN_PLACE;
     return !(state->types & IP_RECORD_BIT(record.type)) ||
@@ -101,8 +102,8 @@ static bool read_lines(const scan *state, FILE *file, const char *path, ip_error
 
 bool ip_reader_scan(ip_journal_reader *reader, const char *root, const ip_state_file *file, unsigned types,
                     ip_record_visitor *visit, void *user, ip_error *error) {
-    const char *name = ip_arena_copy(&reader->names, file->name, strlen(file->name) + 1);
-    if (!name || !(root = ip_arena_copy(&reader->names, root, strlen(root) + 1)) ||
+    const char *name = ip_arena_copy_string(&reader->names, file->name);
+    if (!name || !(root = ip_arena_copy_string(&reader->names, root)) ||
         !IP_MAKE_ROOM(reader->journals, reader->journal_count))
         return ip_fail_memory(error);
     ip_read_journal *journal = &reader->journals[reader->journal_count++];

@@ -1,5 +1,4 @@
 // The files that the user named as outputs must differ from each other, from the inputs and from a folder's outputs.
-#include "job/setup/settings.h"
 #include "job/setup/setup.h"
 #include "os/output.h"
 #include "os/spelling.h"
@@ -14,7 +13,8 @@ static bool is_file(const char *path, const char *file) {
 static bool reads_file(const ip_job_options *options, const char *path, const char *file) {
     struct stat opened, named;
     if (path && strcmp(path, "-") == 0)
-        return fstat(options->standard_input, &opened) == 0 && stat(file, &named) == 0 && ip_same_file(&opened, &named);
+        return fstat(options->standard_input, &opened) == 0 && stat(file, &named) == 0 &&
+               ip_same_inode(&opened, &named);
     return is_file(path, file);
 }
 

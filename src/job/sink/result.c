@@ -1,6 +1,7 @@
 #include "job/sink/result.h"
 
-#include "job/sink/outputs.h"
+#include "job/journal/line.h"
+#include "job/sink/rows/outputs.h"
 
 #include <stdlib.h>
 
@@ -150,7 +151,7 @@ static bool take_output(ip_results *results, int worker, const ip_input *input, 
             made.output_size = 0;
         }
     }
-    made.duplicate_of = own->cause ? ip_dedupe_listed_original(rows->dedupe, input->path) : NULL;
+    made.duplicate_of = own->cause ? ip_dedupe_prior_original(rows->dedupe, input->path) : NULL;
     add_head(store, input, &made, own, &results->heads[worker]);
     return !results->heads[worker].failed || ip_fail_memory(error);
 }
