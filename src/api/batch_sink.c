@@ -128,11 +128,10 @@ static bool deliver(void *user, int worker, const ip_work *work, ip_error *error
 bool ip_batch_sink_wait(ip_batch_sink *sink, int milliseconds) {
     enum { NANOSECONDS = 1000 * 1000 * 1000 };
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(CLOCK_REALTIME, &now); // glibc 2.28 waits by no other clock
     int64_t end = now.tv_nsec + (int64_t)ip_max(milliseconds, 0) * (NANOSECONDS / 1000);
     if (sink->delivered < sink->count)
-        sem_clockwait(&sink->all_delivered, CLOCK_MONOTONIC,
-                      &(struct timespec){now.tv_sec + end / NANOSECONDS, end % NANOSECONDS});
+        sem_timedwait(&sink->all_delivered, &(struct timespec){now.tv_sec + end / NANOSECONDS, end % NANOSECONDS});
     return sink->delivered == sink->count;
 }
 

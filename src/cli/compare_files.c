@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 bool read_whole_file(const char *path, file_content *content) {
@@ -35,7 +36,8 @@ bool write_whole_file(const char *path, const void *data, size_t size) {
         mkdir(folder, 0777); // a failure shows when the file is opened
     }
     const char *last_slash = strrchr(path, '/');
-    char *temporary = format_text("%.*s.imgpipe-%d.tmp", last_slash ? (int)(last_slash + 1 - path) : 0, path, gettid());
+    char *temporary =
+        format_text("%.*s.imgpipe-%ld.tmp", last_slash ? (int)(last_slash + 1 - path) : 0, path, syscall(SYS_gettid));
     FILE *file = fopen(temporary, "wbx");
     bool written = file && fwrite(data, 1, size, file) == size;
     written = file && fclose(file) == 0 && written && rename(temporary, path) == 0;
