@@ -21,6 +21,7 @@ options.AddVariables(
     ("without", f"optional libraries to leave out, of {','.join(libraries.OPTIONAL)}", ""),
     EnumVariable("sanitize", "`address` includes undefined behaviour", "no", ("no", "address", "thread")),
     BoolVariable("werror", "treat warnings as errors", False),
+    BoolVariable("portable", "packages carry every library; scripts/portable sets this, with its own libraries", False),
     ("cache_dir", "a folder in which builds share their object files", os.environ.get("IMGPIPE_BUILD_CACHE", "")),
     ("prefix", "where `scons install` puts imgpipe", "/usr/local"),
     ("libdir", "the libraries' folder below the prefix", "lib"),

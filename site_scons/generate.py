@@ -1,5 +1,6 @@
 """C files that list what the folders hold, so that a new stage needs no edit elsewhere."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,8 @@ def stage_registry(env: Any) -> Any:
 
 
 def sonames(env: Any) -> Any:
-    names = [Path(path).name for path in env["LOADED_LIBRARIES"]]
-    lines = [f'const char ip_{name.split(".")[0].removeprefix("lib")}_soname[] = "{name}";' for name in names]
+    names = [path.name for path in env["LOADED_LIBRARIES"]]
+    lines = [re.sub(r"lib([a-z]+).*", r'const char ip_\1_soname[] = "\g<0>";', name) for name in names]
     return _object_from(env, "sonames.c", ['#include "codec/loaded.h"', *lines])
 
 

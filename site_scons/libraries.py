@@ -34,22 +34,40 @@ def use(env: Any, *packages: str) -> bool:
     # As system headers they raise no warnings of ours.
     env.Append(CCFLAGS=[f"-isystem{folder}" for folder in flags["CPPPATH"]])
     # stb_image is compiled from its header, without the readers that imgpipe replaces.
-    env.AppendUnique(LIBS=[name for name in flags["LIBS"] if name not in ("stb", *LOADED)], LIBPATH=flags["LIBPATH"])
+    if packages != ("stb",):
+        env.AppendUnique(LIBS=[name for name in flags["LIBS"] if name not in LOADED], LIBPATH=flags["LIBPATH"])
     return True
 
 
-def _by_soname(name: str) -> Path:
-    """The library's path, ending in libNAME.so.MAJOR."""
-    folder = Path(_pkg_config("--variable=libdir", LOADED[name]).stdout.strip())
-    full_name = (folder / f"lib{name}.so").resolve().name
-    return folder / ".".join(full_name.split(".")[:3])
+def _folder_of(package: str, variable: str) -> Path:
+    return Path(_pkg_config(f"--variable={variable}", package).stdout.strip())
+
+
+def private_name(soname: str) -> str:
+    """What a package calls its own copy of a library."""
+    stem, _, version = soname.partition(".so")
+    return f"{stem.removesuffix('-imgpipe')}-imgpipe.so{version}"
+
+
+def _to_load(env: Any, name: str) -> Path:
+    """The library's path, ending in the name that imgpipe opens."""
+    folder = _folder_of(LOADED[name], "libdir")
+    soname = ".".join((folder / f"lib{name}.so").resolve().name.split(".")[:3])
+    if not env["portable"]:
+        return folder / soname
+    # The link lets the programs run before they are packaged.
+    link = folder / private_name(soname)
+    if not link.exists():
+        link.symlink_to(soname)
+    return link
 
 
 def configure(env: Any) -> None:
     for package in REQUIRED:
         if not use(env, package):
             Exit(f"{package} was not found; scripts/setup installs what the build needs")
-    env["LOADED_LIBRARIES"] = [str(_by_soname("archive"))]
+    env["LOADED_LIBRARIES"] = [_to_load(env, "archive")]
+    env["STB_HEADER"] = _folder_of("stb", "includedir") / "stb_image.h"
     env.AppendUnique(LIBS=["gif"])  # giflib comes without a file for pkg-config
     left_out = set(filter(None, env["without"].split(",")))
     if not left_out <= OPTIONAL.keys():
@@ -58,6 +76,6 @@ def configure(env: Any) -> None:
         if name not in left_out and use(env, *packages):
             env.Append(CPPDEFINES=[f"IP_WITH_{name.upper()}"])
             if name in LOADED:
-                env["LOADED_LIBRARIES"].append(str(_by_soname(name)))
+                env["LOADED_LIBRARIES"].append(_to_load(env, name))
         else:
             print(f"Building without {packages[0]}.")

@@ -1,14 +1,17 @@
-"""`scons package`: a .deb, and a tarball of the bundle."""
+"""`scons deb`, `scons tarball` of the bundle, and `scons package` for both."""
 
 import gzip
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import bundle
+import notices
 from installation import SHARED_NAME, SONAME, VERSION, Contents
+from origins import origin_of
 from SCons.Script import Action
 
 CONTROL = """Package: imgpipe
@@ -33,7 +36,11 @@ def _dependencies(env: Any, binaries: list[Path], scratch: Path) -> str:
     (scratch / "debian").mkdir()
     (scratch / "debian/control").write_text("Source: imgpipe\n\nPackage: imgpipe\nArchitecture: any\n")
     linked = _output_of("dpkg-shlibdeps", "-O", "--warnings=0", *binaries, cwd=scratch).removeprefix("shlibs:Depends=")
-    return ", ".join([linked, *filter(None, map(bundle.owning_package, bundle.loaded_libraries(env)))])
+    loaded = list(env["LOADED_LIBRARIES"])
+    # Newer releases keep libheif's decoders in packages of their own, which libheif does not insist on.
+    for heif in [library for library in loaded if library.name.startswith("libheif")]:
+        loaded += [plugin for name in ("libde265", "dav1d") for plugin in heif.parent.glob(f"libheif/*/*-{name}.so")]
+    return ", ".join([linked, *(origin.package for origin in map(origin_of, loaded) if origin)])
 
 
 def _make_deb(env: Any, contents: Contents, scratch: Path, folder: Path) -> None:
@@ -44,6 +51,7 @@ def _make_deb(env: Any, contents: Contents, scratch: Path, folder: Path) -> None
     page = usr / "share/man/man1/imgpipe.1"
     page.with_suffix(".1.gz").write_bytes(gzip.compress(page.read_bytes(), mtime=0))
     page.unlink()
+    notices.write(env, [], usr / "share/doc/imgpipe/licenses")
     binaries = [usr / "bin/imgpipe", usr / libdir / SHARED_NAME]
     subprocess.run(["strip", "--strip-unneeded", *binaries], check=True)
 
@@ -65,12 +73,14 @@ def _make_tarball(env: Any, contents: Contents, scratch: Path, folder: Path) -> 
 
 
 def declare(env: Any, contents: Contents) -> None:
-    def package(target: list[Any], source: list[Any], env: Any) -> None:
-        os.umask(0o022)
-        folder = Path(env["build_dir"].abspath, "package")
-        folder.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory() as scratch:
-            _make_tarball(env, contents, Path(scratch), folder)
-            _make_deb(env, contents, Path(scratch), folder)
+    def alias(name: str, make: Callable[[Any, Contents, Path, Path], None]) -> Any:
+        def package(target: list[Any], source: list[Any], env: Any) -> None:
+            folder = Path(env["build_dir"].abspath, "package")
+            folder.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory() as scratch:
+                os.umask(0o022)
+                make(env, contents, Path(scratch), folder)
 
-    env.AlwaysBuild(env.Alias("package", contents.sources(), Action(package, "package into $build_dir/package")))
+        return env.AlwaysBuild(env.Alias(name, contents.sources(), Action(package, f"{name} into $build_dir/package")))
+
+    env.Alias("package", [alias("deb", _make_deb), alias("tarball", _make_tarball)])

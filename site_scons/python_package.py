@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import bundle
+import carrying
+import notices
 from installation import SHARED_NAME, SONAME, VERSION, Contents
 from product import Product
 from SCons.Script import Action
@@ -16,6 +18,7 @@ METADATA = f"""Metadata-Version: 2.1
 Name: imgpipe
 Version: {VERSION}
 Summary: Batch image processing with Pillow's pixels, on the CPU and the GPU
+License: MIT; the libraries that it carries are listed in licenses/NOTICE
 Requires-Python: >=3.10
 Requires-Dist: numpy>=1.23
 Classifier: Typing :: Typed
@@ -29,47 +32,23 @@ def _run(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
-def _add_licences(env: Any, folder: Path, libraries: list[str]) -> None:
-    """auditwheel has given each library's name a hash, as in libjpeg-1a2b3c4d.so.62."""
-    folder.mkdir()
-    shutil.copyfile("LICENSE", folder / "LICENSE")
-    stems = {name.rpartition("-")[0] for name in libraries}
-    needed = bundle.needed_libraries([Path(env["build_dir"].abspath, "lib", SHARED_NAME)])
-    compiled_in = [Path("/usr/include/stb/stb_image.h")]
-    bundle.copy_licences([path for path in needed if path.name.partition(".so")[0] in stems] + compiled_in, folder)
-    if env["cuda"] == "yes":
-        # For the runtime, as NVIDIA's installer or its Python packages leave it.
-        toolkit = Path(env["NVCC"]).resolve().parents[1]
-        for licence in [*toolkit.glob("EULA*"), *toolkit.glob("*/nvidia_cuda_runtime*/licenses/*")]:
-            shutil.copyfile(licence, folder / f"CUDA-{licence.name}")
-
-
 def _make_wheel(env: Any, package: Path, scratch: Path, folder: Path) -> None:
-    """auditwheel adds the libraries that imgpipe is linked to, under names that clash with no other package's.
-
-    libtiff, libheif and libavif, which are loaded on first use, stay the machine's own. Debian's first two bring GPL
-    code with them, and the third brings five AV1 codecs.
-    """
     name = f"imgpipe-{VERSION}"
-    root, wheel_tool = scratch / "plain", (sys.executable, "-m", "wheel")
+    root = scratch / "root"
     shutil.copytree(package, root / "imgpipe", ignore=shutil.ignore_patterns("__pycache__"))
-    _run("strip", "--strip-unneeded", root / "imgpipe" / SONAME, root / "imgpipe/imgpipe")
-    # auditwheel takes libexpat.so.1 for granted, which slim containers lack. Under its full name it is added.
-    for library in bundle.needed_libraries([root / "imgpipe" / SONAME]):
-        if library.name.startswith("libexpat."):
-            _run("patchelf", "--replace-needed", library.name, library.resolve().name, root / "imgpipe" / SONAME)
+    libraries = carrying.chosen(env, package / SONAME)
+    carrying.carry(libraries, [root / "imgpipe" / SONAME, root / "imgpipe/imgpipe"], root / "imgpipe.libs")
     (root / f"{name}.data/scripts").mkdir(parents=True)
     shutil.copyfile("packaging/launcher.py", root / f"{name}.data/scripts/imgpipe")
     (root / f"{name}.data/scripts/imgpipe").chmod(0o755)
     (root / f"{name}.dist-info").mkdir()
     (root / f"{name}.dist-info/METADATA").write_bytes(METADATA.encode() + Path("README.md").read_bytes())
     (root / f"{name}.dist-info/WHEEL").write_text(WHEEL.format(machine=env["MACHINE"]))
-    _run(*wheel_tool, "pack", root, "-d", scratch)
-    _run(sys.executable, "-m", "auditwheel", "repair", *scratch.glob("*.whl"), "-w", scratch / "repaired")
-    _run(*wheel_tool, "unpack", *scratch.glob("repaired/*.whl"), "-d", scratch)
-    added = [path.name for path in (scratch / name / "imgpipe.libs").iterdir()]
-    _add_licences(env, scratch / name / f"{name}.dist-info/licenses", added)
-    _run(*wheel_tool, "pack", scratch / name, "-d", bundle.emptied(folder))
+    notices.write(env, libraries, root / f"{name}.dist-info/licenses")
+    shutil.copyfile("LICENSE", root / f"{name}.dist-info/licenses/LICENSE")
+    _run(sys.executable, "-m", "wheel", "pack", root, "-d", scratch)
+    # With nothing left to add, this finds the oldest manylinux that the wheel runs on.
+    _run(sys.executable, "-m", "auditwheel", "repair", *scratch.glob("*.whl"), "-w", bundle.emptied(folder))
 
 
 def declare(env: Any, product: Product, contents: Contents) -> None:

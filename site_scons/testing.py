@@ -40,6 +40,7 @@ def declare(product_env: Any, product: Product) -> None:
     env = product_env.Clone()
     env.Append(CPPPATH=["#tests"], CFLAGS=["-O1", "-Wno-missing-prototypes"])
     libraries.use(env, "cmocka")
+    env.Append(CFLAGS=["-Wno-deprecated-declarations"])  # cmocka 1 lacks what 2 suggests instead
     support = toolchain.compile_all(env, _sources(env, "support", "naive")) + generate.naive_registry(env)
     linked = [env.NoCache(env.StaticLibrary("$build_dir/objects/support", support)), product.archive]
     env.Alias("tests", _programs(env, _sources(env, "unit", "parity"), "test_", "tests", linked))

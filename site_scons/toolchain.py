@@ -47,7 +47,7 @@ def configure(env: Any) -> None:
         ],
         CXXFLAGS=["-std=c++17", "-O1"],
         LINKFLAGS=["-fopenmp", "-pthread", "-Wl,--as-needed"],
-        LIBS=["m"],
+        LIBS=["m", "dl"],
     )
     if env["werror"]:
         env.Append(CCFLAGS=["-Werror"])
@@ -149,9 +149,10 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
         f"-gencode=arch=compute_{chosen[-1]},code=compute_{chosen[-1]}",
         *(["-Werror=all-warnings", "-Xcompiler=-Werror,-Wno-unknown-pragmas"] if env["werror"] else []),
     ]
-    toolkit = Path(nvcc).resolve().parent.parent
+    env["CUDA_TOOLKIT"] = toolkit = Path(nvcc).resolve().parent.parent
+    env["CUDA_VERSION"] = re.findall(r"release ([\d.]+)", _output_of(nvcc, "--version"))[0]
     if toolkit != Path("/usr"):
         env["CUDA_SETTINGS"]["CCFLAGS"] = ["-isystem", str(toolkit / "include")]
         env.Append(LIBPATH=[str(toolkit / "lib64"), str(toolkit / "lib")])
     # Linked statically, the runtime lets the program start where there is no driver.
-    env.Append(LIBS=["cudart_static", "stdc++", "dl", "rt"])
+    env.Append(LIBS=["cudart_static", "stdc++", "rt"])
