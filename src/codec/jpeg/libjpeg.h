@@ -6,8 +6,10 @@
 #include <setjmp.h>
 #include <stdio.h>
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+// Only now, since its codes depend on the version that jpeglib.h defines.
+#include <jerror.h>
 
 typedef struct ip_libjpeg {
     struct jpeg_error_mgr errors; // first, so that a callback finds the rest through `err`

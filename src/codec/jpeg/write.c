@@ -97,6 +97,9 @@ static void write_coefficients(j_compress_ptr jpeg, const ip_image *image, const
         ip_libjpeg_take((j_common_ptr)jpeg, sizeof(jvirt_barray_ptr[IP_JPEG_MAX_COMPONENTS]));
     for (int i = 0; i < image->shape.channels; i++)
         components[i] = quantise_component((j_common_ptr)jpeg, image, coding, i);
+#if JPEG_LIB_VERSION >= 70
+    jpeg_calc_jpeg_dimensions(jpeg); // which it leaves to the caller for coefficients
+#endif
     jpeg_write_coefficients(jpeg, components);
 }
 
