@@ -128,7 +128,8 @@ static void every_changed_byte_and_every_cut_fails(void **state) {
     for (size_t at = 0; at < file.size; at++) {
         uint8_t *changed = ip_arena_copy(&arena, file.data, file.size);
         changed[at] ^= 1;
-        assert_false(decodes((ip_bytes){changed, file.size}, &arena, &image));
+        if (decodes((ip_bytes){changed, file.size}, &arena, &image))
+            fail_msg("a change of byte %zu of %zu goes unseen", at, file.size);
         assert_false(decodes((ip_bytes){ip_arena_copy(&arena, file.data, at + 1), at}, &arena, &image));
     }
     ip_arena_free(&arena);

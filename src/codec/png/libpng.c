@@ -33,9 +33,10 @@ static void on_error(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
-// A wrong Adler-32 is only a warning to libpng when it arrives in a later read than the last pixel.
+// A wrong Adler-32 is only a warning to libpng when it arrives in a later read than the last pixel. In newer
+// releases, so is a wrong checksum of the last chunk.
 static void on_warning(png_structp png, png_const_charp message) {
-    if (strstr(message, "incorrect data check") || strstr(message, "ADLER32"))
+    if (strstr(message, "incorrect data check") || strstr(message, "ADLER32") || strstr(message, "IEND: CRC"))
         png_error(png, message);
 }
 

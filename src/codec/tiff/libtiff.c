@@ -50,8 +50,10 @@ static int judge_warning(TIFF *handle, void *user, const char *module, const cha
     ip_libtiff *tiff = user;
     char text[sizeof tiff->message];
     vsnprintf(text, sizeof text, format, arguments);
-    if (strstr(text, "Premature EOF") || strstr(text, "Premature end") || strstr(text, "Improper JPEG strip") ||
-        (strstr(text, "Corrupt JPEG data") && !strstr(text, "extraneous"))) {
+    // From 4.7, libtiff reads a Group 3 strip that runs out again from its start, as one that has no ends of lines.
+    bool starts_again = strstr(text, "without EOL") && !strstr(text, "at line 0 ");
+    if (starts_again || strstr(text, "Premature EOF") || strstr(text, "Premature end") ||
+        strstr(text, "Improper JPEG strip") || (strstr(text, "Corrupt JPEG data") && !strstr(text, "extraneous"))) {
         tiff->made_up_pixels = true;
         memcpy(tiff->message, text, sizeof text);
     }
