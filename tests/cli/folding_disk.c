@@ -72,6 +72,21 @@ int lstat(const char *name, struct stat *status) {
     return fstatat(AT_FDCWD, name, status, AT_SYMLINK_NOFOLLOW);
 }
 
+// A program that was built against glibc 2.32 or earlier calls these instead.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
+int __fxstatat(int version, int base, const char *name, struct stat *status, int flags) {
+    return (void)version, fstatat(base, name, status, flags);
+}
+
+int __xstat(int version, const char *name, struct stat *status) {
+    return (void)version, stat(name, status);
+}
+
+int __lxstat(int version, const char *name, struct stat *status) {
+    return (void)version, lstat(name, status);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
+
 int openat(int base, const char *name, int flags, ...) {
     va_list rest;
     va_start(rest, flags);
