@@ -188,6 +188,20 @@ static bool tidy(ip_journal *journal, bool *empty) {
     return true;
 }
 
+static bool write_lines(const ip_journal *journal, ip_text *lines, bool durably, ip_error *error) {
+    if (lines->failed)
+        return ip_fail_memory(error);
+    // A line that is written in two goes may be split by another thread's, so a short write is repeated as a whole.
+    for (size_t written = 0; written < lines->length;) {
+        ssize_t result = write(journal->file, lines->data, lines->length);
+        if (result < 0 && errno != EINTR)
+            return ip_fail_writing(error, journal->path);
+        written = result > 0 ? (size_t)result : 0;
+    }
+    ip_text_clear(lines);
+    return !durably || fdatasync(journal->file) == 0 || ip_fail_writing(error, journal->path);
+}
+
 static bool write_start(ip_journal *journal, ip_error *error) {
     const ip_setup *setup = journal->setup;
     bool empty;
@@ -203,7 +217,7 @@ static bool write_start(ip_journal *journal, ip_error *error) {
     ip_text_add(&lines, ip_text_string(&journal->opening));
     ip_text_free(&journal->opening);
     bool durably = setup->in_place || setup->options->sync;
-    bool good = ip_journal_write(journal, &lines, durably, error);
+    bool good = write_lines(journal, &lines, durably, error);
     ip_text_free(&lines);
     if (!good || !durably)
         return good;
@@ -244,7 +258,7 @@ bool ip_journal_begin(ip_journal *journal, ip_error *error) {
 
 bool ip_journal_end(ip_journal *journal, const ip_record *end, ip_error *error) {
     ip_journal_add(&journal->closing, end);
-    return ip_journal_write(journal, &journal->closing, journal->setup->options->sync, error);
+    return write_lines(journal, &journal->closing, journal->setup->options->sync, error);
 }
 
 ip_record ip_journal_record(const ip_journal *journal, ip_record_type type) {
@@ -258,31 +272,17 @@ void ip_journal_add(ip_text *lines, const ip_record *record) {
     ip_record_format(record, lines);
 }
 
-bool ip_journal_write(const ip_journal *journal, ip_text *lines, bool durably, ip_error *error) {
-    if (lines->failed)
-        return ip_fail_memory(error);
-    // A line that is written in two goes may be split by another thread's, so a short write is repeated as a whole.
-    for (size_t written = 0; written < lines->length;) {
-        ssize_t result = write(journal->file, lines->data, lines->length);
-        if (result < 0 && errno != EINTR)
-            return ip_fail_writing(error, journal->path);
-        written = result > 0 ? (size_t)result : 0;
-    }
-    ip_text_clear(lines);
-    return !durably || fdatasync(journal->file) == 0 || ip_fail_writing(error, journal->path);
-}
-
 bool ip_journal_append(const ip_journal *journal, const ip_record *record, bool durably, ip_error *error) {
     ip_text lines = {0};
     ip_journal_add(&lines, record);
-    bool good = ip_journal_write(journal, &lines, durably, error);
+    bool good = write_lines(journal, &lines, durably, error);
     ip_text_free(&lines);
     return good;
 }
 
 bool ip_journal_flush(const ip_journal *journal, ip_held_lines *lines, ip_error *error) {
     lines->flushed_at = ip_now();
-    return ip_journal_write(journal, &lines->text, false, error);
+    return write_lines(journal, &lines->text, false, error);
 }
 
 void ip_journal_close(ip_journal *journal) {

@@ -35,13 +35,11 @@ bool ip_journal_end(ip_journal *journal, const ip_record *end, ip_error *error);
 // A record of this run.
 ip_record ip_journal_record(const ip_journal *journal, ip_record_type type);
 
-// Adds a record to a thread's own lines, which ip_journal_write appends to the file and clears.
+// Adds a record to a thread's own lines, which ip_journal_flush appends to the file and clears.
 void ip_journal_add(ip_text *lines, const ip_record *record);
-bool ip_journal_write(const ip_journal *journal, ip_text *lines, bool durably, ip_error *error);
-// The same for one record.
-bool ip_journal_append(const ip_journal *journal, const ip_record *record, bool durably, ip_error *error);
-
 bool ip_journal_flush(const ip_journal *journal, ip_held_lines *lines, ip_error *error);
+// Writes one record at once.
+bool ip_journal_append(const ip_journal *journal, const ip_record *record, bool durably, ip_error *error);
 
 void ip_journal_close(ip_journal *journal);
 

@@ -20,7 +20,7 @@ typedef bool ip_consumer(void *user, size_t number, const uint8_t *bytes, ip_err
 typedef struct ip_sequencer {
     // Set by the caller before ip_sequencer_start.
     size_t count, budget;
-    ip_spill_file spill; // its folder
+    ip_spill_file spill; // only its folder
     ip_consumer *consume;
     void *user;
     bool wants_thread;

@@ -12,7 +12,7 @@ typedef struct ip_volume {
     ip_format format;  // IP_FORMAT_NONE takes bytes as they are
     ip_joiner *joiner; // that it takes over, for a format that has one
     size_t most_memory;
-    ip_spill_file spill; // its folder
+    ip_spill_file spill; // only its folder
 
     size_t pages;
     ip_shape shape; // of the first

@@ -39,8 +39,8 @@ bool ip_rows_take(ip_rows *rows, const ip_input *input, ip_record *record, const
 bool ip_rows_note_member(ip_rows *rows, const ip_input *origin, const ip_input *member, ip_record *record,
                          ip_error *error);
 
-// Only tells the row.
-// `file` brings the names, and whether it is resumed. An input that has failed has one row, whatever its pages.
+// Tells the row and stores nothing. `file` brings the names, and whether it is resumed. An input that has failed has
+// one row, whatever its pages.
 bool ip_rows_announce(ip_rows *rows, const ip_record *record, ip_job_file file, const char *details, ip_error *error);
 
 // The row of an archive that fails as a whole, which from now on counts among the inputs, and none of whose images is
