@@ -4,7 +4,7 @@ static ip_rect laplacian_reads(const ip_step *step, ip_rect target) {
     return ip_window_reads(step, target, 1, 1);
 }
 
-const ip_operation ip_gray_moments_operation = {
+static const ip_operation gray_operation = {
     .name = "gray moments",
     .kind = IP_KIND_MEASURE,
     .cpu = IP_VARIANTS(ip_gray_moments_rows),
@@ -28,7 +28,7 @@ static bool give_lines(ip_step *step, size_t lines) {
 }
 
 bool ip_add_gray_moments(ip_planner *planner, ip_error *error) {
-    return give_lines(ip_add_step(planner, &ip_gray_moments_operation, ip_planner_shape(planner), 0, error), 1);
+    return give_lines(ip_add_step(planner, &gray_operation, ip_planner_shape(planner), 0, error), 1);
 }
 
 bool ip_add_laplacian_moments(ip_planner *planner, ip_error *error) {

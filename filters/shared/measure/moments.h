@@ -8,7 +8,7 @@ IP_BEGIN_C
 // The sum may be negative, in two's complement.
 enum { IP_MOMENTS_COUNT, IP_MOMENTS_SUM, IP_MOMENTS_SQUARES, IP_MOMENTS_WORDS };
 
-extern const ip_operation ip_gray_moments_operation, ip_laplacian_moments_operation;
+extern const ip_operation ip_laplacian_moments_operation;
 
 bool ip_add_gray_moments(ip_planner *planner, ip_error *error);
 
