@@ -8,7 +8,7 @@ import generate
 import toolchain
 
 NO_CUDA = Path("src/gpu/absent.c")
-IN_EVERY_BUILD = (Path("src/gpu/codec_table.c"), Path("src/gpu/buffer.c"))
+IN_EVERY_BUILD = Path("src/gpu/codec_table.c")
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Product:
 def library_sources(cuda: str) -> list[Path]:
     sources = [path for top in ("src", "filters") for path in Path(top).rglob("*.c") if path.parts[1] != "cli"]
     if cuda == "no":
-        return sorted(path for path in sources if path.parts[1] != "gpu" or path in (NO_CUDA, *IN_EVERY_BUILD))
+        return sorted(path for path in sources if path.parts[1] != "gpu" or path in (NO_CUDA, IN_EVERY_BUILD))
     sources += Path("kernels").rglob("*.cu")
     if cuda == "emulated":
         sources += Path("tests/emulator").glob("*.cpp")

@@ -1,5 +1,6 @@
 // Stands for the rest of this folder, the table of codecs apart, in a build without CUDA.
 #include "gpu/apply.h"
+#include "gpu/buffer.h"
 #include "gpu/devices.h"
 #include "gpu/lane.h"
 
@@ -50,9 +51,28 @@ bool ip_gpu_start(int device, size_t *free_bytes, ip_error *error) {
     return fail_without_cuda(error);
 }
 
-// No GPU ever starts, so no lane is ever opened, and the rest is never reached.
 // NOLINTBEGIN(misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+
+bool ip_gpu_switch(int device, int *previous, ip_error *error) {
+    return fail_without_cuda(error);
+}
+
+bool ip_gpu_buffer_new(size_t size, void **memory, void **stream, ip_error *error) {
+    return fail_without_cuda(error);
+}
+
+void ip_gpu_buffer_free(void *memory, void *stream) {}
+
+bool ip_gpu_order_streams(void *earlier, void *later, ip_error *error) {
+    return fail_without_cuda(error);
+}
+
+bool ip_gpu_buffer_copy(void *to, const void *from, size_t size, bool to_host, void *stream, ip_error *error) {
+    return fail_without_cuda(error);
+}
+
+// No GPU ever starts, so no lane is ever opened, and the rest is never reached.
 
 ip_lane *ip_lane_new(size_t staging_bytes, ip_error *error) {
     fail_without_cuda(error);

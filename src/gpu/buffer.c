@@ -2,8 +2,6 @@
 
 #include "gpu/devices.h"
 
-#ifdef IP_WITH_CUDA
-
 #include <cuda_runtime_api.h>
 
 static bool check(cudaError_t status, ip_error *error) {
@@ -48,30 +46,3 @@ bool ip_gpu_buffer_copy(void *to, const void *from, size_t size, bool to_host, v
                  error) &&
            (!to_host || check(cudaStreamSynchronize(stream), error));
 }
-
-#else
-
-// Each fails with the message of a build without CUDA.
-// NOLINTBEGIN(misc-unused-parameters)
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-bool ip_gpu_switch(int device, int *previous, ip_error *error) {
-    return ip_gpu_check_usable(device, error);
-}
-
-bool ip_gpu_buffer_new(size_t size, void **memory, void **stream, ip_error *error) {
-    return ip_gpu_check_usable(0, error);
-}
-
-void ip_gpu_buffer_free(void *memory, void *stream) {}
-
-bool ip_gpu_order_streams(void *earlier, void *later, ip_error *error) {
-    return ip_gpu_check_usable(0, error);
-}
-
-bool ip_gpu_buffer_copy(void *to, const void *from, size_t size, bool to_host, void *stream, ip_error *error) {
-    return ip_gpu_check_usable(0, error);
-}
-// NOLINTEND(misc-unused-parameters)
-
-#endif

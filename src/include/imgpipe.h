@@ -186,8 +186,8 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const imgpipe_pipeline *p
  * cudaStream_t of that device, or NULL for the default stream.
  *
  * The work is enqueued there, and both images and the pipeline must last until it is done. The call waits only when two
- * earlier ones on this context are unfinished, when its working memory must grow, for `trim`, or for a `require` that
- * measures, whose target is written even if it is dropped. It cannot be captured in a CUDA graph. */
+ * earlier ones on this context are unfinished, when its working memory must grow, for `trim` and `deskew`, or for a
+ * `require` that measures, whose target is written even if it is dropped. It cannot be captured in a CUDA graph. */
 imgpipe_status imgpipe_apply_on_gpu(imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                     const imgpipe_image *source, const imgpipe_image *target,
                                     const imgpipe_options *options, void *stream);

@@ -54,3 +54,9 @@ def test_run_takes_pages(tmp_path):
     assert_pages(tmp_path / "b.tif", 2, 3)
     imgpipe.run(tmp_path / "a.tif", tmp_path / "c.png", pages=2)
     assert_pages(tmp_path / "c.png", 2)
+
+
+def test_a_row_tells_of_16_bits_as_the_commands_does(device):
+    deep = np.full((4, 4, 1), 1000, np.uint16)
+    rows = imgpipe.Pipeline("flip", device=device).batch([deep, deep.astype(np.uint8)]).rows
+    assert [row.get("depth") for row in rows] == [16, None]

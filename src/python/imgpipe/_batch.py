@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._engine import TEXTS, Outcome
-from ._library import note_texts, text_of
+from ._library import SAMPLES, note_texts, text_of
 
 NameOf = Callable[[int], str | None]  # by an index; None for bytes and pixels
 _PLACES = (None, "cpu", "gpu")
@@ -62,6 +62,7 @@ class Batch:
             "input": self._name_of(int(self.indices[position])),
             "status": "ok",
             **{side: int(result["image"][side]) for side in ("width", "height", "channels")},
+            **({"depth": 16} if SAMPLES[result["image"]["sample"]] == "uint16" else {}),
             "ran": {"decode": _PLACES[result["decoded"]], "stages": _PLACES[result["processed"]], "encode": None},
             "notes": note_texts(int(result["notes"])),
             "source": {
