@@ -48,7 +48,7 @@ def _make_wheel(env: Any, package: Path, scratch: Path, folder: Path) -> None:
     shutil.copyfile("LICENSE", root / f"{name}.dist-info/licenses/LICENSE")
     _run(sys.executable, "-m", "wheel", "pack", root, "-d", scratch)
     # With nothing left to add, this finds the oldest manylinux that the wheel runs on.
-    _run(sys.executable, "-m", "auditwheel", "repair", *scratch.glob("*.whl"), "-w", bundle.emptied(folder))
+    _run(sys.executable, "-m", "auditwheel", "repair", "-z9", *scratch.glob("*.whl"), "-w", bundle.emptied(folder))
 
 
 def declare(env: Any, product: Product, contents: Contents) -> None:

@@ -151,6 +151,9 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
     ]
     env["CUDA_TOOLKIT"] = toolkit = Path(nvcc).resolve().parent.parent
     env["CUDA_VERSION"] = re.findall(r"release ([\d.]+)", _output_of(nvcc, "--version"))[0]
+    # Every driver for CUDA 13 reads this, and it keeps the wheel under its 30 MB.
+    if env["portable"] and int(env["CUDA_VERSION"].partition(".")[0]) >= 13:
+        env.Append(NVCCFLAGS=["--compress-mode=size"])
     if toolkit != Path("/usr"):
         env["CUDA_SETTINGS"]["CCFLAGS"] = ["-isystem", str(toolkit / "include")]
         env.Append(LIBPATH=[str(toolkit / "lib64"), str(toolkit / "lib")])
