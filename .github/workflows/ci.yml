@@ -17,5 +17,6 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y git ca-certificates
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run
