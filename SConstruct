@@ -19,6 +19,9 @@ options.AddVariables(
     EnumVariable("cuda", "the GPU path; `emulated` runs it on the CPU, for tests", "auto", toolchain.CUDA_MODES),
     ("cuda_arch", "compute capabilities, such as 86,90; or native, for this machine's GPUs", "all"),
     ("without", f"optional libraries to leave out, of {','.join(libraries.OPTIONAL)}", ""),
+    BoolVariable(
+        "avx", "the loops for AVX2 and AVX-512; without them the build is quicker and the program slower", True
+    ),
     EnumVariable("sanitize", "`address` includes undefined behaviour", "no", ("no", "address", "thread")),
     BoolVariable("werror", "treat warnings as errors", False),
     BoolVariable("portable", "packages carry every library; scripts/portable sets this, with its own libraries", False),

@@ -26,6 +26,7 @@ def declare(plain_env: Any) -> None:
     if plain_env["cuda"] == "yes" or plain_env["sanitize"] != "no":
         return
     env = plain_env.Clone(CC=os.environ.get("CLANG", "clang"), CXX=os.environ.get("CLANGXX", "clang++"))
+    env["PRECOMPILES"] = False
     env["build_dir"] = env["build_dir"].Dir("fuzz")
     for flags in ("CFLAGS", "LINKFLAGS"):
         env[flags] = [flag for flag in env[flags] if flag != "-fopenmp"]

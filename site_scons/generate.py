@@ -11,9 +11,12 @@ def _write(target: list[Any], source: list[Any], env: Any) -> None:
     Path(target[0].abspath).write_text(source[0].read())
 
 
+def text_file(env: Any, target: Any, lines: list[str]) -> Any:
+    return env.Command(target, env.Value("\n".join(lines) + "\n"), Action(_write, "generate $TARGET"))
+
+
 def _object_from(env: Any, name: str, lines: list[str]) -> Any:
-    text = env.Value("\n".join(lines) + "\n")
-    return env.Object(env.Command(f"$build_dir/generated/{name}", text, Action(_write, "generate $TARGET")))
+    return env.Object(text_file(env, f"$build_dir/generated/{name}", lines))
 
 
 def stage_registry(env: Any) -> Any:

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+import generate
 from SCons.Script import Action, Builder, Exit
 from SCons.Tool import CScanner, SourceFileScanner
 from shared_cache import SharedCache
@@ -49,6 +50,10 @@ def configure(env: Any) -> None:
         LINKFLAGS=["-fopenmp", "-pthread", "-Wl,--as-needed"],
         LIBS=["m", "dl"],
     )
+    env["PRECOMPILES"] = True
+    env["LEVELS"] = X86_LEVELS if env["MACHINE"] == "x86_64" and env["avx"] else {"baseline": []}
+    if len(env["LEVELS"]) > 1:
+        env.Append(CPPDEFINES=["IP_WITH_AVX"])
     if env["werror"]:
         env.Append(CCFLAGS=["-Werror"])
     if env["sanitize"] != "no":
@@ -67,13 +72,27 @@ def compile_all(env: Any, sources: list[Path], folder: str = "objects") -> list[
         if source.suffix == ".cu":
             objects += env.CudaObject(f"{target}.o", str(source), **_gpu_settings(env, source))
         elif source.name == "cpu.c" or source.name.endswith("_cpu.c"):
-            levels = X86_LEVELS if env["MACHINE"] == "x86_64" else {"baseline": []}
-            for level, flags in levels.items():
-                level_flags = [*env["CFLAGS"], *flags, f"-DIP_ISA_SUFFIX={level}"]
-                objects += env.Object(f"{target}.{level}.o", str(source), CFLAGS=level_flags)
+            objects += [_compile_for(env, level, source, f"{target}.{level}.o") for level in env["LEVELS"]]
         else:
             objects += env.Object(f"{target}.o", str(source), **_gpu_settings(env, source))
     return objects
+
+
+def _compile_for(env: Any, level: str, source: Path, target: str) -> Any:
+    flags = [*env["CFLAGS"], *env["LEVELS"][level], f"-DIP_ISA_SUFFIX={level}"]
+    if level == "baseline" or not env["PRECOMPILES"] or source.parts[0] == "tests":
+        return env.Object(target, str(source), CFLAGS=flags)[0]
+    # Reading immintrin.h takes gcc longer than most of these files do, so it reads it once for each level.
+    header = env.File(f"$build_dir/generated/{level}/intrinsics.h")
+    compiled = env.File(f"{header}.gch")
+    if not compiled.has_builder():
+        generate.text_file(env, header, ["#include <immintrin.h>"])
+        precompile = Action("$CC -x c-header -o $TARGET $CFLAGS $CCFLAGS $_CCCOMCOM $SOURCE", "cc $TARGET")
+        env.NoCache(env.Command(compiled, header, precompile, CFLAGS=flags))
+    (made,) = env.Object(target, str(source), CFLAGS=[*flags, "-include", header.path])
+    # Not as a dependency, since its bytes differ from one run to the next.
+    env.Requires(made, compiled)
+    return made
 
 
 def _gpu_settings(env: Any, source: Path) -> dict[str, list[Any]]:

@@ -7,6 +7,13 @@ import pytest
 from command import imgpipe
 
 
+def pytest_itemcollected(item):
+    """So that `-m gpu` chooses the tests that need one."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if "gpu" in item.fixturenames or parameters.get("device") == "gpu":
+        item.add_marker("gpu")
+
+
 @pytest.fixture(scope="session")
 def gpu(tmp_path_factory):
     """Skips without a GPU, or fails under IMGPIPE_REQUIRE_GPU=1."""

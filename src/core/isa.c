@@ -4,7 +4,7 @@
 #include <string.h>
 
 ip_isa ip_isa_detect(void) {
-#ifdef __x86_64__
+#ifdef IP_WITH_AVX
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma"))
         return IP_ISA_BASELINE;
     // The v4 code also uses the byte permutes and dot products of Ice Lake and Zen 4. The processors before those slow

@@ -16,7 +16,7 @@ typedef enum ip_isa { IP_ISA_BASELINE, IP_ISA_V3, IP_ISA_V4, IP_ISA_COUNT } ip_i
 #define IP_VARIANT(name) IP_PASTE(name, IP_ISA_SUFFIX)
 
 // clang-format off
-#ifdef __x86_64__
+#ifdef IP_WITH_AVX
 #define IP_DECLARE_VARIANTS(type, name) type name##_baseline, name##_v3, name##_v4
 #define IP_VARIANTS(name) {name##_baseline, name##_v3, name##_v4}
 #else

@@ -5,7 +5,7 @@
 
 static const ip_jpeg_routines ROUTINES[IP_ISA_COUNT] = {
     [IP_ISA_BASELINE] = {NULL},
-#ifdef __x86_64__
+#ifdef IP_WITH_AVX
     [IP_ISA_V3] = {ip_jpeg_prepare_v3, ip_jpeg_decode_mcu_row_v3, ip_jpeg_convert_row_v3},
     [IP_ISA_V4] = {ip_jpeg_prepare_v4, ip_jpeg_decode_mcu_row_v4, ip_jpeg_convert_row_v4},
 #endif

@@ -12,7 +12,7 @@ typedef struct routines {
 
 static const routines ROUTINES[IP_ISA_COUNT] = {
     [IP_ISA_BASELINE] = {NULL},
-#ifdef __x86_64__
+#ifdef IP_WITH_AVX
     [IP_ISA_V3] = {ip_jpeg_make_samples_v3, ip_jpeg_write_mcus_v3, ip_jpeg_write_tokens_v3},
     [IP_ISA_V4] = {ip_jpeg_make_samples_v4, ip_jpeg_write_mcus_v4, ip_jpeg_write_tokens_v4},
 #endif
