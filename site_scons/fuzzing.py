@@ -19,7 +19,8 @@ def _parses_nothing(source: Path) -> bool:
     """Pixel loops take most of the compile time, and clang may have no OpenMP. The plain build's objects serve."""
     if source.parts[0] == "kernels":
         return "decode" not in source.parts
-    return (source.parts[0] == "filters" and source.name.endswith("cpu.c")) or b"<omp.h>" in source.read_bytes()
+    on_pixels = source.parts[0] == "filters" or "encode" in source.parts or source.name == "unfilter_cpu.c"
+    return (on_pixels and source.name.endswith("cpu.c")) or b"<omp.h>" in source.read_bytes()
 
 
 def declare(plain_env: Any) -> None:
