@@ -48,7 +48,7 @@ def test_every_statement_agrees(options, tmp_path, device):
     for name, tags in zip(results, exiftool(*(result.row["output"] for result in results.values())), strict=True):
         assert set(stated(tags)) == {300}, (name, tags)
         assert "ExifTool:Warning" not in tags
-        if tags["File:FileType"] not in ("AVIF", "WEBP", "Extended WEBP"):
+        if tags["File:MIMEType"] not in ("image/avif", "image/webp"):
             assert [round(side) for side in results[name].image.info["dpi"]] == [300, 300], name
 
 

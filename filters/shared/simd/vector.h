@@ -114,9 +114,11 @@ IP_SPECIALISED ip_vector ip_pick_bytes(ip_vector bytes, ip_vector picks) {
 #elif defined(IP_NEON)
     return IP_NEON(vqtbl1q_u8, uint8x16_t, bytes, picks);
 #else
-    ip_byte_vector from = (ip_byte_vector)bytes, index = (ip_byte_vector)picks, picked = {0};
+    ip_byte_vector from = (ip_byte_vector)bytes, index = (ip_byte_vector)picks, picked;
+    uint8_t each[IP_LANE_BYTES]; // gcc 14 takes a vector that is filled byte by byte for uninitialised
     for (int i = 0; i < IP_LANE_BYTES; i++)
-        picked[i] = from[index[i] & 15];
+        each[i] = from[index[i] & 15];
+    memcpy(&picked, each, sizeof picked);
     return (ip_vector)(picked & (ip_byte_vector)(index < IP_PICK_ZERO));
 #endif
 }
