@@ -56,8 +56,8 @@ static uint8_t *put(const writer *self, uint8_t *at, size_t size, uint64_t value
 
 static void append(const writer *self, size_t size, uint64_t value) {
     uint8_t bytes[sizeof value];
-    put(self, bytes, size, value);
-    ip_text_add_bytes(&self->joiner->made, bytes, size);
+    put(self, bytes, sizeof bytes, value);
+    ip_text_add_bytes(&self->joiner->made, self->big_endian ? bytes + sizeof bytes - size : bytes, size);
 }
 
 // Of what is made next, which must be even.
