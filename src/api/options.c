@@ -81,9 +81,9 @@ bool ip_api_read_device(const char *text, ip_device_choice *choice, ip_error *er
         if (strcmp(text, names[choice->mode]) == 0)
             return true;
     choice->mode = IP_DEVICE_GPU;
-    bool listed = strncmp(text, "gpu:", 4) == 0;
+    bool listed = ip_starts_with(text, "gpu:");
     if (listed && read_gpu_list(text + 4, choice))
         return true;
-    const char *meant = listed ? NULL : strncmp(text, "cuda", 4) == 0 ? "gpu" : imgpipe_suggest(text, names);
+    const char *meant = listed ? NULL : ip_starts_with(text, "cuda") ? "gpu" : imgpipe_suggest(text, names);
     return ip_api_fail_value("device", text, "auto, cpu, gpu or a list such as gpu:0,2", meant, error);
 }

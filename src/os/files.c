@@ -33,6 +33,10 @@ void ip_set_system_error(ip_error *error, ip_error_kind kind, const char *verb, 
     ip_set_error(error, kind, "cannot %s %s: %s", verb, ip_shown(name).text, cause);
 }
 
+bool ip_lies_in(const char *path, const char *container) {
+    return ip_starts_with(path, container) && path[strlen(container)] == '/';
+}
+
 const char *ip_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

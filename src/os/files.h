@@ -27,6 +27,8 @@ void ip_set_system_error(ip_error *error, ip_error_kind kind, const char *verb, 
 #define ip_fail_writing(error, name) ip_fail_system(error, IP_ERROR_OUTPUT, "write", name)
 
 const char *ip_base_name(const char *path);
+// By their spelling alone. `container`, a folder or an archive, has no slash at its end.
+bool ip_lies_in(const char *path, const char *container);
 // The folder that holds `path`: "." for a bare name. False when it is too long.
 bool ip_parent_of(const char *path, char parent[PATH_MAX]);
 // A link counts, wherever it leads.

@@ -67,7 +67,7 @@ static void inherit_attributes(int file, int folder, const char *name) {
     for (ssize_t at = 0; at < length; at += (ssize_t)strlen(keys + at) + 1) {
         const char *key = keys + at;
         char *value = keys + XATTR_LIST_MAX;
-        bool kept = strncmp(key, "user.", 5) == 0 || strcmp(key, "system.posix_acl_access") == 0;
+        bool kept = ip_starts_with(key, "user.") || strcmp(key, "system.posix_acl_access") == 0;
         ssize_t size = kept ? fgetxattr(old, key, value, XATTR_SIZE_MAX) : -1;
         if (size >= 0)
             fsetxattr(file, key, value, (size_t)size, 0);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 ip_bytes joined_file(ip_encoded parts, ip_arena *arena) {
-    size_t size = parts.head.size + parts.body.size + parts.tail.size;
+    size_t size = ip_encoded_size(&parts);
     uint8_t *start = ip_arena_take(arena, size);
     ip_put_bytes(ip_put_bytes(ip_put_bytes(start, parts.head), parts.body), parts.tail);
     return (ip_bytes){start, size};

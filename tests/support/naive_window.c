@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Where an index lands that bounces between the ends of 0 to size - 1.
 static int naive_mirror(int index, int size) {
     while (size > 1 && (index < 0 || index >= size))
         index = index < 0 ? -index : 2 * (size - 1) - index;

@@ -3,8 +3,6 @@
 
 #include "support/naive.h"
 
-// Where an index lands that bounces between the ends of 0 to size - 1.
-
 // A sample of the image that goes on beyond its edges by reflection.
 int naive_mirrored_at(const ip_image *image, int x, int y, int channel);
 

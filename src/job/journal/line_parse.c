@@ -203,7 +203,7 @@ bool ip_record_peek_type(const char *line, size_t length, ip_record_type *type) 
 // A first line that was cut short or damaged says nothing against the records after it.
 bool ip_check_journal_version(const char *line, const char *path, ip_error *error) {
     size_t magic = strlen(IP_JOURNAL_MAGIC);
-    bool later = strncmp(line, IP_JOURNAL_MAGIC, magic) == 0 && strtol(line + magic, NULL, 10) > 1;
+    bool later = ip_starts_with(line, IP_JOURNAL_MAGIC) && strtol(line + magic, NULL, 10) > 1;
     return !later ||
            ip_fail(error, IP_ERROR_USAGE, "%s was written by a later release of imgpipe; use that one, or delete it",
                    ip_shown(path).text);

@@ -16,7 +16,7 @@ bool ip_parse_state_name(const char *name, ip_state_file *file) {
         return false;
     char *end;
     file->shard_index = (int)strtol(name + file->owner_length + 1, &end, 10);
-    if (strncmp(end, "-of-", 4) != 0)
+    if (!ip_starts_with(end, "-of-"))
         return false;
     file->shard_count = (int)strtol(end + 4, &end, 10);
     file->kind = end + 1;

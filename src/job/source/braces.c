@@ -16,7 +16,7 @@ typedef struct group {
 static bool read_range(group *found) {
     const char *first = found->open + 1;
     size_t first_digits = strspn(first, "0123456789");
-    if (first_digits == 0 || first_digits > MOST_DIGITS || strncmp(first + first_digits, "..", 2) != 0)
+    if (first_digits == 0 || first_digits > MOST_DIGITS || !ip_starts_with(first + first_digits, ".."))
         return false;
     const char *last = first + first_digits + 2;
     size_t last_digits = strspn(last, "0123456789");

@@ -32,7 +32,7 @@ static void end_lines_with_nul(ip_text *list) {
     for (char *line = list->data, *end; line < list->data + list->length; line = end + 1) {
         end = strchrnul(line, separator);
         *end = '\0';
-        if (strncmp(line, "\xEF\xBB\xBF", 3) == 0) {
+        if (ip_starts_with(line, "\xEF\xBB\xBF")) {
             memset(line, 0, 3);
             line += 3;
         }

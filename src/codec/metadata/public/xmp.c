@@ -50,7 +50,7 @@ static void end_opening_tag(rewriter *self) {
 }
 
 static void add_attribute(rewriter *self, const char *name, ip_bytes value) {
-    bool declares = strncmp(name, "xmlns", strlen("xmlns")) == 0;
+    bool declares = ip_starts_with(name, "xmlns");
     if (!declares && (ip_is_private_name(ip_bytes_of(name)) || !value_passes(self, value, is_comment(name))))
         return;
     ip_text_format(&self->output, " %s=\"", name);

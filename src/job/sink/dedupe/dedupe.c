@@ -2,6 +2,7 @@
 
 #include "core/array.h"
 #include "job/sink/dedupe/sift.h"
+#include "os/files.h"
 #include "shared/measure/hash.h"
 
 #include <stdio.h>
@@ -43,12 +44,9 @@ bool ip_dedupe_keep(ip_dedupe *dedupe, uint64_t hash, const char *path, ip_error
 void ip_dedupe_forget(ip_dedupe *dedupe, const char *archive) {
     if (!dedupe->compares)
         return;
-    size_t count = dedupe->kept.count, length = strlen(archive);
-    for (; count > 0; count--) {
-        const char *name = dedupe->names.data + dedupe->labels[count - 1];
-        if (strncmp(name, archive, length) != 0 || name[length] != '/')
-            break;
-    }
+    size_t count = dedupe->kept.count;
+    while (count > 0 && ip_lies_in(dedupe->names.data + dedupe->labels[count - 1], archive))
+        count--;
     ip_near_truncate(&dedupe->kept, count);
 }
 

@@ -7,7 +7,7 @@
 
 // The UTF-16 unit that the text starts with, as \uXXXX, or -1.
 static long unit_at(const char *text) {
-    if (strncmp(text, "\\u", 2) != 0 || strspn(text + 2, "0123456789abcdefABCDEF") < 4)
+    if (!ip_starts_with(text, "\\u") || strspn(text + 2, "0123456789abcdefABCDEF") < 4)
         return -1;
     return strtol((char[]){text[2], text[3], text[4], text[5], '\0'}, NULL, 16);
 }

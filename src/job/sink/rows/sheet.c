@@ -53,10 +53,6 @@ static void paint(painter *self, const ip_input *input) {
     ip_workshop_reset(&self->shop);
 }
 
-static bool lies_in(const char *path, const char *archive) {
-    return path && ip_starts_with(path, archive) && path[strlen(archive)] == '/';
-}
-
 static bool paint_members(void *user, ip_piece *piece) {
     painter *self = user;
     for (size_t i = 0; i < piece->count; i++)
@@ -64,7 +60,8 @@ static bool paint_members(void *user, ip_piece *piece) {
             paint(self, &piece->members[i].input);
     bool wanted = false;
     for (size_t cell = 0; cell < self->sheet->count; cell++) {
-        bool waits = !self->tried[cell] && lies_in(self->sheet->paths[cell], piece->archive->path);
+        const char *path = self->sheet->paths[cell];
+        bool waits = !self->tried[cell] && path && ip_lies_in(path, piece->archive->path);
         self->tried[cell] = self->tried[cell] || (waits && piece->is_last);
         wanted = wanted || waits;
     }
