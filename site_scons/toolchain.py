@@ -176,5 +176,6 @@ def _use_nvcc(env: Any, nvcc: str) -> None:
     if toolkit != Path("/usr"):
         env["CUDA_SETTINGS"]["CCFLAGS"] = ["-isystem", str(toolkit / "include")]
         env.Append(LIBPATH=[str(toolkit / "lib64"), str(toolkit / "lib")])
-    # Linked statically, the runtime lets the program start where there is no driver.
-    env.Append(LIBS=["cudart_static", "stdc++", "rt"])
+    # Linked statically, the runtime lets the program start where there is no driver. It comes first, because it needs
+    # libdl, which is apart from the C library before glibc 2.34.
+    env.Prepend(LIBS=["cudart_static", "stdc++", "rt"])
