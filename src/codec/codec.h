@@ -92,12 +92,19 @@ typedef struct ip_storage {
     int pixels_per_chroma; // of an AVIF in colour
 } ip_storage;
 
+// Where a file holds its samples as they are decoded: from the top row down, without compression or padding.
+typedef struct ip_plain_rows {
+    size_t offset;   // 0 for any other file
+    bool big_endian; // of 16-bit samples
+} ip_plain_rows;
+
 typedef struct ip_header {
     ip_format format;
     ip_shape shape; // as stored: the pipeline turns it upright
     ip_metadata metadata;
     uint32_t notes;
     ip_storage storage;
+    ip_plain_rows plain_rows;
     bool states_colors;         // in the format's own way, which EXIF does not overrule
     ip_bytes ink_profile;       // through which a CMYK file is decoded
     size_t decoder_bytes;       // about how much memory decoding takes beside the file and the pixels

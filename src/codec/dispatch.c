@@ -6,6 +6,7 @@
 #include "codec/metadata/xmp.h"
 #include "codec/pages/player.h"
 #include "codec/palette.h"
+#include "codec/samples.h"
 
 bool ip_header_set_shape(ip_header *header, int64_t width, int64_t height, int channels,
                          const ip_decode_options *options, ip_error *error) {
@@ -148,8 +149,23 @@ bool ip_fill_header(ip_bytes file, const ip_decode_options *options, ip_arena *a
            (!options->palette_indices || settle_indices(header, codec, error));
 }
 
+static void copy_plain_rows(ip_bytes file, ip_plain_rows rows, const ip_image *image) {
+    size_t row_bytes = (size_t)ip_row_bytes(image->shape);
+    const uint8_t *source = file.data + rows.offset;
+    for (int y = 0; y < image->shape.height; y++, source += row_bytes) {
+        if (rows.big_endian)
+            ip_swap_samples(source, row_bytes, ip_row(image, y));
+        else
+            memcpy(ip_row(image, y), source, row_bytes);
+    }
+}
+
 bool ip_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,
                ip_error *error) {
+    if (header->plain_rows.offset) {
+        copy_plain_rows(file, header->plain_rows, image);
+        return true;
+    }
     const ip_page *page = header->page;
     if (page && page->all->player)
         return ip_player_show(page->all->player, page->number, options, arena, image, error);

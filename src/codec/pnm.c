@@ -81,7 +81,11 @@ bool ip_pnm_read_header(ip_bytes bytes, const ip_decode_options *options, ip_are
         ip_add_remark(&header->metadata, bytes.data, file.at);
     if (file.is_text)
         return true;
-    size_t rows_present = (size_t)(file.end - file.at) / binary_row_bytes(&file);
+    size_t rest = (size_t)(file.end - file.at), rows_present = rest / binary_row_bytes(&file);
+    bool is_wide = header->shape.sample == IP_U16;
+    // What follows the samples is the decoder's to judge.
+    if ((is_wide || file.maximum == UINT8_MAX) && rest == ip_dense_bytes(header->shape))
+        header->plain_rows = (ip_plain_rows){(size_t)(file.at - bytes.data), is_wide};
     return rows_present >= file.height || ip_fail_truncated_at(error, "PNM", rows_present, file.height);
 }
 

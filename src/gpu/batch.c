@@ -57,22 +57,31 @@ static void place_sources(const ip_batch *batch, uint8_t *const *device_inputs) 
     }
 }
 
-static void decode(const ip_batch *batch, const ip_gpu_decoder *decoder, uint8_t *const *device_inputs,
-                   ip_gpu_outcome *outcomes) {
+// One call for the images from `first` on that have its decoder.
+static void decode_like(const ip_batch *batch, int first, uint8_t *const *device_inputs, ip_gpu_outcome *outcomes,
+                        bool *taken) {
     ip_lane *lane = batch->lane;
+    const ip_gpu_decoder *decoder = batch->images[first].decoder;
     ip_gpu_decoding files[IP_MAX_BATCH];
     int count = 0;
-    for (int i = 0; i < batch->count; i++) {
+    for (int i = first; i < batch->count; i++) {
         const ip_lane_image *image = &batch->images[i];
-        if (image->decoder && image->decoder == decoder)
-            files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], image->parts->run.source,
-                                               &outcomes[ip_batch_place(batch, image->outputs)]};
+        if (image->decoder != decoder)
+            continue;
+        files[count++] = (ip_gpu_decoding){image->parsed, device_inputs[i], image->parts->run.source,
+                                           &outcomes[ip_batch_place(batch, image->outputs)]};
+        taken[i] = true;
     }
-    if (count == 0)
-        return;
     ip_gpu_begin_phase(lane->timer, &lane->queue, "decode");
     decoder->enqueue(&lane->queue, files, count);
     ip_gpu_end_phase(lane->timer, &lane->queue);
+}
+
+static void decode(const ip_batch *batch, uint8_t *const *device_inputs, ip_gpu_outcome *outcomes) {
+    bool taken[IP_MAX_BATCH] = {false};
+    for (int i = 0; i < batch->count; i++)
+        if (batch->images[i].decoder && !taken[i])
+            decode_like(batch, i, device_inputs, outcomes, taken);
 }
 
 // One call for the outputs from `first` on that have its options.
@@ -167,8 +176,7 @@ ip_batch_start ip_batch_enqueue(ip_batch *batch, ip_error *error) {
     ip_gpu_end_phase(lane->timer, queue);
     ip_gpu_clear(queue, outcomes, outcome_bytes(batch));
     place_sources(batch, device_inputs);
-    for (const ip_gpu_codec *codec = ip_gpu_codecs; codec->format; codec++)
-        decode(batch, codec->decoder, device_inputs, outcomes);
+    decode(batch, device_inputs, outcomes);
     for (int wave = 1;; wave++) {
         if (run_wave(batch, wave))
             continue;

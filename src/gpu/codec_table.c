@@ -2,7 +2,8 @@
 
 #include "work/lossless.h"
 
-const ip_gpu_codec ip_gpu_codecs[] = {
+// Up to a row without a format.
+static const ip_gpu_codec CODECS[] = {
 #ifdef IP_WITH_CUDA
     {IP_FORMAT_JPEG, &ip_gpu_jpeg_decoder, &ip_gpu_jpeg_encoder},
     {IP_FORMAT_PNG, &ip_gpu_png_decoder, &ip_gpu_png_encoder, .decodes_in_large_batches = true},
@@ -11,17 +12,26 @@ const ip_gpu_codec ip_gpu_codecs[] = {
 };
 
 const ip_gpu_codec *ip_gpu_codec_of(ip_format format) {
-    for (const ip_gpu_codec *codec = ip_gpu_codecs; codec->format; codec++)
+    for (const ip_gpu_codec *codec = CODECS; codec->format; codec++)
         if (codec->format == format)
             return codec;
     return NULL;
 }
 
+static const ip_gpu_decoder *decoder_of(const ip_header *header) {
+#ifdef IP_WITH_CUDA
+    if (header->plain_rows.offset)
+        return &ip_gpu_plain_rows_decoder;
+#endif
+    const ip_gpu_codec *codec = ip_gpu_codec_of(header->format);
+    return codec ? codec->decoder : NULL;
+}
+
 const ip_gpu_decoder *ip_gpu_decoder_for(ip_workshop *shop, const ip_work *work, const void **parsed,
                                          ip_gpu_need *need) {
-    const ip_gpu_codec *codec = ip_gpu_codec_of(work->header.format);
-    *parsed = codec ? codec->decoder->accepts(work->input, &work->header, &shop->inputs, need) : NULL;
-    return *parsed ? codec->decoder : NULL;
+    const ip_gpu_decoder *decoder = decoder_of(&work->header);
+    *parsed = decoder ? decoder->accepts(work->input, &work->header, &shop->inputs, need) : NULL;
+    return *parsed ? decoder : NULL;
 }
 
 const ip_gpu_encoder *ip_gpu_encoder_for(const ip_workshop *shop, const ip_work *work, size_t *room,

@@ -13,9 +13,6 @@ typedef struct ip_gpu_codec {
     bool decodes_in_large_batches; // a file takes one multiprocessor, so a small batch takes as long as a large one
 } ip_gpu_codec;
 
-// Up to a row without a format.
-extern const ip_gpu_codec ip_gpu_codecs[];
-
 // NULL for a format that only the CPU knows.
 const ip_gpu_codec *ip_gpu_codec_of(ip_format format);
 

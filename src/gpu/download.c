@@ -115,6 +115,7 @@ static bool deliver_some(const ip_batch *batch, int *next, ip_error *error) {
             results[count++] = result_on_device(batch, image, &image->outputs[i]);
     }
 
+    lane->overflows += total > room;
     uint8_t *host =
         total <= room ? lane->staging.base + lane->staging.used : ip_arena_take(&lane->options.shop->scratch, total);
     if (total && host) {

@@ -46,7 +46,7 @@ size_t ip_lane_most_bytes(const ip_lane *lane);
 
 // How many slow batches have been closed for want of pinned memory.
 int ip_lane_cramped_batches(const ip_lane *lane);
-// How often ip_lane_room had none.
+// How often a file, its pixels or its results did not fit the pinned memory.
 int ip_lane_overflows(const ip_lane *lane);
 
 // Once, between batches: takes this much pinned memory in place of what it has. False leaves it as it is.

@@ -96,22 +96,7 @@ static bool read_block(ip_tiff_layout *layout, uint32_t x, uint32_t y, int chann
     return true;
 }
 
-static bool copy_strips(ip_tiff_layout *layout, canvas target, ip_error *error) {
-    ip_libtiff *tiff = &layout->tiff;
-    size_t row_bytes = ip_tiff_block_row_bytes(layout);
-    for (uint32_t strip = 0, y = 0; y < layout->height; strip++, y += layout->block_height) {
-        tmsize_t size = (tmsize_t)(row_bytes * ip_min_size(layout->block_height, layout->height - y));
-        if (tiff->call.TIFFReadEncodedStrip(tiff->handle, strip, target.pixels + y * row_bytes, size) < size)
-            return ip_libtiff_fail(tiff, error);
-    }
-    return true;
-}
-
 static bool read_blocks(ip_tiff_layout *layout, canvas target, ip_arena *arena, ip_error *error) {
-    if (target.pixels && is_as_stored(layout, target) && !layout->is_tiled &&
-        ip_tiff_block_row_bytes(layout) == target.stride * sample_bytes(target) &&
-        ip_libtiff_short(&layout->tiff, TIFFTAG_COMPRESSION, 0) == COMPRESSION_NONE)
-        return copy_strips(layout, target, error);
     // Zeroed, because some of libtiff's codecs pass over damaged rows with a warning.
     uint8_t *block = ip_arena_take_zeroed(arena, ip_tiff_block_row_bytes(layout) * layout->block_height);
     uint32_t maximum = (1U << layout->bits) - 1;
@@ -181,6 +166,34 @@ static bool read_wide(ip_tiff_layout *layout, const ip_image *image, ip_arena *a
         ip_settle_wide_alpha(ip_row_16(image, y), layout->width * channels, channels, (1U << layout->bits) - 1,
                              layout->is_premultiplied);
     return true;
+}
+
+// As libtiff sees the strips, after it has mended the wrong sizes of some writers.
+static bool strips_adjoin(const ip_tiff_layout *layout, uint64_t *start) {
+    const ip_libtiff *tiff = &layout->tiff;
+    const uint64_t *offsets = NULL, *sizes = NULL;
+    if (!tiff->call.TIFFGetField(tiff->handle, TIFFTAG_STRIPOFFSETS, &offsets) ||
+        !tiff->call.TIFFGetField(tiff->handle, TIFFTAG_STRIPBYTECOUNTS, &sizes) || !offsets || !sizes)
+        return false;
+    uint64_t row_bytes = ip_tiff_block_row_bytes(layout);
+    *start = offsets[0];
+    for (uint64_t strip = 0, y = 0; y < layout->height; strip++, y += layout->block_height)
+        if (offsets[strip] != *start + y * row_bytes ||
+            sizes[strip] < ip_min_size(layout->block_height, layout->height - y) * row_bytes)
+            return false;
+    return *start > 0 && ip_bytes_hold(tiff->file, *start, layout->height * row_bytes);
+}
+
+ip_plain_rows ip_tiff_find_plain_rows(const ip_tiff_layout *layout, ip_shape shape, ip_bytes file) {
+    const ip_libtiff *tiff = &layout->tiff;
+    bool is_wide = shape.sample == IP_U16;
+    uint64_t start;
+    if (!is_as_stored(layout, (canvas){.samples = (size_t)shape.channels, .is_wide = is_wide}) ||
+        layout->colors != ip_color_channels(shape.channels) || layout->is_premultiplied || layout->is_tiled ||
+        ip_libtiff_short(tiff, TIFFTAG_COMPRESSION, 0) != COMPRESSION_NONE ||
+        ip_libtiff_short(tiff, TIFFTAG_FILLORDER, 0) != FILLORDER_MSB2LSB || !strips_adjoin(layout, &start))
+        return (ip_plain_rows){0};
+    return (ip_plain_rows){(size_t)(tiff->file.data - file.data) + start, is_wide && layout->directory.big_endian};
 }
 
 bool ip_tiff_read_pixels(ip_tiff_layout *layout, ip_bytes ink_profile, ip_image *image, ip_arena *arena,

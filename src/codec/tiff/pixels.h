@@ -30,5 +30,7 @@ static inline bool ip_tiff_needs_wide_canvas(const ip_tiff_layout *layout) {
     return layout->is_premultiplied && layout->bits > 8;
 }
 
+ip_plain_rows ip_tiff_find_plain_rows(const ip_tiff_layout *layout, ip_shape shape, ip_bytes file);
+
 bool ip_tiff_read_pixels(ip_tiff_layout *layout, ip_bytes ink_profile, ip_image *image, ip_arena *arena,
                          ip_error *error);

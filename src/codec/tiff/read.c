@@ -160,6 +160,10 @@ bool ip_tiff_read_header(ip_bytes file, const ip_decode_options *options, ip_are
     ip_tiff_layout layout = {0};
     bool read =
         open_page(&layout, file, header->page, options, error) && describe(&layout, options, arena, header, error);
+    if (read)
+        header->plain_rows = ip_tiff_find_plain_rows(&layout, header->shape, file);
+    if (header->plain_rows.offset)
+        header->decoder_bytes = 0;
     ip_libtiff_close(&layout.tiff);
     return read;
 }
