@@ -18,7 +18,7 @@ static const int FACTORS[][4] = {
     [SAMPLING_GRAY] = {1, 1, 1, 1},     [SAMPLING_444] = {1, 1, 1, 1},      [SAMPLING_422] = {2, 1, 1, 1},
     [SAMPLING_420] = {2, 2, 1, 1},      [SAMPLING_440] = {1, 2, 1, 1},      [SAMPLING_RGB] = {1, 1, 1, 1},
     [SAMPLING_GRAY_2X2] = {2, 2, 1, 1}, [SAMPLING_TALL_444] = {1, 2, 1, 2}, [SAMPLING_TALL_422] = {2, 2, 1, 2},
-    [SAMPLING_411] = {4, 1, 1, 1},
+    [SAMPLING_411] = {4, 1, 1, 1},      [SAMPLING_410] = {4, 2, 1, 1},
 };
 
 jpeg_recipe random_jpeg_recipe(test_random *random, int longest_side) {

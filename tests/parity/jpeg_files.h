@@ -10,13 +10,14 @@ typedef enum jpeg_sampling {
     SAMPLING_422,
     SAMPLING_420,
     SAMPLING_440,
+    SAMPLING_411,
     SAMPLING_COMMON_COUNT,
     SAMPLING_RGB = SAMPLING_COMMON_COUNT,
     SAMPLING_GRAY_2X2,
     SAMPLING_TALL_444, // this and the next have the MCUs that FFmpeg writes
     SAMPLING_TALL_422,
     SAMPLING_COUNT,
-    SAMPLING_411 = SAMPLING_COUNT, // not for the GPU
+    SAMPLING_410 = SAMPLING_COUNT, // not for the GPU
 } jpeg_sampling;
 
 typedef enum jpeg_codes { CODES_BY_KIND, CODES_SHARED, CODES_BY_COMPONENT } jpeg_codes;

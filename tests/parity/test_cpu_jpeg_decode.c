@@ -183,7 +183,7 @@ static void assert_same_image(const ip_image *actual, const ip_image *expected, 
 
 // Returns whether the pipeline ran while the file was decoded. It frees the pipeline.
 static bool streams(ip_pipeline *pipeline, int width, int height, int orientation) {
-    jpeg_recipe jpeg = {width, height, CONTENT_NOISE, random_between(&chance, 0, SAMPLING_440), .quality = 60};
+    jpeg_recipe jpeg = {width, height, CONTENT_NOISE, random_between(&chance, 0, SAMPLING_411), .quality = 60};
     jpeg.script = random_between(&chance, 0, 2) ? SCRIPT_ONE_SCAN : SCRIPT_LIBJPEG;
     ip_recipe recipe = ip_default_recipe(pipeline);
     recipe.max_pixels = 1 << 21;

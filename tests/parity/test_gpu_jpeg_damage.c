@@ -69,8 +69,8 @@ static void each_irregularity_takes_its_path(void **state) {
          IP_LITERAL("\xFF\xFF\xFF\xFF")},
     };
     add_edits(trials, file, edits, IP_COUNT_OF(edits));
-    recipe = (jpeg_recipe){96, 64, CONTENT_NOISE, SAMPLING_411, .quality = 90};
-    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "4:1:1");
+    recipe = (jpeg_recipe){96, 64, CONTENT_NOISE, SAMPLING_410, .quality = 90};
+    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "4:1:0");
     assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(edits) + 6);
 }
 

@@ -133,7 +133,7 @@ static void extreme_blocks_at_every_low_quality(void **state) {
 
 static jpeg_path path_of_corpus_file(const char *name) {
     static const char *const other_kinds[] = {"arithmetic", "lossless", "x12_", "monkey12", "testimgari", "cmyk",
-                                              "ycck",       "dnl",      "_410", "_411",     "2x1_1x2",    "go_rgb"};
+                                              "ycck",       "dnl",      "_410", "2x1_1x2",    "go_rgb"};
     for (size_t i = 0; i < IP_COUNT_OF(other_kinds); i++)
         if (strstr(name, other_kinds[i]))
             return PATH_CPU;

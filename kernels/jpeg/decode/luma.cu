@@ -66,6 +66,8 @@ __device__ __forceinline__ void write_colors(const Picture &job, BlockPlace plac
     bool wide = components[0].across > components[1].across, tall = components[0].down > components[1].down;
     if (wide && tall)
         write_rows<Writer, 2, 2>(job, place, space);
+    else if (components[0].across == 4)
+        write_rows<Writer, 4, 1>(job, place, space);
     else if (wide)
         write_rows<Writer, 2, 1>(job, place, space);
     else if (tall)

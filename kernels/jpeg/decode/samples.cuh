@@ -53,9 +53,10 @@ struct Interleaving {
 };
 
 __device__ __forceinline__ Interleaving interleaving_of(const ip_jpeg_frame &frame, int component, BlockPlace place) {
-    // For a factor of 1 or 2, one less is both the shift and the mask.
-    uint32_t wide = frame.components[component].across - 1, tall = frame.components[component].down - 1;
-    return {(place.y >> tall) * frame.mcus_across + (place.x >> wide), ((place.y & tall) << wide) + (place.x & wide)};
+    // For a factor of 1, 2 or 4, half of it is the shift.
+    uint32_t across = frame.components[component].across, down = frame.components[component].down;
+    return {(place.y >> down / 2) * frame.mcus_across + (place.x >> across / 2),
+            (place.y & (down - 1)) * across + (place.x & (across - 1))};
 }
 
 } // namespace jpeg_decode

@@ -64,4 +64,27 @@ class Upsampler {
     uint32_t low_selector, high_selector, even_weights, odd_weights;
 };
 
+// libjpeg does not smooth 4:1:1.
+template <>
+class Upsampler<4, 1> {
+  public:
+    __device__ __forceinline__ Upsampler(const ip_jpeg_frame &frame, BlockPlace place)
+        : column(place.x * 2), last_row(frame.height - 1) {}
+
+    __device__ __forceinline__ uint2 load(Plane plane, int row) const {
+        const uint8_t *samples = plane.samples + size_t{plane.stride} * min(row, last_row) + column;
+        return make_uint2(__ldg(samples), __ldg(samples + 1));
+    }
+
+    static __device__ __forceinline__ void expand(uint2 nearer, uint2 /*further*/, bool /*lower*/, int *values) {
+#pragma unroll
+        for (uint32_t x = 0; x < IP_JPEG_BLOCK_SIDE; x++)
+            values[x] = static_cast<int>(x < 4 ? nearer.x : nearer.y);
+    }
+
+  private:
+    uint32_t column;
+    int last_row;
+};
+
 } // namespace jpeg_decode

@@ -19,7 +19,7 @@ typedef enum ip_jpeg_code_class { IP_JPEG_DC, IP_JPEG_AC, IP_JPEG_CODE_CLASSES }
 
 // Tables stay in the file, and are known by their offset.
 typedef struct ip_jpeg_component {
-    int across, down;    // blocks in an MCU: 1 or 2
+    int across, down;    // blocks in an MCU: 1 or 2, or 4 across for the luma of 4:1:1
     int first_block;     // within an MCU
     int code_pair;       // which of the frame's
     uint32_t quantisers; // at the byte that gives their precision

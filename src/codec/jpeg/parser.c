@@ -106,7 +106,8 @@ static bool sampling_is_supported(const ip_jpeg_frame *frame) {
     if (frame->color == IP_JPEG_GRAY)
         return true;
     bool full = blue->across == luma->across && blue->down == luma->down;
-    return luma->across <= 2 && luma->down <= 2 && blue->across == red->across && blue->down == red->down &&
+    bool is_411 = luma->across == 4 && luma->down == 1 && blue->across == 1;
+    return (luma->across <= 2 || is_411) && luma->down <= 2 && blue->across == red->across && blue->down == red->down &&
            blue->across <= luma->across && blue->down <= luma->down &&
            frame->blocks_per_mcu <= IP_JPEG_MOST_MCU_BLOCKS && (full || frame->color == IP_JPEG_YCBCR);
 }

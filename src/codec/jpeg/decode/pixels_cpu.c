@@ -31,8 +31,19 @@ static inline vector blend(vector nearer, vector further) {
     return V(add_epi16)(V(add_epi16)(nearer, nearer), V(add_epi16)(nearer, further));
 }
 
+// libjpeg does not smooth 4:1:1. The row then stands for chroma that was never subsampled.
+static chroma_rows repeat_chroma(const ip_jpeg_decoder *decoder, int component, int y) {
+    const uint8_t *restrict samples = ip_jpeg_plane_row(&decoder->planes[component], y);
+    uint8_t *restrict repeated = (uint8_t *)decoder->chroma_sums[component - 1];
+    for (size_t x = (size_t)decoder->left / 4, end = ip_divide_up((size_t)decoder->right, 4); x < end; x++)
+        memcpy(repeated + 4 * x, &(uint32_t){samples[x] * 0x01010101U}, 4);
+    return (chroma_rows){repeated, repeated, NULL};
+}
+
 // At the picture's edges the last real sample repeats.
 static chroma_rows prepare_chroma(const ip_jpeg_decoder *decoder, int component, int y) {
+    if (decoder->chroma_across == 4)
+        return repeat_chroma(decoder, component, y);
     const ip_jpeg_plane *plane = &decoder->planes[component];
     int halved = decoder->chroma_down - 1, row = y >> halved, last_row = (decoder->frame.height - 1) >> halved;
     const uint8_t *nearer = ip_jpeg_plane_row(plane, row);
@@ -137,7 +148,7 @@ void IP_VARIANT(ip_jpeg_convert_row)(const ip_jpeg_decoder *decoder, int y, uint
     }
     row.blue = prepare_chroma(decoder, 1, y);
     row.red = prepare_chroma(decoder, 2, y);
-    if (decoder->chroma_across == 1) {
+    if (decoder->chroma_across != 2) {
         row.even_rounding = row.odd_rounding = 1 + y % 2;
         channels == 1 ? convert_span(row, left, right, pixels, 1, 1) : convert_span(row, left, right, pixels, 1, 3);
     } else {
