@@ -88,6 +88,7 @@ typedef struct ip_storage {
     bool is_cmyk_or_lab;
     bool is_lossy;
     int webp_quantiser; // of a lossy WebP, from 0 to 127
+    ip_bytes vp8_frame; // of such a file, where it is all of the picture
     ip_jpeg_source jpeg;
     int pixels_per_chroma; // of an AVIF in colour
 } ip_storage;

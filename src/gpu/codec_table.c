@@ -7,6 +7,7 @@ static const ip_gpu_codec CODECS[] = {
 #ifdef IP_WITH_CUDA
     {IP_FORMAT_JPEG, &ip_gpu_jpeg_decoder, &ip_gpu_jpeg_encoder},
     {IP_FORMAT_PNG, &ip_gpu_png_decoder, &ip_gpu_png_encoder, .decodes_in_large_batches = true},
+    {IP_FORMAT_WEBP, &ip_gpu_webp_decoder, NULL, .decodes_in_large_batches = true},
 #endif
     {IP_FORMAT_NONE},
 };
@@ -38,7 +39,7 @@ const ip_gpu_encoder *ip_gpu_encoder_for(const ip_workshop *shop, const ip_work 
                                          ip_gpu_need *need) {
     const ip_gpu_codec *codec = ip_gpu_codec_of(work->output_format);
     ip_encode_options options = ip_work_encode_options(shop, work);
-    return codec && !ip_wants_coefficients(shop->recipe, work) &&
+    return codec && codec->encoder && !ip_wants_coefficients(shop->recipe, work) &&
                    codec->encoder->accepts(ip_work_picture_shape(work, work->shape), &options, room, need)
                ? codec->encoder
                : NULL;

@@ -9,7 +9,7 @@ IP_BEGIN_C
 typedef struct ip_gpu_codec {
     ip_format format;
     const ip_gpu_decoder *decoder;
-    const ip_gpu_encoder *encoder;
+    const ip_gpu_encoder *encoder; // or NULL
     bool decodes_in_large_batches; // a file takes one multiprocessor, so a small batch takes as long as a large one
 } ip_gpu_codec;
 

@@ -50,6 +50,7 @@ typedef struct ip_gpu_encoder {
 
 extern const ip_gpu_decoder ip_gpu_jpeg_decoder;
 extern const ip_gpu_decoder ip_gpu_png_decoder;
+extern const ip_gpu_decoder ip_gpu_webp_decoder;
 extern const ip_gpu_decoder ip_gpu_plain_rows_decoder; // for a file of any format whose header has such rows
 extern const ip_gpu_encoder ip_gpu_jpeg_encoder;
 extern const ip_gpu_encoder ip_gpu_png_encoder;

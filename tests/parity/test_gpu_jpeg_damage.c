@@ -2,7 +2,7 @@
 // others to the CPU. So both devices reach the same verdict.
 #include "codec/bytes.h"
 #include "codec/jpeg/script.h"
-#include "parity/gpu_jpeg_trials.h"
+#include "parity/gpu_decoder_trials.h"
 #include "parity/jpeg_files.h"
 #include "support/test.h"
 
@@ -20,22 +20,22 @@ static size_t offset_of(ip_bytes file, size_t from, ip_bytes wanted) {
 
 typedef struct edit {
     const char *name;
-    jpeg_path path;
+    decoder_path path;
     size_t offset, removed;
     ip_bytes inserted;
 } edit;
 
-static void add_edits(jpeg_trials *trials, ip_bytes file, const edit *edits, size_t count) {
+static void add_edits(decoder_trials *trials, ip_bytes file, const edit *edits, size_t count) {
     for (size_t i = 0; i < count; i++) {
         ip_bytes edited = splice_bytes(file, edits[i].offset, edits[i].removed, edits[i].inserted, &trials->arena);
-        add_jpeg_trial(trials, edited, edits[i].path, false, "%s", edits[i].name);
-        add_jpeg_trial(trials, file, PATH_GPU, false, "the file after that with %s", edits[i].name);
+        add_trial(trials, edited, edits[i].path, false, "%s", edits[i].name);
+        add_trial(trials, file, PATH_GPU, false, "the file after that with %s", edits[i].name);
     }
 }
 
 static void each_irregularity_takes_its_path(void **state) {
     (void)state;
-    jpeg_trials *trials = start_jpeg_trials();
+    decoder_trials *trials = start_trials(&ip_gpu_jpeg_decoder, decompress_jpeg);
     test_random random = random_start();
     jpeg_recipe recipe = {96, 64, CONTENT_NOISE, SAMPLING_420, 95, .restart_interval = 5};
     ip_bytes file = make_jpeg(&random, &recipe, &trials->arena);
@@ -70,13 +70,13 @@ static void each_irregularity_takes_its_path(void **state) {
     };
     add_edits(trials, file, edits, IP_COUNT_OF(edits));
     recipe = (jpeg_recipe){96, 64, CONTENT_NOISE, SAMPLING_410, .quality = 90};
-    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "4:1:0");
-    assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(edits) + 6);
+    add_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "4:1:0");
+    assert_int_equal(finish_trials(trials), IP_COUNT_OF(edits) + 6);
 }
 
 static void each_irregularity_of_a_script_takes_its_path(void **state) {
     (void)state;
-    jpeg_trials *trials = start_jpeg_trials();
+    decoder_trials *trials = start_trials(&ip_gpu_jpeg_decoder, decompress_jpeg);
     test_random random = random_start();
     jpeg_recipe recipe = {48, 32, CONTENT_NOISE, SAMPLING_420, 95, .restart_interval = 5, .script = SCRIPT_LIBJPEG};
     ip_bytes file = make_jpeg(&random, &recipe, &trials->arena);
@@ -111,16 +111,16 @@ static void each_irregularity_of_a_script_takes_its_path(void **state) {
     };
     add_edits(trials, file, edits, IP_COUNT_OF(edits));
     recipe.script = SCRIPT_UNFINISHED;
-    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "an unfinished script");
+    add_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "an unfinished script");
     recipe = (jpeg_recipe){200, 200, CONTENT_NOISE, SAMPLING_420, 100, .script = SCRIPT_SEQUENTIAL};
-    add_jpeg_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "a long sequential scan");
-    assert_int_equal(finish_jpeg_trials(trials), IP_COUNT_OF(edits) + 4);
+    add_trial(trials, make_jpeg(&random, &recipe, &trials->arena), PATH_CPU, false, "a long sequential scan");
+    assert_int_equal(finish_trials(trials), IP_COUNT_OF(edits) + 4);
 }
 
 // Raising the quantisers takes the blocks across the limit of libjpeg-turbo's 16-bit arithmetic.
 static void coefficients_around_the_limit(void **state) {
     (void)state;
-    jpeg_trials *trials = start_jpeg_trials();
+    decoder_trials *trials = start_trials(&ip_gpu_jpeg_decoder, decompress_jpeg);
     test_random random = random_start();
     int count = test_rounds(MUTATIONS / 4);
     for (int i = 0; i < count; i++) {
@@ -131,13 +131,13 @@ static void coefficients_around_the_limit(void **state) {
         int eighths = random_between(&random, 12, 64);
         for (int k = 0; k < IP_JPEG_BLOCK_AREA; k++)
             quantisers[k] = (uint8_t)(quantisers[k] * eighths / 8);
-        add_jpeg_trial(trials, file, PATH_EITHER, false, "block %d times %d/8", i, eighths);
+        add_trial(trials, file, PATH_EITHER, false, "block %d times %d/8", i, eighths);
     }
-    assert_in_range(finish_jpeg_trials(trials), count / 10, count - count / 10);
+    assert_in_range(finish_trials(trials), count / 10, count - count / 10);
 }
 
 static void run_mutations(int count, bool in_scan, bool of_scripts) {
-    jpeg_trials *trials = start_jpeg_trials();
+    decoder_trials *trials = start_trials(&ip_gpu_jpeg_decoder, decompress_jpeg);
     test_random random = random_start();
     for (int i = 0; i < count; i++) {
         jpeg_recipe recipe =
@@ -145,9 +145,9 @@ static void run_mutations(int count, bool in_scan, bool of_scripts) {
         ip_bytes file = make_jpeg(&random, &recipe, &trials->arena);
         size_t scan = frame_of(file).scan_offset;
         file = mutate_bytes(&random, file, in_scan ? scan : 0, in_scan ? file.size - 2 : scan, &trials->arena);
-        add_jpeg_trial(trials, file, PATH_EITHER, i % 4 == 0, "mutation %d", i);
+        add_trial(trials, file, PATH_EITHER, i % 4 == 0, "mutation %d", i);
     }
-    int decoded = finish_jpeg_trials(trials);
+    int decoded = finish_trials(trials);
     print_message("the GPU decoded %d of %d (%.1f%%)\n", decoded, count, 100.0 * decoded / count);
     assert_in_range(decoded, count / 20, count - count / 20);
 }

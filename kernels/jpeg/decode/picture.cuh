@@ -1,6 +1,7 @@
 // What files of one scan and of several have in common.
 #pragma once
 
+#include "common/carver.cuh"
 #include "common/launch.cuh"
 #include "gpu/codecs.h"
 #include "jpeg/decode/block.h"
@@ -47,18 +48,6 @@ __device__ __forceinline__ T *opaque(T *shared) {
     return shared;
 #endif
 }
-
-// Hands out consecutive parts of one allocation. With a base of 0 it only measures.
-struct Carver {
-    uintptr_t base;
-    size_t used = 0;
-
-    template <typename T>
-    void carve(T *&part, size_t count) {
-        part = reinterpret_cast<T *>(base + used);
-        used += ip_round_up(count * sizeof(T), IP_GPU_ALIGNMENT);
-    }
-};
 
 inline void carve_chroma(Carver &carver, Picture &picture) {
     const ip_jpeg_frame &frame = picture.frame;

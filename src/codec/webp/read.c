@@ -3,7 +3,7 @@
 #ifdef IP_WITH_WEBP
 #include "codec/pages/list.h"
 #include "codec/webp/chunks.h"
-#include "codec/webp/quantiser.h"
+#include "codec/webp/vp8.h"
 
 #include <webp/decode.h>
 #include <webp/demux.h>
@@ -63,6 +63,20 @@ static bool parse(ip_bytes file, const ip_decode_options *options, ip_header *he
     return parsed;
 }
 
+// libwebp does not tell the quantiser.
+static void read_lossy_coding(first_frame frame, ip_header *header) {
+    ip_shape shape = header->shape;
+    bool is_all = shape.channels == 3 && frame.area.width == shape.width && frame.area.height == shape.height;
+    for (ip_webp_chunk found; ip_webp_next_chunk(&frame.bitstream, &found); is_all = false) {
+        if (strcmp(found.name, "VP8 ") != 0)
+            continue;
+        ip_vp8_frame coding;
+        if (ip_vp8_parse_frame(found.content, &coding) && is_all)
+            header->storage.vp8_frame = found.content;
+        header->storage.webp_quantiser = coding.mean_quantiser;
+    }
+}
+
 bool ip_webp_read_header(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header,
                          ip_error *error) {
     (void)arena;
@@ -70,9 +84,7 @@ bool ip_webp_read_header(ip_bytes file, const ip_decode_options *options, ip_are
     if (!parse(file, options, header, &frame, error))
         return false;
     read_metadata(file, &header->metadata);
-    for (ip_webp_chunk found; ip_webp_next_chunk(&frame.bitstream, &found);)
-        if (strcmp(found.name, "VP8 ") == 0)
-            header->storage.webp_quantiser = ip_webp_quantiser(found.content);
+    read_lossy_coding(frame, header);
     return true;
 }
 

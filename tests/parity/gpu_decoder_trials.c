@@ -1,6 +1,5 @@
-#include "parity/gpu_jpeg_trials.h"
+#include "parity/gpu_decoder_trials.h"
 
-#include "parity/jpeg_files.h"
 #include "support/fill_gpu.h"
 #include "support/test.h"
 
@@ -10,15 +9,17 @@ enum { GUARD_BYTES = 256, GUARD_VALUE = 0xA5, BATCH_BYTES = 64 << 20 };
 
 static const ip_decode_options OPTIONS = {.max_pixels = 20000000};
 
-jpeg_trials *start_jpeg_trials(void) {
+decoder_trials *start_trials(const ip_gpu_decoder *decoder, reference_decoder *reference) {
     require_gpu();
-    jpeg_trials *trials = calloc(1, sizeof *trials);
+    decoder_trials *trials = calloc(1, sizeof *trials);
+    trials->decoder = decoder;
+    trials->reference = reference;
     ip_error error;
     assert_succeeds(ip_gpu_queue_open(&trials->queue, 0, &error), error);
     return trials;
 }
 
-static size_t guarded_bytes(const jpeg_trial *trial) {
+static size_t guarded_bytes(const decoder_trial *trial) {
     return ip_image_bytes(trial->decoding.target.shape) + 2 * (size_t)GUARD_BYTES;
 }
 
@@ -29,7 +30,7 @@ static int expected_sample(const ip_image *reference, int channels, int index, i
     return (19595 * pixel[0] + 38470 * pixel[1] + 7471 * pixel[2] + 32768) >> 16;
 }
 
-static void compare_pixels(const jpeg_trial *trial, const ip_image *result, const ip_image *reference) {
+static void compare_pixels(const decoder_trial *trial, const ip_image *result, const ip_image *reference) {
     int channels = result->shape.channels, row_bytes = ip_row_bytes(result->shape);
     for (int y = 0; y < result->shape.height; y++) {
         if (channels == reference->shape.channels && memcmp(ip_row(result, y), ip_row(reference, y), row_bytes) == 0)
@@ -41,10 +42,11 @@ static void compare_pixels(const jpeg_trial *trial, const ip_image *result, cons
     }
 }
 
-static void check_pixels(const jpeg_trial *trial, const ip_image *result, ip_arena *arena) {
+static void check_pixels(decoder_trials *trials, const decoder_trial *trial, const ip_image *result) {
+    ip_arena *arena = &trials->arena;
     ip_image reference;
-    if (!decompress_jpeg(trial->file, arena, &reference))
-        fail_msg("%s: the GPU decoded what libjpeg finds fault with", trial->name);
+    if (!trials->reference(trial->file, arena, &reference))
+        fail_msg("%s: the GPU decoded what the library finds fault with", trial->name);
     assert_true(ip_same_shape(reference.shape, trial->header.shape));
     compare_pixels(trial, result, &reference);
 
@@ -56,7 +58,7 @@ static void check_pixels(const jpeg_trial *trial, const ip_image *result, ip_are
     compare_pixels(trial, result, &reference);
 }
 
-static void check_trial(jpeg_trials *trials, const jpeg_trial *trial, const uint8_t *guarded, bool rejected) {
+static void check_trial(decoder_trials *trials, const decoder_trial *trial, const uint8_t *guarded, bool rejected) {
     for (size_t i = 0; i < GUARD_BYTES; i++)
         if (guarded[i] != GUARD_VALUE || guarded[guarded_bytes(trial) - 1 - i] != GUARD_VALUE)
             fail_msg("%s: a guard byte was overwritten", trial->name);
@@ -65,11 +67,11 @@ static void check_trial(jpeg_trials *trials, const jpeg_trial *trial, const uint
     if (rejected)
         return;
     ip_image result = ip_image_at((void *)(guarded + GUARD_BYTES), trial->decoding.target.shape);
-    check_pixels(trial, &result, &trials->arena);
+    check_pixels(trials, trial, &result);
     trials->decoded++;
 }
 
-static ip_gpu_decoding upload(ip_gpu_queue *queue, const jpeg_trial *trial, ip_gpu_outcome *outcome) {
+static ip_gpu_decoding upload(ip_gpu_queue *queue, const decoder_trial *trial, ip_gpu_outcome *outcome) {
     ip_gpu_decoding decoding = trial->decoding;
     uint8_t *file = ip_gpu_take(queue, trial->file.size), *guarded = ip_gpu_take(queue, guarded_bytes(trial));
     ip_gpu_copy_up(queue, file, trial->file.data, trial->file.size);
@@ -80,7 +82,7 @@ static ip_gpu_decoding upload(ip_gpu_queue *queue, const jpeg_trial *trial, ip_g
     return decoding;
 }
 
-static void run_batch(jpeg_trials *trials) {
+static void run_batch(decoder_trials *trials) {
     ip_gpu_queue *queue = &trials->queue;
     ip_gpu_outcome outcomes[IP_MAX_BATCH];
     ip_gpu_decoding decodings[IP_MAX_BATCH];
@@ -93,7 +95,7 @@ static void run_batch(jpeg_trials *trials) {
     fill_on_gpu(queue, device_outcomes, 0, sizeof outcomes);
     for (int i = 0; i < count; i++)
         decodings[i] = upload(queue, &trials->waiting[i], device_outcomes + i);
-    ip_gpu_jpeg_decoder.enqueue(queue, decodings, count);
+    trials->decoder->enqueue(queue, decodings, count);
     assert_true(queue->device_memory.used <= trials->need.device_bytes);
     assert_true(queue->pinned_memory.used <= trials->need.pinned_bytes);
     ip_gpu_copy_down(queue, outcomes, device_outcomes, sizeof outcomes);
@@ -110,9 +112,9 @@ static void run_batch(jpeg_trials *trials) {
     ip_arena_reset(&trials->arena);
 }
 
-void add_jpeg_trial(jpeg_trials *trials, ip_bytes file, jpeg_path path, bool to_gray, const char *format, ...) {
-    jpeg_trial *trial = &trials->waiting[trials->count];
-    *trial = (jpeg_trial){.file = file, .path = path};
+void add_trial(decoder_trials *trials, ip_bytes file, decoder_path path, bool to_gray, const char *format, ...) {
+    decoder_trial *trial = &trials->waiting[trials->count];
+    *trial = (decoder_trial){.file = file, .path = path};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(trial->name, sizeof trial->name, format, arguments);
@@ -121,7 +123,7 @@ void add_jpeg_trial(jpeg_trials *trials, ip_bytes file, jpeg_path path, bool to_
     ip_error error;
     ip_gpu_need need = {0, 0};
     if (ip_read_header(file, &OPTIONS, &trials->arena, &trial->header, &error))
-        trial->decoding.parsed = ip_gpu_jpeg_decoder.accepts(file, &trial->header, &trials->arena, &need);
+        trial->decoding.parsed = trials->decoder->accepts(file, &trial->header, &trials->arena, &need);
     if (!trial->decoding.parsed) {
         if (path == PATH_GPU)
             fail_msg("%s: the GPU did not take it", trial->name);
@@ -136,7 +138,7 @@ void add_jpeg_trial(jpeg_trials *trials, ip_bytes file, jpeg_path path, bool to_
         run_batch(trials);
 }
 
-int finish_jpeg_trials(jpeg_trials *trials) {
+int finish_trials(decoder_trials *trials) {
     run_batch(trials);
     int decoded = trials->decoded;
     ip_gpu_queue_close(&trials->queue);
