@@ -91,12 +91,12 @@ ip_lane_answer ip_lane_add(ip_lane *lane, ip_work *work, ip_lane_patience patien
     *image = (ip_lane_image){.upload = work->input};
     image->decoder = ip_gpu_decoder_for(lane->options.shop, work, &image->parsed, &decoder_need);
     *serial_seconds = image->decoder ? image->decoder->serial_seconds(image->parsed) : 0;
-    if (*serial_seconds > patience.most_seconds && !patience.host_decodes) {
+    if (*serial_seconds > patience.ever_seconds) {
+        image->decoder = NULL;
+    } else if (*serial_seconds > patience.now_seconds) {
         give_room_back(lane, work->input);
         return IP_LANE_TOO_SLOW;
     }
-    if (*serial_seconds > patience.most_seconds)
-        image->decoder = NULL;
     if (image->decoder) {
         image->need = decoder_need;
         lane->serial_seconds = *serial_seconds > lane->serial_seconds ? *serial_seconds : lane->serial_seconds;

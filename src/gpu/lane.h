@@ -28,10 +28,10 @@ uint8_t *ip_lane_room(ip_lane *lane, size_t size);
 
 typedef enum ip_lane_answer { IP_LANE_ADDED, IP_LANE_FAILED, IP_LANE_TOO_SLOW } ip_lane_answer;
 
-// What becomes of a file whose serial pass on the GPU is over `most_seconds`.
+// Limits on a file's serial pass on the GPU.
 typedef struct ip_lane_patience {
-    double most_seconds;
-    bool host_decodes; // or else it is turned away, and its room is free again
+    double ever_seconds; // beyond this, the host decodes it
+    double now_seconds;  // else beyond this, it is turned away, and its room is free again
 } ip_lane_patience;
 
 // Adds a copy of a work whose header was read, or fails into `work->error`. A file that no GPU decoder takes is decoded

@@ -62,12 +62,15 @@ def test_the_main_job_runs_all_three_phases_on_the_gpu(gpu, tmp_path):
 
 def test_a_batch_mixes_files_that_either_device_decodes_and_encodes(gpu, tmp_path):
     source = fill_with_jpegs(tmp_path / "in", 12)
+    turned = Image.Exif()
+    turned[0x0112] = 6
     picture(33, 21, "RGB", 1).save(source / "003-progressive.jpg", progressive=True)
     picture(33, 21, "CMYK", 1).save(source / "003-cmyk.jpg")
     picture(40, 17, "RGBA", 2).save(source / "004-alpha.png")
     picture(19, 23, "RGB", 3).save(source / "005-plain.ppm")
-    turned = Image.Exif()
-    turned[0x0112] = 6
+    picture(19, 23, "RGB", 6).save(source / "005-lossy.webp", exif=turned)
+    picture(19, 23, "RGB", 7).save(source / "005-lossless.webp", lossless=True)
+    picture(19, 23, "RGBA", 8).save(source / "005-alpha.webp")
     picture(37, 18, "RGB", 4).save(source / "006-turned.jpg", exif=turned)
     whole = io.BytesIO()
     picture(64, 64, "RGB", 5).save(whole, "JPEG", quality=95)
@@ -77,7 +80,8 @@ def test_a_batch_mixes_files_that_either_device_decodes_and_encodes(gpu, tmp_pat
     assert ran["003-progressive.jpg"] == ON_GPU
     assert ran["003-cmyk.jpg"] == {**ON_GPU, "decode": "cpu"}
     assert ran["004-alpha.png"] == ON_GPU
-    assert ran["005-plain.ppm"] == {"decode": "cpu", "stages": "gpu", "encode": "cpu"}
+    assert ran["005-plain.ppm"] == ran["005-lossy.webp"] == {**ON_GPU, "encode": "cpu"}
+    assert ran["005-lossless.webp"] == ran["005-alpha.webp"] == {"decode": "cpu", "stages": "gpu", "encode": "cpu"}
     assert ran["006-turned.jpg"] == ran["007.jpg"] == ON_GPU
     assert not (tmp_path / "gpu/007-cut.jpg").exists()
 

@@ -5,8 +5,6 @@
 #include "gpu/codec_table.h"
 #include "work/outputs.h"
 
-#include <math.h>
-
 static bool deliver(void *user, ip_work *work, ip_error *error) {
     ip_worker *self = user;
     const ip_sink *sink = &self->feed->sink;
@@ -93,34 +91,22 @@ static bool run_on_cpu(ip_worker *self, ip_work *work) {
     return deliver(self, work, &self->error);
 }
 
-// A file is put off when its serial pass would be noticed, and is unusual too. Where a client waits for every batch, it
-// cannot be; a core then decodes it sooner than the GPU would, so long as such files are rare.
-static ip_lane_patience patience_of(const ip_worker *self, bool may_put_off) {
-    enum { UNUSUAL = 2, RARE = 8, FILES_TO_TELL = 16 };
-    const double NOTICED_SECONDS = 0.001;
-    if (may_put_off && self->files_seen > 0)
-        return (ip_lane_patience){fmax(NOTICED_SECONDS, UNUSUAL * self->usual_seconds), false};
-    bool rare = self->files_seen >= FILES_TO_TELL && self->usual_seconds < NOTICED_SECONDS / RARE;
-    return (ip_lane_patience){self->feed->even_shares && rare ? NOTICED_SECONDS : INFINITY, true};
-}
-
-static bool add_to_lane(ip_worker *self, ip_work *work, bool may_put_off) {
-    enum { REMEMBERED_FILES = 256 };
+static bool add_to_lane(ip_worker *self, ip_work *work, ip_turn turn) {
     double seconds;
-    ip_lane_answer answer = ip_lane_add(self->lane.open, work, patience_of(self, may_put_off), &seconds);
-    if (may_put_off || self->feed->even_shares)
-        self->usual_seconds +=
-            (seconds - self->usual_seconds) / (double)ip_min_size(++self->files_seen, REMEMBERED_FILES);
+    ip_lane_patience patience = ip_patience_for(&self->experience, self->crew, self->feed, turn);
+    ip_lane_answer answer = ip_lane_add(self->lane.open, work, patience, &seconds);
+    if (turn != IP_LATER_TURN)
+        ip_experience_add(&self->experience, seconds);
     if (answer == IP_LANE_TOO_SLOW)
         return ip_backlog_add(&self->feed->backlog, (ip_put_off){work->index, work->input.size, seconds}) ||
                ip_fail_memory(&self->error);
     return answer == IP_LANE_ADDED || deliver(self, work, &self->error);
 }
 
-bool ip_worker_run(ip_worker *self, ip_work *work, bool may_put_off) {
+bool ip_worker_run(ip_worker *self, ip_work *work, ip_turn turn) {
     if (work->error.kind)
         return deliver(self, work, &self->error);
-    return self->lane.open ? add_to_lane(self, work, may_put_off) : run_on_cpu(self, work);
+    return self->lane.open ? add_to_lane(self, work, turn) : run_on_cpu(self, work);
 }
 
 bool ip_worker_finish_batch(ip_worker *self) {

@@ -8,7 +8,7 @@
 bool ip_worker_follow_gpus(ip_worker *self);
 
 // A work that has failed is only delivered. In a lane it waits for its batch, unless it is put off to the backlog.
-bool ip_worker_run(ip_worker *self, ip_work *work, bool may_put_off);
+bool ip_worker_run(ip_worker *self, ip_work *work, ip_turn turn);
 
 // Runs what the lane has collected, if there is one, and forgets the inputs.
 bool ip_worker_finish_batch(ip_worker *self);

@@ -91,14 +91,15 @@ static bool shelve_large_file(ip_worker *self, ip_ticket *ticket) {
     return shelved;
 }
 
-bool ip_worker_take_ticket(ip_worker *self, size_t index, bool may_put_off) {
+bool ip_worker_take_ticket(ip_worker *self, size_t index, ip_turn turn) {
     const ip_source *source = &self->feed->source;
     ip_ticket ticket = {.work.index = index, .item.descriptor = -1};
     source->open(source->user, &ticket);
     if (ticket.work.error.kind)
-        return ip_feed_check_cancelled(self->feed, &self->error) && ip_worker_run(self, &ticket.work, false);
+        return ip_feed_check_cancelled(self->feed, &self->error) && ip_worker_run(self, &ticket.work, turn);
     ip_lane_settle(self->lane.open);
-    may_put_off = may_put_off && ticket.item.descriptor >= 0; // memory, as from a pipe, may not be there twice
+    if (ticket.item.descriptor < 0) // memory, as from a pipe, may not be there twice
+        turn = IP_ONLY_TURN;
     bool shelved = ip_item_could_be_image(&ticket.item, ticket.work.named_format, &ticket.work.error) &&
                    shelve_large_file(self, &ticket);
     ip_work work = ticket.work;
@@ -108,12 +109,12 @@ bool ip_worker_take_ticket(ip_worker *self, size_t index, bool may_put_off) {
         work.page = (ip_paging){0};
         shelved = shelve(self, work, (ip_mapping){0}, &work.error);
     }
-    return going && (shelved || ip_worker_run(self, &work, may_put_off));
+    return going && (shelved || ip_worker_run(self, &work, turn));
 }
 
 bool ip_worker_take_page(ip_worker *self, const ip_ticket *page) {
     ip_work work = page->work;
     ip_worker_share_threads(self);
     ip_lane_settle(self->lane.open);
-    return (work.error.kind || load(self, page, &work)) && ip_worker_run(self, &work, false);
+    return (work.error.kind || load(self, page, &work)) && ip_worker_run(self, &work, IP_ONLY_TURN);
 }

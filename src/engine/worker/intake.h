@@ -4,6 +4,6 @@
 #include "engine/worker/state.h"
 
 // A file with several pages goes onto the feed's shelf instead.
-bool ip_worker_take_ticket(ip_worker *self, size_t index, bool may_put_off);
+bool ip_worker_take_ticket(ip_worker *self, size_t index, ip_turn turn);
 
 bool ip_worker_take_page(ip_worker *self, const ip_ticket *page);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/worker/lane.h"
+#include "engine/worker/patience.h"
 
 typedef struct ip_worker {
     ip_crew *crew;
@@ -12,8 +13,7 @@ typedef struct ip_worker {
     ip_feed *feed;        // that it has joined
     size_t held;          // of the budget; it stays at its peak, as the arenas do
     size_t largest_image; // the host memory that the batch's most demanding image may need
-    double usual_seconds; // of a file's serial pass on the GPU, lately
-    size_t files_seen;
+    ip_experience experience;
     ip_error error;
 } ip_worker;
 

@@ -47,7 +47,7 @@ static bool take_from_backlog(ip_worker *self) {
     size_t most_bytes = self->lane.open ? ip_lane_most_bytes(self->lane.open) : 0;
     int count = ip_backlog_take(&self->feed->backlog, IP_MAX_BATCH, most_bytes, indices);
     for (int i = 0; i < count; i++) {
-        if (!ip_worker_take_ticket(self, indices[i], false))
+        if (!ip_worker_take_ticket(self, indices[i], IP_LATER_TURN))
             return false;
         if ((i + 1 == count || !self->lane.open || ip_lane_is_full(self->lane.open)) && !close_batch(self))
             return false;
@@ -63,7 +63,8 @@ static bool take_page_or_ticket(ip_worker *self) {
             return ip_worker_take_page(self, &page);
     }
     size_t index = feed->next_index++;
-    return index >= feed->count || ip_worker_take_ticket(self, index, feed->patience > 0);
+    return index >= feed->count ||
+           ip_worker_take_ticket(self, index, feed->patience > 0 ? IP_FIRST_TURN : IP_ONLY_TURN);
 }
 
 static bool take_next(ip_worker *self) {
