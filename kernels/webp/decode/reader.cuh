@@ -15,7 +15,7 @@ class Reader {
         uint32_t used = at.next_bit % 32;
         value = uint64_t{at.value} << 56 | uint64_t{big_endian(fetch()) << used} << 24;
         held = 8 + 32 - static_cast<int>(used);
-        range_less_one = at.range - 1;
+        range = at.range << 16;
         next_word++;
         ahead = fetch();
     }
@@ -31,16 +31,13 @@ class Reader {
     }
 
     __device__ __forceinline__ bool bit(uint32_t chance) {
-        uint32_t split = (range_less_one * chance + 256) << 16 & 0xFF000000, range = (range_less_one + 1) << 24;
-        auto top = static_cast<uint32_t>(value >> 32);
-        bool is_set = top >= split;
-        range = is_set ? range - split : split;
-        top -= is_set ? split : 0;
-        int shift = __clz(static_cast<int>(range));
-        value = (uint64_t{top} << 32 | static_cast<uint32_t>(value)) << shift;
-        range_less_one = (range >> (24 - shift)) - 1;
-        held -= shift;
-        return is_set;
+        return decide((range * chance + ((256 - chance) << 16)) & TOP_BYTE,
+                      [](uint32_t part) { return leading_zeros(part); });
+    }
+
+    // A chance of one half. After a partition's first bit the range is below 255, so either part of it is below 128.
+    __device__ __forceinline__ bool sign() {
+        return decide((range + (1 << 16)) << 7 & TOP_BYTE, [](uint32_t) { return 1; });
     }
 
     __device__ __forceinline__ bool lone_bit(uint32_t chance) {
@@ -54,6 +51,31 @@ class Reader {
     }
 
   private:
+    static constexpr uint32_t TOP_BYTE = 0xFF000000;
+
+    // One instruction, where __clz takes two.
+    static __device__ __forceinline__ int leading_zeros(uint32_t nonzero) {
+#ifdef __CUDA_ARCH__
+        int count;
+        asm("bfind.shiftamt.u32 %0, %1;" : "=r"(count) : "r"(nonzero));
+        return count;
+#else
+        return __clz(static_cast<int>(nonzero));
+#endif
+    }
+
+    template <typename ShiftFor>
+    __device__ __forceinline__ bool decide(uint32_t split, ShiftFor shift_for) {
+        auto top = static_cast<uint32_t>(value >> 32);
+        bool is_set = top >= split;
+        uint32_t part = is_set ? (range << 8) - split : split;
+        int shift = shift_for(part);
+        value = (uint64_t{is_set ? top - split : top} << 32 | static_cast<uint32_t>(value)) << shift;
+        range = part >> 8 << shift;
+        held -= shift;
+        return is_set;
+    }
+
     static __device__ __forceinline__ uint32_t big_endian(uint32_t word) {
         return __byte_perm(word, 0, 0x0123);
     }
@@ -64,7 +86,8 @@ class Reader {
 
     const uint32_t *words;
     uint64_t value; // its highest `held` bits
-    uint32_t range_less_one, next_word, end_bit, ahead;
+    uint32_t range; // above bit 16
+    uint32_t next_word, end_bit, ahead;
     int held;
 };
 

@@ -79,7 +79,7 @@ __device__ __forceinline__ bool read_block(Reader &reader, const ip_vp8_frame &f
             chances = next.y;
             context = 1;
         }
-        block.levels[place] = static_cast<int16_t>(reader.bit(128) ? -level : level);
+        block.levels[place] = static_cast<int16_t>(reader.sign() ? -level : level);
         if (++place == BLOCK_AREA || !reader.bit(chances & 255))
             return true;
     }
