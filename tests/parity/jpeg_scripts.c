@@ -12,6 +12,7 @@ enum { LAST = DCTSIZE2 - 1, LAST_SMOOTHED = 9, NOT_SENT = -1 };
 typedef struct writer {
     jpeg_scan_info *scans;
     int count, components;
+    bool has_coarse_quantisers; // with which a DC value that lacks bits is beyond what a picture can have
     int lowest_bits[IP_JPEG_MAX_COMPONENTS][DCTSIZE2];
 } writer;
 
@@ -53,7 +54,8 @@ static void add_random_dc_scan(writer *script, test_random *random, int componen
     for (int other = 0; other < script->components; other++)
         if (script->lowest_bits[other][0] == script->lowest_bits[component][0] && random_between(random, 0, 1))
             members |= 1 << other;
-    add_scan(script, members, 0, 0, random_between(random, 0, 4));
+    // The blocks that only fill up an MCU miss the bits of scans with one component.
+    add_scan(script, members, 0, 0, random_between(random, 0, script->has_coarse_quantisers ? 1 : 4));
 }
 
 // The widest band around `k`, within the bounds, whose coefficients are equally far.
@@ -67,8 +69,7 @@ static void add_band_around(writer *script, int component, int k, int lowest, in
     add_scan(script, 1 << component, first, last, shift);
 }
 
-// With coarse quantisers, a DC value that lacks bits is beyond what a picture can have.
-static void add_random_scans(writer *script, test_random *random, bool finishes_dc) {
+static void add_random_scans(writer *script, test_random *random) {
     for (int left = random_between(random, 0, 14); left > 0; left--) {
         int component = random_between(random, 0, script->components - 1);
         int k = script->lowest_bits[component][0] == NOT_SENT ? 0 : ip_max(random_between(random, -8, LAST), 0);
@@ -81,7 +82,8 @@ static void add_random_scans(writer *script, test_random *random, bool finishes_
                             ip_min(random_between(random, k, 2 * LAST), LAST), random_between(random, 0, 3));
     }
     for (int component = 0; component < script->components; component++) {
-        while (script->lowest_bits[component][0] == NOT_SENT || (finishes_dc && script->lowest_bits[component][0] > 0))
+        while (script->lowest_bits[component][0] == NOT_SENT ||
+               (script->has_coarse_quantisers && script->lowest_bits[component][0] > 0))
             add_random_dc_scan(script, random, component);
         for (int k = 1; k <= LAST_SMOOTHED; k++)
             while (script->lowest_bits[component][k] != 0)
@@ -108,13 +110,14 @@ void apply_script(struct jpeg_compress_struct *codec, const jpeg_recipe *recipe)
         return;
     }
     size_t bytes = 2 * sizeof(jpeg_scan_info) * IP_JPEG_MOST_SCANS;
-    writer script = {codec->mem->alloc_small((j_common_ptr)codec, JPOOL_PERMANENT, bytes), 0, codec->num_components};
+    writer script = {codec->mem->alloc_small((j_common_ptr)codec, JPOOL_PERMANENT, bytes), 0, codec->num_components,
+                     recipe->quality < 50};
     memset(script.lowest_bits, NOT_SENT, sizeof script.lowest_bits);
     test_random random = {recipe->script_seed};
     if (recipe->script == SCRIPT_MOZJPEG)
         like_mozjpeg(&script, &random);
     else if (recipe->script == SCRIPT_RANDOM)
-        add_random_scans(&script, &random, recipe->quality < 50);
+        add_random_scans(&script, &random);
     else
         add_sequential_scans(&script, &random);
     codec->scan_info = script.scans;

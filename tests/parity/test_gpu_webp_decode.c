@@ -56,7 +56,7 @@ static void files_from_libwebp_of_any_size_and_settings(void **state) {
     test_random random = random_start();
     int count = test_rounds(200 * SCALE);
     for (int i = 0; i < count; i++) {
-        int longest = i % 4 == 0 ? 6 : i % 4 == 1 ? 90 * SCALE : 50;
+        int longest = i % 4 == 0 ? 6 : i % 4 == 1 ? (gpu_is_slow() ? 90 : 400) : 50;
         add_encoded(trials, &random, random_between(&random, 1, longest), random_between(&random, 1, longest));
     }
     add_encoded(trials, &random, WEBP_MAX_DIMENSION, 3);

@@ -38,7 +38,7 @@ void count_from_file(ip_vp8_frame &frame, size_t frame_offset) {
 
 // Rough costs, as measured on an H100.
 double seconds_for(const Job &job, size_t frame_bytes) {
-    constexpr double A_BYTE = 400e-9, A_MACROBLOCK = 4e-6;
+    constexpr double A_BYTE = 450e-9, A_MACROBLOCK = 4e-6;
     return std::max(A_BYTE * static_cast<double>(frame_bytes), A_MACROBLOCK * job.columns * (job.rows + STEPS - 1));
 }
 
