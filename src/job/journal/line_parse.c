@@ -12,25 +12,33 @@ typedef struct reader {
     bool damaged, out_of_memory;
 } reader;
 
-static ip_bytes next_word(reader *line) {
+static bool has_word(reader *line) {
     line->damaged = line->damaged || line->end - line->at < 2 || line->at[0] != ' ' || line->at[1] == ' ';
-    if (line->damaged)
+    return !line->damaged;
+}
+
+static ip_bytes next_word(reader *line) {
+    if (!has_word(line))
         return (ip_bytes){0};
-    const char *word = ++line->at;
-    while (line->at < line->end && *line->at != ' ')
-        line->at++;
+    const char *word = line->at + 1, *space = memchr(word, ' ', (size_t)(line->end - word));
+    line->at = space ? space : line->end;
     return (ip_bytes){(const uint8_t *)word, (size_t)(line->at - word)};
 }
 
+// Most of a line is numbers, and a job waits while its archives' rows are read back. So this takes one pass.
 static uint64_t next_in_range(reader *line, uint64_t low, uint64_t high) {
-    ip_bytes word = next_word(line);
+    if (!has_word(line))
+        return low;
+    const char *at = line->at + 1, *end = line->end;
     uint64_t value = 0;
-    for (size_t i = 0; i < word.size; i++) {
-        unsigned digit = (unsigned)word.data[i] - '0';
-        if (digit > 9 || __builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, digit, &value))
-            line->damaged = true;
+    bool is_number = true;
+    for (; at < end && *at != ' '; at++) {
+        unsigned digit = (unsigned)*at - '0';
+        is_number &= digit <= 9 && (value < UINT64_MAX / 10 || (value == UINT64_MAX / 10 && digit <= UINT64_MAX % 10));
+        value = value * 10 + digit;
     }
-    line->damaged = line->damaged || value < low || value > high;
+    line->at = at;
+    line->damaged = !is_number || value < low || value > high;
     return line->damaged ? low : value;
 }
 
@@ -55,16 +63,18 @@ static const char *next_name(reader *line) {
     char *name = take(line, word.size + 1), *end = name;
     if (!name)
         return NULL;
-    for (size_t i = 0; i < word.size && !line->damaged; i++) {
+    bool damaged = line->damaged;
+    for (size_t i = 0; i < word.size && !damaged; i++) {
         int byte = word.data[i];
         if (byte == '%') {
             byte = i + 2 < word.size ? 16 * hex_value(word.data[i + 1]) + hex_value(word.data[i + 2]) : 0;
             i += 2;
         }
-        line->damaged = byte <= 0;
+        damaged = byte <= 0;
         *end++ = (char)byte;
     }
     *end = '\0';
+    line->damaged = damaged;
     return name;
 }
 
