@@ -25,13 +25,22 @@ int ip_backlog_take(ip_backlog *backlog, int most, size_t most_bytes, size_t *in
     if (!backlog->sorted && backlog->count > 0)
         qsort(backlog->tickets, backlog->count, sizeof *backlog->tickets, compare_seconds);
     backlog->sorted = true;
-    int taken = 0;
-    for (size_t bytes = 0; taken < most && backlog->count > 0; backlog->count--) {
-        const ip_put_off *slowest = &backlog->tickets[backlog->count - 1];
+    ip_put_off *tickets = backlog->tickets;
+    size_t count = backlog->count, first = count;
+    int taken = 0, kind = count ? tickets[count - 1].kind : 0;
+    for (size_t bytes = 0; taken < most && first > 0; first--) {
+        const ip_put_off *slowest = &tickets[first - 1];
+        if (slowest->kind != kind)
+            continue;
         if ((bytes += slowest->size) > most_bytes && taken > 0)
             break;
         indices[taken++] = slowest->index;
     }
+    size_t kept = first;
+    for (size_t i = first; i < count; i++)
+        if (tickets[i].kind != kind)
+            tickets[kept++] = tickets[i];
+    backlog->count = kept;
     pthread_mutex_unlock(&backlog->lock);
     return taken;
 }

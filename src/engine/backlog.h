@@ -10,6 +10,7 @@
 typedef struct ip_put_off {
     size_t index, size;
     double seconds; // of that pass
+    int kind;       // the passes of different kinds would run one after the other
 } ip_put_off;
 
 // Zeroed, it is empty.
@@ -23,7 +24,8 @@ typedef struct ip_backlog {
 // False when memory runs out.
 bool ip_backlog_add(ip_backlog *backlog, ip_put_off ticket);
 
-// The slowest tickets, up to so many and so large in all, but at least one if there is any. Returns their number.
+// The slowest ticket, if there is any, and the next of its kind up to so many and so large in all. Returns their
+// number.
 int ip_backlog_take(ip_backlog *backlog, int most, size_t most_bytes, size_t *indices);
 
 void ip_backlog_free(ip_backlog *backlog);

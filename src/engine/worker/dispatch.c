@@ -98,7 +98,8 @@ static bool add_to_lane(ip_worker *self, ip_work *work, ip_turn turn) {
     if (turn != IP_LATER_TURN)
         ip_experience_add(&self->experience, seconds);
     if (answer == IP_LANE_TOO_SLOW)
-        return ip_backlog_add(&self->feed->backlog, (ip_put_off){work->index, work->input.size, seconds}) ||
+        return ip_backlog_add(&self->feed->backlog,
+                              (ip_put_off){work->index, work->input.size, seconds, work->header.format}) ||
                ip_fail_memory(&self->error);
     return answer == IP_LANE_ADDED || deliver(self, work, &self->error);
 }

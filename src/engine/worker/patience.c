@@ -17,7 +17,7 @@ ip_lane_patience ip_patience_for(const ip_experience *experience, const ip_crew 
     ip_lane_patience patience = {INFINITY, INFINITY};
     if (turn == IP_FIRST_TURN && experience->files_seen > 0)
         patience.now_seconds = fmax(NOTICED_SECONDS, UNUSUAL * experience->usual_seconds);
-    size_t together = ip_min_size(crew->feeds.tickets, turn == IP_FIRST_TURN ? feed->patience : FILES_IN_FLIGHT);
+    size_t together = turn == IP_FIRST_TURN ? feed->patience : ip_min_size(crew->feeds.tickets, FILES_IN_FLIGHT);
     if (turn != IP_LATER_TURN && experience->files_seen >= FILES_TO_TELL)
         patience.ever_seconds = fmax(NOTICED_SECONDS, seconds_on_cores(experience, crew, together));
     return patience;
