@@ -4,13 +4,9 @@ static size_t outcome_bytes(const ip_batch *batch) {
     return (size_t)ip_batch_output_count(batch) * sizeof(ip_gpu_outcome);
 }
 
-static bool gathers(const ip_batch *batch) {
-    return ip_batch_output_count(batch) > 1 && !batch->lane->tensor;
-}
-
 ip_gpu_need ip_batch_need(const ip_batch *batch) {
     size_t mirrored = ip_gpu_rounded(outcome_bytes(batch));
-    ip_gpu_need need = {mirrored + (gathers(batch) ? IP_GATHER_BYTES : 0), mirrored};
+    ip_gpu_need need = {mirrored, mirrored};
     for (int i = 0; i < batch->count; i++)
         ip_gpu_add_need(&need, batch->images[i].need);
     // The first image may have counted on what went with an earlier batch of the lane's images.
@@ -168,7 +164,6 @@ ip_batch_start ip_batch_enqueue(ip_batch *batch, ip_error *error) {
     ip_gpu_outcome *outcomes = ip_gpu_take(queue, outcome_bytes(batch));
     ip_gpu_outcome *host_outcomes = ip_gpu_take_pinned(queue, outcome_bytes(batch));
     batch->outcomes = host_outcomes;
-    batch->gathered = gathers(batch) ? ip_gpu_take(queue, IP_GATHER_BYTES) : NULL;
 
     uint8_t *device_inputs[IP_MAX_BATCH];
     ip_gpu_begin_phase(lane->timer, queue, "upload");
@@ -193,5 +188,6 @@ ip_batch_start ip_batch_enqueue(ip_batch *batch, ip_error *error) {
     }
     encode(batch, outcomes);
     ip_gpu_fetch(queue, host_outcomes, outcomes, outcome_bytes(batch));
+    ip_batch_gather(batch, outcomes);
     return IP_BATCH_ENQUEUED;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu/codec_table.h"
+#include "gpu/gather.h"
 #include "gpu/lane_options.h"
 #include "gpu/stages.h"
 #include "gpu/tensor.h"
@@ -25,6 +26,7 @@ typedef struct ip_lane_output {
     const ip_gpu_encoder *encoder; // NULL: the pixels come down, if there is a format
     size_t room;
     const uint8_t *body; // where the encoder writes, on the device
+    uint8_t *on_host;    // where its result has come down to; NULL for want of memory
 } ip_lane_output;
 
 typedef struct ip_lane_image {
@@ -69,10 +71,8 @@ typedef struct ip_batch {
     ip_lane_image *images;
     int count;
     const ip_gpu_outcome *outcomes; // by output, and an image's first has its decoder's; complete after the wait
-    uint8_t *gathered;              // device memory in which small results are put side by side
+    ip_gpu_pieces results;          // by output, for the kernel that may bring them all down; else none
 } ip_batch;
-
-enum { IP_GATHER_BYTES = 8 << 20 };
 
 // Its images' outputs lie in a row, from `images->outputs` on.
 static inline int ip_batch_output_count(const ip_batch *batch) {
@@ -100,6 +100,9 @@ typedef enum ip_batch_start { IP_BATCH_ENQUEUED, IP_BATCH_OUTGREW_ROOM, IP_BATCH
 // each pause. If what follows outgrows the queue's memory, the batch must begin again, and then knows what it needs.
 ip_batch_start ip_batch_enqueue(ip_batch *batch, ip_error *error);
 
+// Its last step. Small results then need no second wait.
+void ip_batch_gather(ip_batch *batch, const ip_gpu_outcome *device_outcomes);
+
 // Waits for the stream, and sees which images were rejected.
 bool ip_batch_wait(const ip_batch *batch, ip_error *error);
 
@@ -108,8 +111,5 @@ bool ip_batch_deliver(const ip_batch *batch, ip_error *error);
 
 // Enqueues the copies of a finished batch's results into the lane's tensor.
 void ip_batch_store(const ip_batch *batch);
-
-// Copies pieces of device memory, each aligned to 16 bytes and rounded up to that, one behind the other.
-void ip_gpu_gather(ip_gpu_queue *queue, const ip_bytes *pieces, int count, uint8_t *gathered);
 
 IP_END_C

@@ -6,7 +6,7 @@
 // --tune perceptual.
 #include "bench/codec_bench.cuh"
 #include "codec/jpeg/fitted_codes.h"
-#include "gpu/batch.h"
+#include "gpu/gather.h"
 #include "support/fill_gpu.h"
 
 #include <algorithm>
@@ -100,7 +100,8 @@ class ImgpipeEncoder : public Worker {
         }
         fill_on_gpu(&queue, device_outcomes, 0, outcome_bytes);
         ip_gpu_jpeg_encoder.enqueue(&queue, &options, jobs.data(), static_cast<int>(jobs.size()));
-        ip_gpu_copy_down(&queue, outcomes, device_outcomes, outcome_bytes);
+        ip_gpu_fetch(&queue, outcomes, device_outcomes, outcome_bytes);
+        gather(device_outcomes);
         require(ip_gpu_wait(&queue, &error), error);
         fetch_files(outcomes);
         return jobs.size();
@@ -118,7 +119,7 @@ class ImgpipeEncoder : public Worker {
     }
 
     void reserve(size_t outcome_bytes) {
-        ip_gpu_need total = {outcome_bytes + expected_bytes, outcome_bytes + expected_bytes};
+        ip_gpu_need total = {outcome_bytes, outcome_bytes + expected_bytes};
         for (size_t i = 0; i < jobs.size(); i++) {
             ip_gpu_need need;
             jobs[i].source = sources[i]->on_device;
@@ -130,23 +131,31 @@ class ImgpipeEncoder : public Worker {
         require(ip_gpu_reserve(&queue, total, &error), error);
     }
 
-    // Like the executor, it gathers the bodies on the device, so that one copy brings them down.
+    // As in the executor, a kernel brings small bodies down, and large ones are copied afterwards.
+    void gather(const ip_gpu_outcome *device_outcomes) {
+        ip_gpu_pieces pieces = {};
+        for (const ip_gpu_encoding &job : jobs) {
+            pieces.starts[pieces.count] = job.body;
+            pieces.sizes[pieces.count++] = IP_SIZE_OF_BODY;
+        }
+        ip_gpu_gather(&queue, &pieces, device_outcomes, &queue.pinned_memory);
+    }
+
     void fetch_files(const ip_gpu_outcome *outcomes) {
-        auto *gathered = static_cast<uint8_t *>(ip_gpu_take(&queue, expected_bytes));
-        auto *host = static_cast<uint8_t *>(ip_gpu_take_pinned(&queue, expected_bytes));
-        ip_bytes bodies[IP_MAX_BATCH];
+        const ip_gpu_region &pinned = queue.pinned_memory;
         size_t total = 0;
         for (size_t i = 0; i < jobs.size(); i++) {
             size_t size = outcomes[i].body_size;
             if (outcomes[i].encoder_rejected || size > largest_body(*sources[i]))
                 give_up("imgpipe rejected a picture, or wrote too much");
-            bodies[i] = {jobs[i].body, size};
-            files[i].body = {host + total, size};
-            total += ip_round_up(size, sizeof(uint4));
+            files[i].body = {pinned.base + pinned.used + total, size};
+            total += ip_round_up(size, IP_PIECE_ALIGNMENT);
         }
-        ip_gpu_gather(&queue, bodies, static_cast<int>(jobs.size()), gathered);
-        ip_gpu_copy_down(&queue, host, gathered, total);
-        require(ip_gpu_wait(&queue, &error), error);
+        if (!ip_gpu_are_gathered(static_cast<int>(jobs.size()), total, pinned.capacity - pinned.used)) {
+            for (size_t i = 0; i < jobs.size(); i++)
+                ip_gpu_copy_down(&queue, const_cast<uint8_t *>(files[i].body.data), jobs[i].body, files[i].body.size);
+            require(ip_gpu_wait(&queue, &error), error);
+        }
         ip_arena_reset(&arena);
         for (size_t i = 0; i < jobs.size(); i++)
             require(ip_gpu_jpeg_encoder.frame(jobs[i].source.shape, &NO_METADATA, &options, &arena, &files[i], &error),
