@@ -10,6 +10,7 @@ dependencies:
   - scons
   - wheel
   - auditwheel
+  - 7zip
   - cmocka
   - libjpeg-turbo
   - libpng

@@ -32,6 +32,14 @@ def _run(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
+def _pack_tighter(wheel: Path, scratch: Path) -> None:
+    """7-Zip's deflate saves 2% over zlib's best, which keeps the wheel under its 30 MB."""
+    _run(sys.executable, "-m", "wheel", "unpack", wheel, "-d", scratch)
+    wheel.unlink()
+    (root,) = scratch.iterdir()
+    _run("7zz", "a", "-tzip", "-mx=7", wheel.resolve(), *sorted(root.resolve().iterdir()))
+
+
 def _make_wheel(env: Any, package: Path, scratch: Path, folder: Path) -> None:
     name = f"imgpipe-{VERSION}"
     root = scratch / "root"
@@ -49,6 +57,8 @@ def _make_wheel(env: Any, package: Path, scratch: Path, folder: Path) -> None:
     _run(sys.executable, "-m", "wheel", "pack", root, "-d", scratch)
     # With nothing left to add, this finds the oldest manylinux that the wheel runs on.
     _run(sys.executable, "-m", "auditwheel", "repair", "-z9", *scratch.glob("*.whl"), "-w", bundle.emptied(folder))
+    if env["portable"]:
+        _pack_tighter(next(folder.glob("*.whl")), scratch / "repaired")
 
 
 def declare(env: Any, product: Product, contents: Contents) -> None:
