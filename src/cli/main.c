@@ -46,9 +46,9 @@ int main(int count, char **arguments) {
     // Whole lines, so that those of several shards do not mix.
     static char line[BUFSIZ];
     setvbuf(stderr, line, _IOLBF, sizeof line);
-    // Each of CUDA's hardware queues takes about 10 ms to set up and take down. No copy here waits for a kernel, so one
-    // for each direction is enough.
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
+    // Each of CUDA's hardware queues takes about 10 ms to set up and take down, but runs only one batch at a time. No
+    // copy here waits for a kernel, so one queue for each direction is enough.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "6", false);
     setenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS", "1", false);
 
     imgpipe_context *context = allocated(imgpipe_context_new());

@@ -48,7 +48,8 @@ static void test_a_slow_file_stays_on_the_gpu_only_where_many_share_its_wait(voi
     (void)state;
     ip_lane_patience in_folder = patience_after(100, 100000, 65536, IP_FIRST_TURN);
     assert_true(in_folder.now_seconds < SLOW_SECONDS && in_folder.ever_seconds > SLOW_SECONDS);
-    assert_true(patience_after(100, 100000, 2048, IP_FIRST_TURN).ever_seconds < SLOW_SECONDS);
+    assert_true(patience_after(100, 100000, 2048, IP_FIRST_TURN).ever_seconds > SLOW_SECONDS);
+    assert_true(patience_after(1000, 100000, 2048, IP_FIRST_TURN).ever_seconds < SLOW_SECONDS);
     assert_true(patience_after(100, 1024, 0, IP_ONLY_TURN).ever_seconds < SLOW_SECONDS);
     assert_true(patience_after(1, 1, 0, IP_ONLY_TURN).ever_seconds < SLOW_SECONDS);
     ip_lane_patience among_its_like[] = {patience_after(1, 100000, 2048, IP_FIRST_TURN),
