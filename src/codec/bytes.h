@@ -20,6 +20,10 @@ static inline uint32_t ip_get_le16(const uint8_t *at) {
     return (uint32_t)at[1] << 8 | at[0];
 }
 
+static inline uint32_t ip_get_le24(const uint8_t *at) {
+    return (uint32_t)at[2] << 16 | ip_get_le16(at);
+}
+
 static inline uint32_t ip_get_le32(const uint8_t *at) {
     return ip_get_le16(at + 2) << 16 | ip_get_le16(at);
 }
@@ -38,6 +42,11 @@ static inline uint8_t *ip_put_le16(uint8_t *at, uint32_t value) {
     at[0] = (uint8_t)value;
     at[1] = (uint8_t)(value >> 8);
     return at + 2;
+}
+
+static inline uint8_t *ip_put_le24(uint8_t *at, uint32_t value) {
+    *ip_put_le16(at, value) = (uint8_t)(value >> 16);
+    return at + 3;
 }
 
 static inline uint8_t *ip_put_le32(uint8_t *at, uint32_t value) {

@@ -150,14 +150,11 @@ bool ip_fill_header(ip_bytes file, const ip_decode_options *options, ip_arena *a
 }
 
 static void copy_plain_rows(ip_bytes file, ip_plain_rows rows, const ip_image *image) {
-    size_t row_bytes = (size_t)ip_row_bytes(image->shape);
-    const uint8_t *source = file.data + rows.offset;
-    for (int y = 0; y < image->shape.height; y++, source += row_bytes) {
-        if (rows.big_endian)
-            ip_swap_samples(source, row_bytes, ip_row(image, y));
-        else
-            memcpy(ip_row(image, y), source, row_bytes);
-    }
+    ip_image stored = {(uint8_t *)file.data + rows.offset, (size_t)ip_row_bytes(image->shape), image->shape, 0};
+    if (rows.big_endian)
+        ip_swap_image(&stored, image);
+    else
+        ip_image_copy(&stored, image);
 }
 
 bool ip_decode(ip_bytes file, const ip_decode_options *options, ip_arena *arena, ip_header *header, ip_image *image,

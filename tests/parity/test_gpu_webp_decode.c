@@ -64,11 +64,6 @@ static void files_from_libwebp_of_any_size_and_settings(void **state) {
     assert_int_equal(finish_trials(trials), count + 2);
 }
 
-static uint8_t *put_size(uint8_t *at, uint32_t size) {
-    *ip_put_le16(at, size) = (uint8_t)(size >> 16);
-    return at + 3;
-}
-
 // Any bytes are a partition, so these have the modes, segments and filters that libwebp never writes.
 static ip_bytes random_frame(test_random *random, ip_arena *arena) {
     enum { MODE_BYTES = 600, TOKEN_BYTES = 2000, PARTITIONS = 8, SHOWN = 0x10 };
@@ -78,13 +73,13 @@ static ip_bytes random_frame(test_random *random, ip_arena *arena) {
         file[i] = (uint8_t)random_next(random);
     uint8_t *at = ip_put_le32(ip_put_bytes(file, IP_LITERAL("RIFF")), (uint32_t)size - 8);
     at = ip_put_le32(ip_put_bytes(at, IP_LITERAL("WEBPVP8 ")), (uint32_t)size - FRAME_AT);
-    at = put_size(at, MODE_BYTES << 5 | SHOWN | (uint32_t)random_between(random, 0, 3) << 1);
+    at = ip_put_le24(at, MODE_BYTES << 5 | SHOWN | (uint32_t)random_between(random, 0, 3) << 1);
     at = ip_put_bytes(at, IP_LITERAL("\x9d\x01\x2a"));
     for (int side = 0; side < 2; side++)
         at = ip_put_le16(at, (uint32_t)random_between(random, 1, 48));
     at += MODE_BYTES;
     for (int i = 1; i < PARTITIONS; i++)
-        at = put_size(at, TOKEN_BYTES);
+        at = ip_put_le24(at, TOKEN_BYTES);
     return (ip_bytes){file, size};
 }
 

@@ -92,7 +92,7 @@ __device__ __forceinline__ LaneLine line_of_lane() {
 }
 
 __device__ __forceinline__ int clip_byte(int value) {
-    return min(max(value, 0), UINT8_MAX);
+    return ip_clamp(value, 0, UINT8_MAX);
 }
 
 // In their order. `staged` is the host's copy.

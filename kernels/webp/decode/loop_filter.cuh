@@ -7,7 +7,7 @@
 namespace webp_decode {
 
 __device__ __forceinline__ int clip_signed(int value) {
-    return min(max(value, INT8_MIN), INT8_MAX);
+    return ip_clamp(value, INT8_MIN, INT8_MAX);
 }
 
 // The edge lies before `line[0]`. This moves the samples at that distance from it toward each other.

@@ -101,7 +101,7 @@ __device__ const int8_t HALF_STEPS[IP_VP8_SMALL_MODES - VERTICAL][BLOCK_AREA] = 
 __device__ __forceinline__ int predict_sample(Patch &patch, int left, int top, uint32_t mode, int sample) {
     constexpr int CORNER = 4, LAST = 12;
     auto edge = [&](int index) -> int {
-        index = min(max(index, 0), LAST);
+        index = ip_clamp(index, 0, LAST);
         return patch.at(left - 1 + max(index - CORNER, 0), top - 1 + max(CORNER - index, 0));
     };
     if (mode == GRADIENT)

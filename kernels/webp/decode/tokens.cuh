@@ -34,7 +34,7 @@ __device__ const uint8_t FURTHER_CHANCES[6][12] = {{159},
                                                    {180, 157, 141, 134, 130},
                                                    {254, 254, 243, 230, 196, 177, 153, 140, 133, 130, 129}};
 
-// One of 2 or more. The reader is refilled for its sign.
+// One of 2 or more. A refill must follow.
 __device__ __forceinline__ int read_large_level(Reader &reader, const uint8_t *chances) {
     if (!reader.lone_bit(chances[3]))
         return !reader.bit(chances[4]) ? 2 : reader.bit(chances[5]) ? 4 : 3;

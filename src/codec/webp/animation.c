@@ -7,10 +7,6 @@
 
 enum { FRAME_FIELDS = 16, SETTINGS_SIZE = 6 };
 
-static int get_le24(const uint8_t *at) {
-    return (int)ip_get_le16(at) | at[2] << 16;
-}
-
 static bool add_frame(ip_pages *pages, ip_bytes content, ip_error *error) {
     enum { IS_CLEARED = 1, REPLACES = 2, LOSSLESS_FORMAT = 2 };
     ip_frame frame = {.coded = ip_bytes_from(content, ip_min_size(FRAME_FIELDS, content.size))};
@@ -19,8 +15,9 @@ static bool add_frame(ip_pages *pages, ip_bytes content, ip_error *error) {
         (void)ip_fail_damaged(error, "WebP", "this frame has no valid header");
         return ip_blame_page(pages->count + 1, error);
     }
-    frame.area = (ip_rect){2 * get_le24(content.data), 2 * get_le24(content.data + 3), features.width, features.height};
-    frame.delay = get_le24(content.data + 12);
+    frame.area = (ip_rect){2 * (int)ip_get_le24(content.data), 2 * (int)ip_get_le24(content.data + 3), features.width,
+                           features.height};
+    frame.delay = (int)ip_get_le24(content.data + 12);
     frame.disposal = content.data[15] & IS_CLEARED ? IP_FRAME_IS_CLEARED : IP_FRAME_STAYS;
     frame.blends = !(content.data[15] & REPLACES) && pages->count > 0;
     frame.has_alpha = features.has_alpha;

@@ -49,11 +49,6 @@ static still take_apart(ip_bytes file) {
     return page;
 }
 
-static uint8_t *put_le24(uint8_t *at, int value) {
-    at[2] = (uint8_t)(value >> 16);
-    return ip_put_le16(at, (uint32_t)value) + 1;
-}
-
 static bool keep(ip_bytes bytes, ip_arena *arena, ip_bytes *kept) {
     *kept = (ip_bytes){bytes.size ? ip_arena_copy(arena, bytes.data, bytes.size) : NULL, bytes.size};
     return kept->data || !kept->size;
@@ -88,7 +83,7 @@ static bool add(ip_joiner *joiner, const ip_encoded *file, int delay, ip_encoded
 
     uint8_t head[IP_WEBP_CHUNK_HEAD + FRAME_FIELDS] = "ANMF";
     uint8_t *at = ip_put_le32(head + 4, (uint32_t)(FRAME_FIELDS + page.picture.size)) + PLACE_SIZE;
-    at = put_le24(put_le24(put_le24(at, page.width - 1), page.height - 1), ip_min(delay, LONGEST_DELAY));
+    at = ip_put_le24(ip_put_le24(ip_put_le24(at, page.width - 1), page.height - 1), ip_min(delay, LONGEST_DELAY));
     *at = IS_CLEARED | REPLACES;
     ip_text_add_bytes(&joiner->made, head, sizeof head);
     *appended = (ip_encoded){ip_joiner_made(joiner), page.picture};
@@ -104,7 +99,7 @@ static bool finish(ip_joiner *joiner, ip_bytes *start, ip_error *error) {
     uint8_t *at = ip_put_bytes(self->start, IP_LITERAL("RIFF"));
     at = ip_put_le32(at, (uint32_t)(joiner->size + self->closing.size - IP_WEBP_CHUNK_HEAD));
     at = ip_put_le32(ip_put_le32(ip_put_bytes(at, IP_LITERAL("WEBPVP8X")), FLAGS_SIZE), (uint32_t)self->flags);
-    put_le24(put_le24(at, self->width - 1), self->height - 1);
+    ip_put_le24(ip_put_le24(at, self->width - 1), self->height - 1);
     *start = (ip_bytes){self->start, START_SIZE};
     return true;
 }

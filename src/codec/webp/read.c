@@ -70,10 +70,9 @@ static void read_lossy_coding(first_frame frame, ip_header *header) {
     for (ip_webp_chunk found; ip_webp_next_chunk(&frame.bitstream, &found); is_all = false) {
         if (strcmp(found.name, "VP8 ") != 0)
             continue;
-        ip_vp8_frame coding;
-        if (ip_vp8_parse_frame(found.content, &coding) && is_all)
+        if (is_all)
             header->storage.vp8_frame = found.content;
-        header->storage.webp_quantiser = coding.mean_quantiser;
+        header->storage.webp_quantiser = ip_vp8_quantiser(found.content);
     }
 }
 

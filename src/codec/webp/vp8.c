@@ -11,7 +11,7 @@ typedef struct reader {
 
 // What the header says before the steps and the filters are worked out.
 typedef struct settings {
-    bool has_segments, segments_are_absolute;
+    bool segments_are_absolute;
     int segment_quantisers[IP_VP8_SEGMENTS], segment_levels[IP_VP8_SEGMENTS];
     int level, sharpness;
     int level_changes[2]; // as ip_vp8_segment's filters
@@ -59,9 +59,9 @@ static int read_change(reader *self, int bits) {
 }
 
 static void read_segments(reader *self, settings *found, ip_vp8_frame *frame) {
-    found->has_segments = found->segments_are_absolute = read_flag(self);
-    frame->has_segment_map = found->has_segments && read_flag(self);
-    if (found->has_segments && read_flag(self)) {
+    bool has_segments = found->segments_are_absolute = read_flag(self);
+    frame->has_segment_map = has_segments && read_flag(self);
+    if (has_segments && read_flag(self)) {
         found->segments_are_absolute = read_flag(self);
         for (int i = 0; i < IP_VP8_SEGMENTS; i++)
             found->segment_quantisers[i] = read_change(self, 7);
@@ -138,10 +138,6 @@ static void settle_segments(const settings *found, ip_vp8_frame *frame) {
     frame->mean_quantiser = ip_clamp(quantiser + sum / IP_VP8_SEGMENTS, 0, IP_VP8_QUANTISERS - 1);
 }
 
-static size_t get_size(const uint8_t *at) {
-    return ip_get_le16(at) | (size_t)at[2] << 16;
-}
-
 // The last has no size of its own.
 static bool find_partitions(ip_bytes bytes, size_t sizes_at, ip_vp8_frame *frame) {
     size_t offset = sizes_at + SIZE_BYTES * (size_t)(frame->partition_count - 1);
@@ -149,7 +145,7 @@ static bool find_partitions(ip_bytes bytes, size_t sizes_at, ip_vp8_frame *frame
         if (offset >= bytes.size)
             return false;
         bool is_last = i + 1 == frame->partition_count;
-        size_t size = is_last ? bytes.size - offset : get_size(bytes.data + sizes_at + SIZE_BYTES * (size_t)i);
+        size_t size = is_last ? bytes.size - offset : ip_get_le24(bytes.data + sizes_at + SIZE_BYTES * (size_t)i);
         frame->tokens[i] = partition_at(bytes, offset, size);
         if (!starts_well(frame->tokens[i]))
             return false;
@@ -158,26 +154,45 @@ static bool find_partitions(ip_bytes bytes, size_t sizes_at, ip_vp8_frame *frame
     return true;
 }
 
+// Of a frame that goes on after its plain bytes.
+static reader start_header(ip_bytes bytes) {
+    size_t size = ip_min_size(ip_get_le24(bytes.data) >> 5, bytes.size - PLAIN_BYTES);
+    return (reader){bytes.data, partition_at(bytes, PLAIN_BYTES, size)};
+}
+
+// All before the chances, which are most of the header.
+static void read_settings(reader *self, ip_vp8_frame *frame) {
+    settings found = {0};
+    read_number(self, 2); // colour space and clamping, which libwebp ignores
+    read_segments(self, &found, frame);
+    read_filter(self, &found, frame);
+    frame->partition_count = 1 << read_number(self, 2);
+    read_quantisers(self, &found);
+    settle_segments(&found, frame);
+}
+
+int ip_vp8_quantiser(ip_bytes bytes) {
+    if (bytes.size <= PLAIN_BYTES)
+        return 0;
+    ip_vp8_frame frame;
+    reader self = start_header(bytes);
+    read_settings(&self, &frame);
+    return frame.mean_quantiser;
+}
+
 bool ip_vp8_parse_frame(ip_bytes bytes, ip_vp8_frame *frame) {
     enum { KIND_BITS = 0x19, SHOWN_KEY_FRAME = 0x10, SIDE_MASK = 0x3fff };
-    *frame = (ip_vp8_frame){0};
-    if (bytes.size <= PLAIN_BYTES)
+    if (bytes.size <= PLAIN_BYTES || bytes.size > LARGEST_FRAME || (bytes.data[0] & KIND_BITS) != SHOWN_KEY_FRAME ||
+        !ip_bytes_match(bytes, SIZE_BYTES, IP_LITERAL("\x9d\x01\x2a")))
         return false;
-    size_t modes_size = ip_min_size(get_size(bytes.data) >> 5, bytes.size - PLAIN_BYTES);
-    frame->width = (int)(ip_get_le16(bytes.data + 6) & SIDE_MASK);
-    frame->height = (int)(ip_get_le16(bytes.data + 8) & SIDE_MASK);
-    reader self = {bytes.data, partition_at(bytes, PLAIN_BYTES, modes_size)};
-    bool is_regular = starts_well(self.at) && (bytes.data[0] & KIND_BITS) == SHOWN_KEY_FRAME &&
-                      ip_bytes_match(bytes, SIZE_BYTES, IP_LITERAL("\x9d\x01\x2a")) && bytes.size <= LARGEST_FRAME;
-    settings found = {0};
-    read_number(&self, 2); // colour space and clamping, which libwebp ignores
-    read_segments(&self, &found, frame);
-    read_filter(&self, &found, frame);
-    frame->partition_count = 1 << read_number(&self, 2);
-    read_quantisers(&self, &found);
-    settle_segments(&found, frame);
+    reader self = start_header(bytes);
+    if (!starts_well(self.at))
+        return false;
+    *frame = (ip_vp8_frame){.width = (int)(ip_get_le16(bytes.data + 6) & SIDE_MASK),
+                            .height = (int)(ip_get_le16(bytes.data + 8) & SIDE_MASK)};
+    read_settings(&self, frame);
     read_flag(&self); // whether later frames keep the chances
     read_chances(&self, frame);
     frame->modes = self.at;
-    return is_regular && find_partitions(bytes, PLAIN_BYTES + modes_size, frame);
+    return find_partitions(bytes, self.at.end_bit / 8, frame);
 }

@@ -57,8 +57,10 @@ typedef struct ip_vp8_frame {
     int partition_count; // of tokens; rows of macroblocks take them in turn
 } ip_vp8_frame;
 
-// `bytes` is the content of a "VP8 " chunk. False for a frame that is irregular, of which only the quantiser is set.
+// For both, `bytes` is the content of a "VP8 " chunk. The first is false for a frame that is irregular. The second
+// gives the mean quantiser of any frame, and reads no further than that.
 bool ip_vp8_parse_frame(ip_bytes bytes, ip_vp8_frame *frame);
+int ip_vp8_quantiser(ip_bytes bytes);
 
 // The standard's tables. The last is for the mode of a 4x4 block, by those above it and to its left.
 extern const ip_vp8_token_chances IP_VP8_USUAL_TOKEN_CHANCES, IP_VP8_CHANCES_OF_KEEPING;
