@@ -103,8 +103,10 @@ static void build_lookups(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *c
         for (int rest = 0; rest < 1 << open_bits; rest++)
             fill_pairs(&list, first, item->bits << open_bits | rest, codes->ac);
     }
-    for (size_t i = 0; i < IP_COUNT_OF(codes->ac); i++)
+    for (size_t i = 0; i < IP_COUNT_OF(codes->ac); i++) {
         codes->ac_lengths[i] = codes->ac[i].length;
+        codes->ac_advances[i] = codes->ac[i].advance;
+    }
 }
 
 // Most files of a folder have the same two pairs of tables, and building them is 3% of a small picture's time.

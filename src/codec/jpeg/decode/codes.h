@@ -6,7 +6,7 @@
 enum {
     IP_JPEG_AC_LOOKUP_BITS = 11,
     IP_JPEG_DC_LOOKUP_BITS = 9,
-    IP_JPEG_LONGEST_LOOKUP = 18, // three of them fit the 56 bits of a refill
+    IP_JPEG_LONGEST_LOOKUP = 17, // three of them leave the next one's bits, of the 64 of a refill
     IP_JPEG_BLOCK_END = 128,     // as an advance: it leaves any block, and the index before it can be told
 };
 
@@ -30,8 +30,8 @@ typedef struct ip_jpeg_code_list {
 } ip_jpeg_code_list;
 
 typedef struct ip_jpeg_codes {
-    // The next lookup waits for these alone, so they stand apart, small enough to stay in cache.
-    uint8_t ac_lengths[1 << IP_JPEG_AC_LOOKUP_BITS];
+    // The next lookup and the end of a block wait for these alone, so they stand apart, small enough to stay in cache.
+    uint8_t ac_lengths[1 << IP_JPEG_AC_LOOKUP_BITS], ac_advances[1 << IP_JPEG_AC_LOOKUP_BITS];
     ip_jpeg_lookup ac[1 << IP_JPEG_AC_LOOKUP_BITS];
     ip_jpeg_lookup dc[1 << IP_JPEG_DC_LOOKUP_BITS];
     ip_jpeg_code_list ac_list, dc_list;

@@ -11,7 +11,8 @@ typedef struct bit_reader {
     uint64_t count; // of those that come from before `next`
 } bit_reader;
 
-// To at least 56 bits.
+// To a count of at least 56, with all 64 bits right. Enough of them are always left for one lookup, which therefore
+// comes before the refill and does not wait for it.
 IP_SPECIALISED void refill(bit_reader *reader) {
     uint64_t fresh;
     memcpy(&fresh, reader->next, sizeof fresh);
@@ -72,14 +73,15 @@ IP_SPECIALISED void put(block_target target, size_t index, int value) {
 IP_SPECIALISED const ip_jpeg_lookup *look_up_symbols(bit_reader *reader, const ip_jpeg_codes *codes,
                                                      block_target target, size_t *index) {
     for (;;) {
-        refill(reader);
 #pragma GCC unroll 3
         for (int i = 0; i < 3; i++) {
             size_t window = reader->bits >> (64 - IP_JPEG_AC_LOOKUP_BITS);
+            if (i == 0)
+                refill(reader);
             const ip_jpeg_lookup *lookup = &codes->ac[window];
             uint16_t value = take_last_value(reader, lookup, codes->ac_lengths[window]);
             size_t first = *index + lookup->first_advance;
-            *index += lookup->advance;
+            *index += codes->ac_advances[window];
             put(target, first, lookup->first_value);
             put(target, *index, value);
             if (__builtin_expect(*index >= IP_JPEG_BLOCK_AREA - 1, 0))
@@ -113,8 +115,8 @@ IP_SPECIALISED bool read_ac(bit_reader *reader, const uint8_t *bytes, const ip_j
 // False when the block is irregular. `bytes` is where the reader's positions count from.
 IP_SPECIALISED bool read_block(bit_reader *reader, const uint8_t *bytes, const ip_jpeg_codes *codes, uint16_t *dc,
                                block_target target) {
-    refill(reader);
     const ip_jpeg_lookup *lookup = &codes->dc[reader->bits >> (64 - IP_JPEG_DC_LOOKUP_BITS)];
+    refill(reader);
     int difference = take_last_value(reader, lookup, lookup->length);
     if (__builtin_expect(lookup->length == 0, 0) && read_slowly(reader, &codes->dc_list, &difference) < 0)
         return false;

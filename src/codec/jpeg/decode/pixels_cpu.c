@@ -15,6 +15,9 @@ typedef struct color {
     vector red, green, blue; // not clipped
 } color;
 
+// ACROSS holds with halved rows too. DOWN is for halved rows alone.
+typedef enum smoothing { NONE, DOWN, ACROSS } smoothing;
+
 // Along a halved direction a pixel takes three parts of the nearer sample and one of the further.
 typedef struct chroma_rows {
     const uint8_t *nearer, *further;
@@ -41,7 +44,7 @@ static chroma_rows repeat_chroma(const ip_jpeg_decoder *decoder, int component, 
 }
 
 // At the picture's edges the last real sample repeats.
-static chroma_rows prepare_chroma(const ip_jpeg_decoder *decoder, int component, int y) {
+IP_SPECIALISED chroma_rows prepare_chroma(const ip_jpeg_decoder *decoder, int component, int y) {
     if (decoder->chroma_across == 4)
         return repeat_chroma(decoder, component, y);
     const ip_jpeg_plane *plane = &decoder->planes[component];
@@ -60,9 +63,13 @@ static chroma_rows prepare_chroma(const ip_jpeg_decoder *decoder, int component,
 }
 
 // Less 128.
-IP_SPECIALISED phases chroma_at(const source_row *row, chroma_rows chroma, int x, int across) {
+IP_SPECIALISED phases chroma_at(const source_row *row, chroma_rows chroma, int x, smoothing kind) {
     vector even, odd;
-    if (across == 2) {
+    if (kind == NONE) {
+        vector samples = load(chroma.nearer + x);
+        return (phases){V(sub_epi16)(even_bytes(samples), words(128)), V(sub_epi16)(odd_bytes(samples), words(128))};
+    }
+    if (kind == ACROSS) {
         const uint16_t *sums = chroma.sums + x / 2;
         vector own = load(sums), tripled = V(add_epi16)(V(add_epi16)(own, own), own);
         even = V(add_epi16)(tripled, load(sums - 1));
@@ -72,7 +79,7 @@ IP_SPECIALISED phases chroma_at(const source_row *row, chroma_rows chroma, int x
         even = blend(even_bytes(nearer), even_bytes(further));
         odd = blend(odd_bytes(nearer), odd_bytes(further));
     }
-    int shift = 2 * across;
+    int shift = kind == ACROSS ? 4 : 2;
     return (phases){V(srai_epi16)(V(add_epi16)(even, words(row->even_rounding - (128 << shift))), shift),
                     V(srai_epi16)(V(add_epi16)(odd, words(row->odd_rounding - (128 << shift))), shift)};
 }
@@ -113,9 +120,9 @@ IP_SPECIALISED vector spread(vector bytes, int channel, int third) {
     return V(shuffle_epi8)(bytes, in_every_lane(places));
 }
 
-IP_SPECIALISED void convert_vector(const source_row *row, int x, uint8_t *target, int across, int channels) {
+IP_SPECIALISED void convert_vector(const source_row *row, int x, uint8_t *target, smoothing kind, int channels) {
     vector luma = load(row->luma + x);
-    phases cb = chroma_at(row, row->blue, x, across), cr = chroma_at(row, row->red, x, across);
+    phases cb = chroma_at(row, row->blue, x, kind), cr = chroma_at(row, row->red, x, kind);
     color even = color_of(even_bytes(luma), cb.even, cr.even), odd = color_of(odd_bytes(luma), cb.odd, cr.odd);
     if (channels == 1) {
         store(target, V_WHOLE(or)(gray_of(even), V(slli_epi16)(gray_of(odd), 8)));
@@ -129,14 +136,18 @@ IP_SPECIALISED void convert_vector(const source_row *row, int x, uint8_t *target
                     V_WHOLE(or)(V_WHOLE(or)(spread(red, 0, third), spread(green, 1, third)), spread(blue, 2, third)));
 }
 
-IP_SPECIALISED void convert_span(source_row row, int x, int end, uint8_t *pixels, int across, int channels) {
+IP_SPECIALISED void convert_span(source_row row, int x, int end, uint8_t *pixels, smoothing kind, int channels) {
     for (; x + VECTOR_BYTES <= end; x += VECTOR_BYTES)
-        convert_vector(&row, x, pixels + (size_t)x * (size_t)channels, across, channels);
+        convert_vector(&row, x, pixels + (size_t)x * (size_t)channels, kind, channels);
     if (x < end) {
         uint8_t last[3 * VECTOR_BYTES];
-        convert_vector(&row, x, last, across, channels);
+        convert_vector(&row, x, last, kind, channels);
         memcpy(pixels + (size_t)x * (size_t)channels, last, (size_t)(end - x) * (size_t)channels);
     }
+}
+
+IP_SPECIALISED void convert_color(source_row row, int x, int end, uint8_t *pixels, smoothing kind, int channels) {
+    channels == 1 ? convert_span(row, x, end, pixels, kind, 1) : convert_span(row, x, end, pixels, kind, 3);
 }
 
 void IP_VARIANT(ip_jpeg_convert_row)(const ip_jpeg_decoder *decoder, int y, uint8_t *pixels, int channels) {
@@ -148,13 +159,15 @@ void IP_VARIANT(ip_jpeg_convert_row)(const ip_jpeg_decoder *decoder, int y, uint
     }
     row.blue = prepare_chroma(decoder, 1, y);
     row.red = prepare_chroma(decoder, 2, y);
-    if (decoder->chroma_across != 2) {
-        row.even_rounding = row.odd_rounding = 1 + y % 2;
-        channels == 1 ? convert_span(row, left, right, pixels, 1, 1) : convert_span(row, left, right, pixels, 1, 3);
-    } else {
+    if (decoder->chroma_across == 2) {
         row.even_rounding = decoder->chroma_down == 2 ? 8 : 4;
         row.odd_rounding = decoder->chroma_down == 2 ? 7 : 8;
-        channels == 1 ? convert_span(row, left, right, pixels, 2, 1) : convert_span(row, left, right, pixels, 2, 3);
+        convert_color(row, left, right, pixels, ACROSS, channels);
+    } else if (decoder->chroma_down == 2) {
+        row.even_rounding = row.odd_rounding = 1 + y % 2;
+        convert_color(row, left, right, pixels, DOWN, channels);
+    } else {
+        convert_color(row, left, right, pixels, NONE, channels);
     }
 }
 #endif
