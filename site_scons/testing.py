@@ -46,7 +46,7 @@ def declare(product_env: Any, product: Product) -> None:
     env.Alias("tests", _programs(env, _sources(env, "unit", "parity"), "test_", "tests", linked))
 
     bench_env = env.Clone()
-    bench_env.Append(CFLAGS=["-O2"])
+    bench_env.Append(CFLAGS=["-O2"], NVCCFLAGS=["-Xcompiler=-Wno-missing-field-initializers"])
     sources = _sources(env, "bench")
     if env["cuda"] == "yes":
         _use_peers(bench_env)
