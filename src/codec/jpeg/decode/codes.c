@@ -6,14 +6,20 @@
 
 enum { LARGEST_FIRST_SIZE = 7 };
 
-static const ip_jpeg_lookup TOO_LONG = {.first_advance = IP_JPEG_BLOCK_END + IP_JPEG_BLOCK_AREA,
-                                        .advance = IP_JPEG_BLOCK_END + IP_JPEG_BLOCK_AREA};
+// All the fields of one lookup, while the tables are built.
+typedef struct entry {
+    uint8_t length, advance, second_length;
+    _Alignas(4) ip_jpeg_values values;
+} entry;
+
+static const entry TOO_LONG = {.values.first_advance = IP_JPEG_BLOCK_END + IP_JPEG_BLOCK_AREA,
+                               .advance = IP_JPEG_BLOCK_END + IP_JPEG_BLOCK_AREA};
 
 // A code, and the first bit of its value if it has one.
 typedef struct prefix {
     uint16_t bits;
     uint8_t length, size;
-    ip_jpeg_lookup lookup;
+    entry lookup;
 } prefix;
 
 typedef struct prefix_list {
@@ -39,10 +45,9 @@ static void add_prefixes(prefix_list *list, int code, int code_length, int symbo
                                               (uint8_t)(code_length + sign_bits),
                                               (uint8_t)size,
                                               {.length = (uint8_t)length,
-                                               .shift = (uint8_t)(64 - length),
-                                               .first_advance = (uint8_t)advance,
+                                               .values.first_advance = (uint8_t)advance,
                                                .advance = (uint8_t)advance,
-                                               .offset = (uint16_t)offset}};
+                                               .values.offset = (uint16_t)offset}};
     }
 }
 
@@ -54,12 +59,12 @@ static void list_prefixes(const uint8_t *counts, int longest, prefix_list *list)
             add_prefixes(list, code++, length, *symbol++);
 }
 
-static void fill(ip_jpeg_lookup *entries, int count, ip_jpeg_lookup lookup) {
+static void fill(entry *entries, int count, entry lookup) {
     for (int i = 0; i < count; i++)
         entries[i] = lookup;
 }
 
-static void fill_singles(const prefix_list *list, int lookup_bits, ip_jpeg_lookup *entries) {
+static void fill_singles(const prefix_list *list, int lookup_bits, entry *entries) {
     fill(entries, 1 << lookup_bits, TOO_LONG);
     for (const prefix *item = list->items; item < list->items + list->count; item++) {
         int spare = lookup_bits - item->length;
@@ -69,43 +74,49 @@ static void fill_singles(const prefix_list *list, int lookup_bits, ip_jpeg_looku
 }
 
 // The entries that start with `bits`, which are a whole symbol with its value.
-static void fill_pairs(const prefix_list *list, ip_jpeg_lookup first, int bits, ip_jpeg_lookup *entries) {
+static void fill_pairs(const prefix_list *list, entry first, int bits, entry *entries) {
     int room = IP_JPEG_AC_LOOKUP_BITS - first.length;
     entries += bits << room;
     for (const prefix *item = list->items; item < list->items + list->count && item->length <= room + 1; item++) {
-        ip_jpeg_lookup second = item->lookup;
+        entry second = item->lookup;
         int spare = room - item->length, length = first.length + second.length;
         if (spare < 0 || length > IP_JPEG_LONGEST_LOOKUP)
             continue;
         fill(entries + (item->bits << spare), 1 << spare,
-             (ip_jpeg_lookup){.length = (uint8_t)length,
-                              .shift = (uint8_t)(64 - length),
-                              .first_advance = first.advance,
-                              .advance = (uint8_t)(first.advance + second.advance),
-                              .first_value = (int8_t)(bits + first.offset),
-                              .second_length = second.length,
-                              .offset = (uint16_t)(second.offset - (bits << second.length))});
+             (entry){.length = (uint8_t)length,
+                     .values.first_advance = first.advance,
+                     .advance = (uint8_t)(first.advance + second.advance),
+                     .values.first_value = (int8_t)(bits + first.values.offset),
+                     .second_length = second.length,
+                     .values.offset = (uint16_t)(second.values.offset - (bits << second.length))});
     }
 }
 
 static void build_lookups(const uint8_t *dc, const uint8_t *ac, ip_jpeg_codes *codes) {
     prefix_list list;
+    entry entries[1 << IP_JPEG_AC_LOOKUP_BITS];
     list_prefixes(dc, IP_JPEG_DC_LOOKUP_BITS, &list);
-    fill_singles(&list, IP_JPEG_DC_LOOKUP_BITS, codes->dc);
+    fill_singles(&list, IP_JPEG_DC_LOOKUP_BITS, entries);
+    for (size_t i = 0; i < IP_COUNT_OF(codes->dc_lengths); i++) {
+        codes->dc_lengths[i] = entries[i].length;
+        codes->dc_offsets[i] = entries[i].values.offset;
+    }
     list_prefixes(ac, IP_JPEG_AC_LOOKUP_BITS, &list);
-    fill_singles(&list, IP_JPEG_AC_LOOKUP_BITS, codes->ac);
+    fill_singles(&list, IP_JPEG_AC_LOOKUP_BITS, entries);
     for (const prefix *item = list.items; item < list.items + list.count; item++) {
-        ip_jpeg_lookup first = item->lookup;
+        entry first = item->lookup;
         if (first.advance == IP_JPEG_BLOCK_END || item->size > LARGEST_FIRST_SIZE ||
             first.length >= IP_JPEG_AC_LOOKUP_BITS)
             continue;
         int open_bits = first.length - item->length;
         for (int rest = 0; rest < 1 << open_bits; rest++)
-            fill_pairs(&list, first, item->bits << open_bits | rest, codes->ac);
+            fill_pairs(&list, first, item->bits << open_bits | rest, entries);
     }
-    for (size_t i = 0; i < IP_COUNT_OF(codes->ac); i++) {
-        codes->ac_lengths[i] = codes->ac[i].length;
-        codes->ac_advances[i] = codes->ac[i].advance;
+    for (size_t i = 0; i < IP_COUNT_OF(entries); i++) {
+        codes->ac_lengths[i] = entries[i].length;
+        codes->ac_advances[i] = entries[i].advance;
+        codes->ac_values[i] = entries[i].values;
+        codes->second_lengths[i] = entries[i].second_length;
     }
 }
 

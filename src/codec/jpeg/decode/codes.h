@@ -12,15 +12,11 @@ enum {
 
 // The last symbol needs only its code and its sign within the lookup's bits. The rest of its value is linear in the
 // bits that follow, so the value is all the bits taken plus `offset`, in 16 bits.
-typedef struct ip_jpeg_lookup {
-    uint8_t length;        // of all the bits taken; 0 when the symbol is too long for a lookup
-    uint8_t shift;         // 64 less that
-    uint8_t first_advance; // through the zigzag order
-    uint8_t advance;       // of both symbols
+typedef struct ip_jpeg_values {
+    uint8_t first_advance; // through the zigzag order. A lone symbol counts as both the first and the last.
     int8_t first_value;
-    uint8_t second_length; // 0 when there is one symbol, which then counts as both
     uint16_t offset;
-} ip_jpeg_lookup;
+} ip_jpeg_values;
 
 // The codes of a length, moved to the top of 16 bits, lie below `ends[length]`.
 typedef struct ip_jpeg_code_list {
@@ -29,11 +25,15 @@ typedef struct ip_jpeg_code_list {
     const uint8_t *symbols;
 } ip_jpeg_code_list;
 
+// Each field has its own array, so that only what a loop reads takes room in the first-level cache.
 typedef struct ip_jpeg_codes {
-    // The next lookup and the end of a block wait for these alone, so they stand apart, small enough to stay in cache.
-    uint8_t ac_lengths[1 << IP_JPEG_AC_LOOKUP_BITS], ac_advances[1 << IP_JPEG_AC_LOOKUP_BITS];
-    ip_jpeg_lookup ac[1 << IP_JPEG_AC_LOOKUP_BITS];
-    ip_jpeg_lookup dc[1 << IP_JPEG_DC_LOOKUP_BITS];
+    uint8_t
+        ac_lengths[1 << IP_JPEG_AC_LOOKUP_BITS]; // of all the bits taken; 0 when the symbol is too long for a lookup
+    uint8_t ac_advances[1 << IP_JPEG_AC_LOOKUP_BITS]; // of both symbols
+    ip_jpeg_values ac_values[1 << IP_JPEG_AC_LOOKUP_BITS];
+    uint8_t second_lengths[1 << IP_JPEG_AC_LOOKUP_BITS]; // 0 when there is one symbol
+    uint8_t dc_lengths[1 << IP_JPEG_DC_LOOKUP_BITS];
+    uint16_t dc_offsets[1 << IP_JPEG_DC_LOOKUP_BITS];
     ip_jpeg_code_list ac_list, dc_list;
 } ip_jpeg_codes;
 

@@ -51,8 +51,8 @@ IP_SPECIALISED int read_slowly(bit_reader *reader, const ip_jpeg_code_list *list
     return symbol;
 }
 
-IP_SPECIALISED uint16_t take_last_value(bit_reader *reader, const ip_jpeg_lookup *lookup, uint64_t length) {
-    uint16_t value = (uint16_t)((reader->bits >> lookup->shift) + lookup->offset);
+IP_SPECIALISED uint16_t take_last_value(bit_reader *reader, uint64_t length, uint16_t offset) {
+    uint16_t value = (uint16_t)((reader->bits >> (-length & 63)) + offset);
     drop_bits(reader, length);
     return value;
 }
@@ -69,23 +69,23 @@ IP_SPECIALISED void put(block_target target, size_t index, int value) {
         target.coefficients[target.places[index]] = (uint16_t)value;
 }
 
-// Looks symbols up until the block's last index is reached or passed, and returns the last lookup.
-IP_SPECIALISED const ip_jpeg_lookup *look_up_symbols(bit_reader *reader, const ip_jpeg_codes *codes,
-                                                     block_target target, size_t *index) {
+// Looks symbols up until the block's last index is reached or passed, and returns the last lookup's bits.
+IP_SPECIALISED size_t look_up_symbols(bit_reader *reader, const ip_jpeg_codes *codes, block_target target,
+                                      size_t *index) {
     for (;;) {
 #pragma GCC unroll 3
         for (int i = 0; i < 3; i++) {
             size_t window = reader->bits >> (64 - IP_JPEG_AC_LOOKUP_BITS);
             if (i == 0)
                 refill(reader);
-            const ip_jpeg_lookup *lookup = &codes->ac[window];
-            uint16_t value = take_last_value(reader, lookup, codes->ac_lengths[window]);
-            size_t first = *index + lookup->first_advance;
+            const ip_jpeg_values *values = &codes->ac_values[window];
+            uint16_t value = take_last_value(reader, codes->ac_lengths[window], values->offset);
+            size_t first = *index + values->first_advance;
             *index += codes->ac_advances[window];
-            put(target, first, lookup->first_value);
+            put(target, first, values->first_value);
             put(target, *index, value);
             if (__builtin_expect(*index >= IP_JPEG_BLOCK_AREA - 1, 0))
-                return lookup;
+                return window;
         }
     }
 }
@@ -94,14 +94,14 @@ IP_SPECIALISED bool read_ac(bit_reader *reader, const uint8_t *bytes, const ip_j
     enum { LAST = IP_JPEG_BLOCK_AREA - 1 };
     size_t index = 0;
     do {
-        const ip_jpeg_lookup *lookup = look_up_symbols(reader, codes, target, &index);
+        size_t window = look_up_symbols(reader, codes, target, &index);
         if (__builtin_expect(index - IP_JPEG_BLOCK_END < LAST, 1) || index == LAST)
             return true;
-        index -= lookup->advance;
-        if (lookup->length > 0) {
+        index -= codes->ac_advances[window];
+        if (codes->ac_lengths[window] > 0) {
             // When the first symbol filled the block, what seemed a second one belongs to the next.
-            *reader = bits_at(bytes, position_of(reader, bytes) - lookup->second_length);
-            return index + lookup->first_advance == LAST;
+            *reader = bits_at(bytes, position_of(reader, bytes) - codes->second_lengths[window]);
+            return index + codes->ac_values[window].first_advance == LAST;
         }
         int value = 0, symbol = read_slowly(reader, &codes->ac_list, &value);
         if (symbol < 0)
@@ -115,10 +115,10 @@ IP_SPECIALISED bool read_ac(bit_reader *reader, const uint8_t *bytes, const ip_j
 // False when the block is irregular. `bytes` is where the reader's positions count from.
 IP_SPECIALISED bool read_block(bit_reader *reader, const uint8_t *bytes, const ip_jpeg_codes *codes, uint16_t *dc,
                                block_target target) {
-    const ip_jpeg_lookup *lookup = &codes->dc[reader->bits >> (64 - IP_JPEG_DC_LOOKUP_BITS)];
+    size_t window = reader->bits >> (64 - IP_JPEG_DC_LOOKUP_BITS), length = codes->dc_lengths[window];
     refill(reader);
-    int difference = take_last_value(reader, lookup, lookup->length);
-    if (__builtin_expect(lookup->length == 0, 0) && read_slowly(reader, &codes->dc_list, &difference) < 0)
+    int difference = take_last_value(reader, length, codes->dc_offsets[window]);
+    if (__builtin_expect(length == 0, 0) && read_slowly(reader, &codes->dc_list, &difference) < 0)
         return false;
     *dc = (uint16_t)(*dc + difference);
     bool regular = read_ac(reader, bytes, codes, target);
