@@ -72,6 +72,7 @@ IP_SPECIALISED void put(block_target target, size_t index, int value) {
 // Looks symbols up until the block's last index is reached or passed, and returns the last lookup's bits.
 IP_SPECIALISED size_t look_up_symbols(bit_reader *reader, const ip_jpeg_codes *codes, block_target target,
                                       size_t *index) {
+    _Static_assert(3 * IP_JPEG_LONGEST_LOOKUP + IP_JPEG_AC_LOOKUP_BITS <= 64, "a refill must outlast three lookups");
     for (;;) {
 #pragma GCC unroll 3
         for (int i = 0; i < 3; i++) {
